@@ -1,0 +1,1 @@
+"""Data sets as they are published or saved, turned into one manifest."""

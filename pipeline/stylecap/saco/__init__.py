@@ -1,0 +1,1 @@
+"""SACO: style-aware contrastive learning (Zhou and Long, 2023)."""

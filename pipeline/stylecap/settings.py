@@ -1,0 +1,18 @@
+"""The base of every room's typed settings."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+class Settings(BaseModel):
+    """Immutable, and strict: an unknown key, `true` for a number or `.nan` is an error.
+
+    Fields have no defaults, so that the params file is the whole truth about a run.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)

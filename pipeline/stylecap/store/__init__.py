@@ -1,0 +1,1 @@
+"""Artifact formats, atomic writes and the cache that lives outside the workspace."""

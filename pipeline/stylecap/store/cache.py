@@ -1,0 +1,68 @@
+"""The cache outside the workspace, for work that must outlive DVC deleting a stage's outputs."""
+
+import ast
+import hashlib
+import json
+import logging
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from stylecap.store.files import atomic
+
+Arrays = dict[str, NDArray[Any]]
+
+log = logging.getLogger(__name__)
+
+
+def cache_root() -> Path:
+    """`STYLECAP_CACHE`, or the user's cache folder."""
+    return Path(os.environ.get("STYLECAP_CACHE") or user_cache_path("stylecap")).expanduser()
+
+
+def key_of(*parts: Any) -> str:
+    """A short hash of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def code_digest(*sources: Path) -> str:
+    """A hash of what Python files do: comments, docstrings and layout do not count."""
+    trees = [ast.parse(source.read_bytes()) for source in sources]
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            node.value.value = None
+    return key_of([ast.dump(tree) for tree in trees])
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Writes an .npz file, whose checksums let `read_arrays` notice damage."""
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: Path) -> Arrays | None:
+    """The entry's arrays, or None if it is absent or damaged."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is not None:
+                raise zipfile.BadZipFile("wrong checksum")
+            return {
+                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+                for name in archive.namelist()
+            }
+    except FileNotFoundError:
+        return None
+    except (zipfile.BadZipFile, OSError, ValueError, EOFError, RuntimeError) as error:
+        log.warning("%s is damaged (%s): doing that work again", path, error)
+        return None

@@ -1,0 +1,58 @@
+"""`grid.h5`: each photo's 7x7 grid of features, and those of its random crops."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stylecap.store.hdf5 import PhotoFile, create_file
+
+FORMAT, VERSION = "grid", 1
+
+Grid = NDArray[np.float16]
+
+
+def write_grids(
+    path: Path,
+    ids: Sequence[str],
+    cropped: Sequence[bool],
+    crops: int,
+    grids: Iterator[Grid],
+    settings: Mapping[str, Any],
+) -> None:
+    """`grids` yields each photo's centre crop, and after it `crops` more if it is `cropped`."""
+    with create_file(path, FORMAT, VERSION, ids, settings) as file:
+        crop_rows = np.where(cropped, np.cumsum(cropped) - 1, -1)
+        for row, crop_row in enumerate(crop_rows):
+            centre = next(grids)  # [49, width]
+            if row == 0:
+                file.create_dataset("grid", (len(ids), *centre.shape), np.float16)
+            if row == 0 and crops:
+                file.create_dataset("crop_rows", data=crop_rows)
+                file.create_dataset("crops", (sum(cropped), crops, *centre.shape), np.float16)
+            file["grid"][row] = centre
+            for crop in range(crops if crop_row >= 0 else 0):
+                file["crops"][crop_row, crop] = next(grids)
+
+
+class Grids(PhotoFile):
+    """Reads grids from disk as they are asked for, so memory does not grow with the data."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, FORMAT, VERSION)
+        self._centres = self.file["grid"]
+        self._crops = self.file.get("crops")
+        self._crop_rows = None if self._crops is None else self.file["crop_rows"][:]
+        self.width: int = self._centres.shape[2]
+
+    def read(self, photos: Sequence[str], rng: np.random.Generator | None = None) -> Grid:
+        """Centre crops [photos, 49, width]; with `rng`, one of each photo's stored crops."""
+        grids = np.empty((len(photos), *self._centres.shape[1:]), np.float16)
+        for i, row in enumerate(map(self.row, photos)):
+            crop = -1
+            if rng is not None and self._crop_rows is not None and self._crop_rows[row] >= 0:
+                crop = int(rng.integers(-1, self._crops.shape[1]))
+            grids[i] = self._centres[row] if crop < 0 else self._crops[self._crop_rows[row], crop]
+        return grids

@@ -1,0 +1,44 @@
+"""What the HDF5 artifacts share: a stamp, the photos' ids, and reading by id."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+
+from stylecap.errors import InputError
+from stylecap.store.files import atomic, check_stamp, stamp
+
+
+@contextmanager
+def create_file(
+    path: Path, kind: str, version: int, ids: Sequence[str], settings: Mapping[str, Any]
+) -> Iterator[h5py.File]:
+    # Through a Python file, a full disk is a plain OSError, and HDF5 is left able to close.
+    with atomic(path) as scratch, scratch.open("w+b") as raw, h5py.File(raw, "w") as file:
+        file.attrs.update(stamp(kind, version) | {"settings": json.dumps(settings)})
+        file.create_dataset("ids", data=list(ids), shape=len(ids), dtype=h5py.string_dtype())
+        yield file
+
+
+class PhotoFile:
+    """An open HDF5 artifact with one row for each photo. Open it after a fork, never before."""
+
+    def __init__(self, path: Path, kind: str, version: int) -> None:
+        try:
+            self.file = h5py.File(path, "r")
+        except OSError as error:
+            cause = "not a whole HDF5 file" if path.exists() else "no such file"
+            raise InputError(path, cause) from error
+        check_stamp(path, self.file.attrs, kind, version)
+        self.path = path
+        self.settings: dict[str, Any] = json.loads(self.file.attrs["settings"])
+        self.ids: list[str] = self.file["ids"].asstr()[:].tolist()
+        self._rows = {photo: row for row, photo in enumerate(self.ids)}
+
+    def row(self, photo: str) -> int:
+        if photo not in self._rows:
+            raise InputError(self.path, f"holds nothing for the photo `{photo}`")
+        return self._rows[photo]

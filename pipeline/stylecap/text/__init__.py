@@ -1,0 +1,1 @@
+"""Sentences in; words, trees, language models and scene graphs out."""

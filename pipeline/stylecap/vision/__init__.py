@@ -1,0 +1,1 @@
+"""Photos in; grid features and detected objects out."""

@@ -1,0 +1,93 @@
+"""Object detection and region features by detectron2's Faster R-CNN (Ren et al., 2015)."""
+
+import numpy as np
+import torch
+from PIL.Image import Image
+from torch import Tensor
+
+from stylecap.errors import StylecapError, UnavailableError
+from stylecap.pretrained import loading
+from stylecap.store.cache import Arrays
+from stylecap.vision.settings import ObjectSettings
+
+try:
+    from detectron2 import model_zoo
+    from detectron2.checkpoint import DetectionCheckpointer
+    from detectron2.data import MetadataCatalog
+    from detectron2.data.transforms import ResizeShortestEdge
+    from detectron2.layers import nms
+    from detectron2.modeling import build_model
+    from detectron2.modeling.postprocessing import detector_postprocess
+except ImportError as error:
+    raise UnavailableError(
+        f"objects.backend is `faster_rcnn`, but detectron2 cannot be imported ({error}). Install "
+        "it with\n  pip install --no-build-isolation "
+        "'git+https://github.com/facebookresearch/detectron2.git' 'setuptools<82'\n"
+        "or set `objects.backend: detr` and `objects.model: facebook/detr-resnet-50`."
+    ) from error
+
+PROPOSALS = 300
+REGION_OVERLAP = 0.7
+
+
+class FasterRcnn:
+    bf16 = False  # detectron2's box operators need float32
+
+    def __init__(self, settings: ObjectSettings, device: torch.device) -> None:
+        pretrained = settings.weights == "pretrained"
+        with loading(settings.model, "objects.model"):
+            config = model_zoo.get_config(settings.model, trained=pretrained)
+        if config.MODEL.ROI_HEADS.NAME != "Res5ROIHeads":
+            raise StylecapError(
+                f"objects.model: `{settings.model}` has no 2048-wide region features. Choose a C4 "
+                "model, such as COCO-Detection/faster_rcnn_R_101_C4_3x.yaml."
+            )
+        config.MODEL.DEVICE = str(device)
+        config.MODEL.RPN.POST_NMS_TOPK_TEST = PROPOSALS
+        config.MODEL.ROI_HEADS.SCORE_THRESH_TEST = 0.0
+        config.TEST.DETECTIONS_PER_IMAGE = settings.max_objects
+        self.network = build_model(config).eval()
+        if pretrained:
+            with loading(config.MODEL.WEIGHTS, "objects.model"):
+                DetectionCheckpointer(self.network).load(config.MODEL.WEIGHTS)
+        else:
+            self._tame_random_weights()
+        self.resize = ResizeShortestEdge(settings.size, settings.size * 5 // 3, "choice")
+        self.bgr: bool = config.INPUT.FORMAT == "BGR"
+        self.names: list[str] = MetadataCatalog.get(config.DATASETS.TRAIN[0]).thing_classes
+        self.most = settings.max_objects
+
+    @torch.no_grad()
+    def __call__(self, photo: Image) -> Arrays:
+        pixels = np.asarray(photo)[:, :, :: -1 if self.bgr else 1]
+        pixels = self.resize.get_transform(pixels).apply_image(pixels)
+        image = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)
+        images = self.network.preprocess_image([{"image": image}])
+        maps = self.network.backbone(images.tensor)
+        proposals, _ = self.network.proposal_generator(images, maps)
+
+        heads, boxes = self.network.roi_heads, proposals[0].proposal_boxes
+        pooled = heads.pooler([maps[name] for name in heads.in_features], [boxes])
+        features = heads.res5(pooled).mean(dim=(2, 3))  # [proposals, 2048]
+        predictions = heads.box_predictor(features)
+        (found,), _ = heads.box_predictor.inference(predictions, proposals)
+        found = detector_postprocess(found, photo.height, photo.width).to("cpu")
+        regions = features[self._salient(boxes.tensor, predictions[0])]
+        return {
+            "tags": np.array([self.names[label] for label in found.pred_classes.tolist()], str),
+            "scores": found.scores.numpy(),
+            "boxes": found.pred_boxes.tensor.numpy(),
+            "regions": regions.half().cpu().numpy(),
+        }
+
+    def _salient(self, boxes: Tensor, logits: Tensor) -> Tensor:
+        """The proposals likeliest to hold some object, without near copies."""
+        confidence = logits.softmax(dim=1)[:, :-1].amax(dim=1)  # the last class is background
+        return nms(boxes, confidence, REGION_OVERLAP)[: self.most]
+
+    def _tame_random_weights(self) -> None:
+        """With frozen batch norms, a random ResNet overflows and proposes nothing."""
+        self.network.pixel_std.fill_(57.0)
+        for name, tensor in self.network.state_dict().items():
+            if name.endswith("conv3.norm.weight"):
+                tensor.zero_()

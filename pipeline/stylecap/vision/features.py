@@ -1,0 +1,49 @@
+"""The `features` stage: grids of all photos, through the cache, into one HDF5 file."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL.Image import Image
+
+from stylecap.hardware import find_device, keep_freed_memory
+from stylecap.pretrained import weights_digest
+from stylecap.settings import Device
+from stylecap.store.cache import Arrays, cache_root, code_digest, key_of
+from stylecap.store.grids import write_grids
+from stylecap.store.manifest import Photo
+from stylecap.store.photos import decode_photo
+from stylecap.vision.backbone import Backbone
+from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.settings import FeatureSettings
+
+
+def extract_features(
+    photos: Sequence[Photo],
+    root: Path,
+    out: Path,
+    settings: FeatureSettings,
+    crop_seed: int,
+    device: Device,
+) -> None:
+    """Training photos also get `settings.crops` random crops."""
+    keep_freed_memory()
+    backbone = Backbone(settings, find_device(device))
+
+    def compute(views: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
+        crops = [backbone.crop(i, view.crop_seed) for view, i in zip(views, images, strict=True)]
+        return [{"grid": grid} for grid in backbone(crops)]
+
+    cropped = [photo.split == "train" for photo in photos]
+    views = []
+    for photo, with_crops in zip(photos, cropped, strict=True):
+        seeds = [key_of(crop_seed, photo.sha256, k) for k in range(settings.crops * with_crops)]
+        views += [View(photo), *(View(photo, int(seed, 16)) for seed in seeds)]
+
+    code = code_digest(Path(inspect.getfile(Backbone)), Path(inspect.getfile(decode_photo)))
+    key = key_of(settings.backbone, weights_digest(backbone.network), backbone.bf16, code)
+    folder = cache_root() / "features" / key
+    results = cached_results(views, root, folder, compute, settings.batch_size, "features")
+    grids = (result["grid"] for result in results)
+    ids = [photo.id for photo in photos]
+    write_grids(out, ids, cropped, settings.crops, grids, settings.model_dump())

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of published data sets that STYLECAP_DATA names."""
+    if not os.environ.get("STYLECAP_DATA"):
+        pytest.skip("needs real data: set STYLECAP_DATA")
+    return Path(os.environ["STYLECAP_DATA"]).resolve()
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty STYLECAP_CACHE."""
+    monkeypatch.setenv("STYLECAP_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
