@@ -1,0 +1,1 @@
+"""Scene graphs: what a sentence says about objects, their attributes and their relations."""

@@ -1,0 +1,1 @@
+"""The back ends behind `stylecap.text.parsing.Parser`."""

@@ -1,0 +1,52 @@
+"""The `parse` stage: one interface over spaCy and stanza, both giving Universal Dependencies."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from stylecap.progress import bar
+from stylecap.store.manifest import Caption
+from stylecap.text.settings import ParseSettings
+from stylecap.text.trees import Tree
+from stylecap.text.words import split_words
+
+CHUNK = 512  # sentences between two updates of the progress bar
+
+
+class Parser(Protocol):
+    def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
+        """Takes words from `split_words`, and gives one token for each, under one root."""
+
+    def save(self, folder: Path) -> None:
+        """Copies the model's files, so that the folder can be the `model` setting, offline."""
+
+
+def load_parser(settings: ParseSettings) -> Parser:
+    """Imports only the back end that is asked for: the other may not be installed."""
+    if settings.backend == "spacy":
+        from stylecap.text.parsers.spacy_parser import SpacyParser
+
+        return SpacyParser(settings.model)
+    from stylecap.text.parsers.stanza_parser import StanzaParser
+
+    return StanzaParser(settings.model)
+
+
+def parse_texts(parser: Parser, texts: Iterable[str]) -> list[Tree]:
+    """Parses each distinct sentence once, in sorted order, so the texts' order changes no tree."""
+    sentences = [tuple(split_words(text)) for text in texts]
+    distinct = sorted(set(sentences))
+    trees: dict[tuple[str, ...], Tree] = {}
+    with bar("parse", len(distinct), "sentences") as shown:
+        for start in range(0, len(distinct), CHUNK):
+            chunk = distinct[start : start + CHUNK]
+            trees.update(zip(chunk, parser.parse(chunk), strict=True))
+            shown.update(len(chunk))
+    return [trees[sentence] for sentence in sentences]
+
+
+def parse_captions(captions: Sequence[Caption], settings: ParseSettings) -> dict[str, Tree]:
+    """The trees of the training and validation captions, by id. Test captions are never read."""
+    rows = [caption for caption in captions if caption.split != "test"]
+    trees = parse_texts(load_parser(settings), (row.text for row in rows))
+    return {row.id: tree for row, tree in zip(rows, trees, strict=True)}
