@@ -1,0 +1,195 @@
+"""Joins what the sources state into one data set: checked, split, and in a fixed order."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from stylecap.datasets.entries import Entry, PhotoRef, Reading, style_name, tidy
+from stylecap.datasets.photo_check import check_photos
+from stylecap.datasets.settings import DataSettings
+from stylecap.datasets.splits import STRICTEST_FIRST, Candidate, assign_splits, text_split
+from stylecap.datasets.tree import name_of
+from stylecap.errors import InputError
+from stylecap.progress import track
+from stylecap.store.manifest import FACTUAL, Caption, Photo, Skipped, Split
+
+MAX_CAPTION_CHARACTERS = 1000
+MAX_STYLE_CHARACTERS = 80
+POOLED = "all"  # the name of the metrics' pooled row
+_WORD = re.compile(r"\w+")
+
+Sourced = tuple[str, Entry]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    photos: list[Photo]
+    captions: list[Caption]
+    skipped: list[Skipped]
+    stated: Counter[str]  # captions of each style, with those of skipped photos
+
+    @property
+    def skipped_photos(self) -> list[Skipped]:
+        return [item for item in self.skipped if item.kind == "image"]
+
+    @property
+    def skipped_share(self) -> float:
+        lost = len(self.skipped_photos)
+        return lost / (lost + len(self.photos)) if lost else 0.0
+
+
+def assemble(
+    readings: Mapping[str, Reading], settings: DataSettings, *, open_photos: bool = True
+) -> Dataset:
+    """Without `open_photos`, a photo that exists counts as good, and its hash is left empty."""
+    root = Path(settings.root)
+    entries, skipped = _usable_entries(readings, root)
+    by_key = _candidates(entries)
+    candidates = list(dict.fromkeys(by_key.values()))
+    if open_photos:
+        _open(candidates, root)
+    assign_splits(candidates, settings)
+    ids = _photo_ids([photo for photo in candidates if not photo.problem])
+    photos = [
+        Photo(name, photo.ref.path, photo.sha256 or "", photo.split, photo.source)
+        for photo, name in sorted(ids.items(), key=lambda pair: pair[1])
+    ]
+    skipped += [_skipped_photo(photo) for photo in candidates if photo.problem]
+
+    captions = []
+    for source, entry in entries:
+        if entry.photo is None:
+            split = _text_split(entry, settings)
+            captions.append(Caption("", None, entry.style, entry.text, split, source))
+        elif (photo := by_key[entry.photo.key]).problem:
+            continue
+        elif reason := _overruled(source, entry, photo):
+            skipped.append(Skipped("caption", entry.file, entry.place, reason, None))
+        else:
+            captions.append(Caption("", ids[photo], entry.style, entry.text, photo.split, source))
+    stated = Counter(entry.style for _, entry in entries)
+    return Dataset(photos, _numbered(_without_repeats(captions)), skipped, stated)
+
+
+def _usable_entries(
+    readings: Mapping[str, Reading], root: Path
+) -> tuple[list[Sourced], list[Skipped]]:
+    entries: list[Sourced] = []
+    skipped: list[Skipped] = []
+    for source, reading in readings.items():
+        for item in track(reading, f"reading {source}", "captions"):
+            if isinstance(item, Skipped):
+                skipped.append(item)
+                continue
+            text, style = tidy(item.text), _checked_style(item, root)
+            if reason := _fault(text):
+                skipped.append(Skipped("caption", item.file, item.place, reason, None))
+            else:
+                entry = Entry(item.file, item.place, item.photo, style, text, item.split)
+                entries.append((source, entry))
+    return entries, skipped
+
+
+def _checked_style(entry: Entry, root: Path) -> str:
+    style = style_name(entry.style)
+    if style == POOLED:
+        cause = f"a style cannot be called `{POOLED}`, the scores' pooled row: rename it"
+        raise InputError(root / entry.file, cause, place=entry.place)
+    if len(style) > MAX_STYLE_CHARACTERS:
+        cause = f"`{style[:40]}...` is no style's name: the limit is {MAX_STYLE_CHARACTERS} letters"
+        raise InputError(root / entry.file, cause, place=entry.place)
+    return style
+
+
+def _fault(text: str) -> str | None:
+    if len(text) > MAX_CAPTION_CHARACTERS:
+        return f"the caption has over {MAX_CAPTION_CHARACTERS:,} characters"
+    return None if _WORD.search(text) else "the caption has no word"
+
+
+def _candidates(entries: Iterable[Sourced]) -> dict[str, Candidate]:
+    """The photo of each key. The first source that has its file provides it."""
+    first: dict[str, tuple[PhotoRef, str, Entry]] = {}
+    for source, entry in entries:
+        if (ref := entry.photo) and (
+            ref.key not in first or (first[ref.key][0].problem and not ref.problem)
+        ):
+            first[ref.key] = ref, source, entry
+    by_file: dict[str, Candidate] = {}
+    by_key = {}
+    for key, (ref, source, entry) in first.items():
+        photo = Candidate(ref, source, entry.file, entry.place, problem=ref.problem)
+        by_key[key] = photo if ref.problem else by_file.setdefault(ref.path, photo)
+    for _, entry in entries:
+        if ref := entry.photo:
+            by_key[ref.key].claims.add(entry.split)
+            by_key[ref.key].marks.update((ref.key, ref.alias or ref.key))
+    return by_key
+
+
+def _open(candidates: Sequence[Candidate], root: Path) -> None:
+    present = [photo for photo in candidates if not photo.problem]
+    verdicts = check_photos(root, [photo.ref.path for photo in present])
+    for photo in present:
+        verdict = verdicts[photo.ref.path]
+        photo.sha256, photo.problem = verdict.sha256, verdict.problem
+        if verdict.sha256:
+            photo.marks.add(verdict.sha256)
+
+
+def _photo_ids(photos: Sequence[Candidate]) -> dict[Candidate, str]:
+    names = Counter(name_of(photo.ref.path) for photo in photos)
+    return {
+        photo: name if names[name := name_of(photo.ref.path)] == 1 else photo.ref.path
+        for photo in photos
+    }
+
+
+def _skipped_photo(photo: Candidate) -> Skipped:
+    named_at = f"{photo.file}, {photo.place}" if photo.place else photo.file
+    return Skipped("image", photo.ref.path, named_at, photo.problem or "", photo.split)
+
+
+def _text_split(entry: Entry, settings: DataSettings) -> Split:
+    if entry.split is None or entry.split == "train":
+        return text_split(entry.text, settings)
+    return "val"
+
+
+def _overruled(source: str, entry: Entry, photo: Candidate) -> str | None:
+    """Keeps a published style's references as they are when another source holds its photo out."""
+    moved = entry.split in STRICTEST_FIRST and entry.split != photo.split
+    if moved and entry.style != FACTUAL and source != "own" and photo.split in photo.claims:
+        return (
+            f"{source} has its photo in {entry.split}, but another source has it in {photo.split}"
+        )
+    return None
+
+
+def _without_repeats(captions: Iterable[Caption]) -> list[Caption]:
+    """Drops what an earlier source has said of the same photo, as Flickr30k repeats Flickr8k."""
+    said_by: dict[tuple[str | None, str, str], str] = {}
+    return [
+        caption
+        for caption in captions
+        if caption.source
+        == said_by.setdefault(
+            (caption.image, caption.style, "".join(_WORD.findall(caption.text.lower()))),
+            caption.source,
+        )
+    ]
+
+
+def _numbered(captions: list[Caption]) -> list[Caption]:
+    """Sorted, and named by a hash of what they hold: the order of rows changes nothing."""
+    captions.sort(key=lambda c: (c.image is None, c.image or "", c.style, c.text, c.split))
+    seen: Counter[str] = Counter()
+    for row, caption in enumerate(captions):
+        content = f"{caption.image or ''}\n{caption.style}\n{caption.text}"
+        seen[content] += 1
+        digest = hashlib.sha256(f"{content}\n{seen[content]}".encode()).hexdigest()
+        captions[row] = replace(caption, id=digest[:16])
+    return captions

@@ -1,0 +1,77 @@
+"""The files under a data set's root, listed once and then found by name."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from stylecap.datasets.entries import MISSING, PhotoRef
+from stylecap.errors import InputError
+
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif"),
+    *(".bmp", ".gif", ".tif", ".tiff"),
+)
+_LITTER = {"__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini"}
+
+
+def folded(name: str) -> str:
+    """A name as Windows and macOS compare it: neither case nor the form of accents counts."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def is_photo(path: str) -> bool:
+    return path.lower().endswith(PHOTO_SUFFIXES)
+
+
+class Tree:
+    """Paths are from the root, with forward slashes, and the shallowest come first."""
+
+    def __init__(self, root: Path) -> None:
+        if not root.is_dir():
+            raise InputError(root, "not a folder" if root.exists() else "no such folder")
+        self.root = root
+        self.paths = list(_walk(root))
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in self.paths:
+            self._by_name[folded(name_of(path))].append(path)
+
+    def named(self, name: str) -> list[str]:
+        return self._by_name.get(folded(name), [])
+
+    def find(self, *names: str) -> str | None:
+        """The shallowest file that has the first of these names to exist."""
+        return next((path for name in names for path in self.named(name)), None)
+
+    def photo(self, key: str, *names: str, alias: str | None = None) -> PhotoRef:
+        """A published photo, which goes by any of these names."""
+        path = self.find(*names)
+        return PhotoRef(key, path or names[0], None if path else MISSING, alias)
+
+
+def _walk(root: Path) -> Iterator[str]:
+    """Breadth first. Links are followed, and a folder that two of them reach is listed once."""
+    folders, seen = [""], set()
+    for folder in folders:
+        if (real := os.path.realpath(root / folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(root / folder) as listing:
+                items = sorted(listing, key=lambda item: item.name)
+        except OSError as error:
+            if name_of(folder.rstrip("/")) == "lost+found":
+                continue
+            raise InputError(root / folder, f"cannot be listed ({error.strerror})") from error
+        for item in items:
+            if item.name.startswith((".", "~$")) or item.name in _LITTER:
+                continue
+            if os.path.isdir(item):
+                folders.append(f"{folder}{item.name}/")
+            elif os.path.isfile(item):
+                yield folder + item.name
