@@ -1,0 +1,73 @@
+"""`stylecap parse`: the scene graphs of sentences."""
+
+import json
+import re
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stylecap.errors import InputError
+from stylecap.text.graphs.graph import SceneGraph
+
+DEFAULT_MODELS = {"spacy": "en_core_web_sm", "stanza": "en"}
+
+
+class Backend(StrEnum):
+    SPACY = "spacy"
+    STANZA = "stanza"
+
+
+def parse(
+    file: Annotated[Path, typer.Argument(help="Sentences, one a line. `-` reads standard input.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    backend: Annotated[Backend, typer.Option(help="The dependency parser.")] = Backend.SPACY,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="A folder, a spaCy model's name or a stanza language code.",
+            show_default="en_core_web_sm for spaCy, en for stanza",
+        ),
+    ] = None,
+) -> None:
+    """Show each sentence's scene graph: its objects, their attributes and their relations."""
+    from stylecap.text.graphs.captions import sentence_graphs
+    from stylecap.text.parsing import load_parser
+    from stylecap.text.settings import ParseSettings
+
+    texts = _read_lines(file)
+    settings = ParseSettings(backend=backend.value, model=model or DEFAULT_MODELS[backend])
+    pairs = list(zip(texts, sentence_graphs(load_parser(settings), texts), strict=True))
+    if as_json:
+        typer.echo(json.dumps([{"text": text, **graph.named()} for text, graph in pairs]))
+    elif pairs:
+        typer.echo("\n\n".join(_describe(text, graph) for text, graph in pairs))
+
+
+def _read_lines(file: Path) -> list[str]:
+    piped = str(file) == "-"
+    name = "standard input" if piped else file
+    try:
+        data = sys.stdin.buffer.read() if piped else file.read_bytes()
+    except OSError as error:
+        raise InputError(name, error.strerror or str(error)) from error
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(name, "not UTF-8 text", place=f"line {line}") from error
+    lines = re.split(r"\r\n|\r|\n", text)  # str.splitlines also breaks at form feeds and U+2028
+    return lines if lines[-1] else lines[:-1]
+
+
+def _describe(text: str, graph: SceneGraph) -> str:
+    named = graph.named()
+    rows = {
+        "objects": named["objects"],
+        "attributes": [f"{owner}: {quality}" for owner, quality in named["attributes"]],
+        "relations": [" -> ".join(relation) for relation in named["relations"]],
+    }
+    lines = [f"  {kind:<11} {', '.join(items)}" for kind, items in rows.items() if items]
+    return "\n".join([text, *(lines or ["  (empty graph)"])])

@@ -1,0 +1,68 @@
+"""Rearranges phrases whose grammatical head is not what they are about (Schuster et al. 2015)."""
+
+from collections.abc import Sequence
+
+from stylecap.text.graphs import lexicon
+from stylecap.text.graphs.sentence import Word
+
+
+def simplify(words: Sequence[Word]) -> None:
+    for rule in (_join_adverb_and_preposition, _join_region_and_prepositions, _lower_quantifier):
+        for word in words:
+            rule(word)
+
+
+def preposition(word: Word) -> str:
+    """The preposition that introduces a noun, such as "on" or "in front of". Empty if none does."""
+    cases = [case.form for case in word.under("case") if case.at < word.at]
+    fixed = [part.form for case in word.under("case") for part in case.under("fixed")]
+    text = " ".join(cases + fixed)
+    return lexicon.SAME_PREPOSITION.get(text, text)
+
+
+def _complement(word: Word, *prepositions: str) -> Word | None:
+    """The noun whose preposition comes right after `word`, wherever the parser hung that noun."""
+    case = word.beside(1)
+    if case and case.role == "case" and case.form in prepositions and case.head is not word:
+        return case.head if case.head and case.head.at > case.at else None
+    return None
+
+
+def _absorb(noun: Word, word: Word, demoted: str) -> None:
+    """Puts `word` under `noun`, which takes over its dependents, and its place if it hung there."""
+    if word in noun.ancestors():
+        noun.replace(word, demoted)
+        return
+    for child in list(word.children):
+        child.attach(noun)
+    if word.head and word.role in ("obl", "nmod"):
+        noun.attach(*((word.head, word.deprel) if noun not in word.ancestors() else (noun.head,)))
+    word.attach(noun, demoted)
+
+
+def _join_adverb_and_preposition(word: Word) -> None:
+    """In "next to a car", "next to" is the car's preposition."""
+    if word.form not in lexicon.PREPOSITION_STARTS or word.role == "case":
+        return
+    if noun := _complement(word, "to", "of", "from"):
+        _absorb(noun, word, "case")
+        if noun.role in ("advmod", "amod", "xcomp", "acl", "compound"):
+            noun.deprel = "obl"
+
+
+def _join_region_and_prepositions(word: Word) -> None:
+    """In "on the top of a hill", "on top of" is the hill's preposition."""
+    if word.form not in lexicon.REGIONS or not preposition(word) or word.under("nmod:poss"):
+        return
+    if noun := _complement(word, "of"):
+        for modifier in word.under("det", "amod", "compound"):
+            modifier.deprel = "case" if modifier.form in lexicon.REGIONS else "dep"
+        _absorb(noun, word, "case")
+
+
+def _lower_quantifier(word: Word) -> None:
+    """In "a group of people walk", the people walk."""
+    counts = word.lemma in lexicon.MEASURES or word.upos == "NUM"
+    if (counts or word.lemma in lexicon.AMOUNTS) and (noun := _complement(word, "of")):
+        noun.under("case")[0].deprel = "dep"
+        _absorb(noun, word, "nummod" if counts else "det")

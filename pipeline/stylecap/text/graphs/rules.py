@@ -1,0 +1,169 @@
+"""From a tree in Universal Dependencies to a scene graph, in the manner of Schuster et al. 2015.
+
+Unlike theirs, these rules use no trained classifier, and a count is an attribute instead of copies
+of the object. A verb without an object is an attribute too ("dog": "run"), so that a caption can
+be written again from its graph.
+"""
+
+from collections.abc import Iterator
+
+from stylecap.text.graphs import lexicon
+from stylecap.text.graphs.graph import SceneGraph
+from stylecap.text.graphs.phrases import preposition, simplify
+from stylecap.text.graphs.referents import (
+    conjuncts,
+    is_object,
+    label,
+    name_parts,
+    referents,
+    subjects,
+)
+from stylecap.text.graphs.repairs import repair
+from stylecap.text.graphs.sentence import Word, linked_words
+from stylecap.text.trees import Tree
+
+Attribute = tuple[Word, str]
+Relation = tuple[Word, str, Word]
+Facts = Iterator[Attribute | Relation]
+
+
+def scene_graph(tree: Tree) -> SceneGraph:
+    words = linked_words(tree)
+    repair(words)
+    simplify(words)
+    facts = list(dict.fromkeys(fact for word in words for fact in _facts(word)))
+    attributes = [fact for fact in facts if len(fact) == 2]
+    relations = [fact for fact in facts if len(fact) == 3 and fact[0] is not fact[2]]
+    mentioned = {word for fact in (*attributes, *relations) for word in fact[::2]}
+    nouns = [word for word in words if word in mentioned or is_object(word)]
+    number = {noun: n for n, noun in enumerate(nouns)}
+    return SceneGraph(
+        tuple(label(noun) for noun in nouns),
+        tuple((number[owner], quality) for owner, quality in attributes),
+        tuple((number[start], predicate, number[end]) for start, predicate, end in relations),
+    )
+
+
+def _facts(word: Word) -> Facts:
+    if is_object(word):
+        yield from _modifiers(word)
+        yield from _possessors(word)
+        yield from _noun_complements(word)
+        if word.under("nsubj"):
+            yield from _noun_predicate(word)
+    elif word.role == "amod" and word.head and word.at < word.head.at:
+        return
+    elif word.upos in ("VERB", "AUX") and word.role not in ("aux", "cop", "case", "compound"):
+        yield from _verb_predicate(word)
+    elif _is_predicative(word):
+        yield from _adjective_predicate(word)
+
+
+def _modifiers(noun: Word) -> Facts:
+    """Adjectives, materials, counts and measures: "two small wooden boats"."""
+    parts = name_parts(noun)
+    pending = [w for part in parts for w in part.under("amod", "compound", "nummod")]
+    for word in pending:  # grows as it is read
+        if word in parts or (word.at > noun.at and word.role == "amod"):
+            continue
+        if word.form not in lexicon.UNINFORMATIVE and not _is_shade(word):
+            yield noun, _quality(word)
+        pending += word.under("conj", "amod", "compound", "nummod")
+    if any(word.form == "no" for word in noun.under("det")):
+        yield noun, "no"
+    yield from ((noun, w.form) for w in noun.under("advmod") if w.form in lexicon.PLACES)
+
+
+def _is_shade(word: Word) -> bool:
+    colour = word.beside(1)
+    return word.form in lexicon.SHADES and colour is not None and colour.form in lexicon.COLOURS
+
+
+def _quality(word: Word) -> str:
+    if word.role == "nummod":
+        measure = word.lemma in lexicon.MEASURES
+        return f"{word.lemma} of" if measure else lexicon.DIGITS.get(word.form, word.form)
+    if (shade := word.beside(-1)) and _is_shade(shade):
+        return f"{shade.form} {word.form}"
+    return _negation(word) + (word.form if word.xpos in ("VBN", "VBD") else word.lemma)
+
+
+def _negation(word: Word) -> str:
+    return "not " if any(w.form in ("not", "n't", "never") for w in word.under("advmod")) else ""
+
+
+def _possessors(noun: Word) -> Facts:
+    for possessor in noun.under("nmod:poss"):
+        yield from ((owner, "have", noun) for owner in referents(possessor))
+
+
+def _complements(word: Word) -> Iterator[tuple[str, Word]]:
+    """Each preposition that hangs from a word, with the object that it leads to."""
+    for phrase in word.under("nmod", "obl"):
+        link = preposition(phrase)
+        for member in conjuncts(phrase):
+            if link := preposition(member) or link:
+                yield from ((link, target) for target in referents(member)[:1])
+
+
+def _noun_complements(noun: Word) -> Facts:
+    for link, target in _complements(noun):
+        if link != "of":
+            yield noun, link, target
+        elif noun.lemma in lexicon.CONTAINERS and not target.under("det"):
+            yield target, "in", noun
+        elif noun.lemma in lexicon.DEPICTIONS or (target.is_plural and not target.under("det")):
+            yield noun, "of", target
+        else:
+            yield target, "have", noun
+
+
+def _noun_predicate(noun: Word) -> Facts:
+    """ "The cat is on a car", or "the man is a clown"."""
+    link = _negation(noun) + (preposition(noun) or "be")
+    for subject in subjects(noun):
+        yield from ((subject, link, target) for target in referents(noun))
+
+
+def _is_predicative(word: Word) -> bool:
+    if word.under("nsubj", "cop"):
+        return True
+    if word.role == "conj":
+        return word.upos == "ADJ" and word.head is not None and _is_predicative(word.head)
+    follows = word.head is not None and word.head.at < word.at
+    return word.upos == "ADJ" and follows and word.role in ("amod", "xcomp", "acl", "advcl")
+
+
+def _adjective_predicate(word: Word) -> Facts:
+    """ "The door is black", or "a girl asleep on a bus"."""
+    for subject in subjects(word):
+        if word.upos not in ("PRON", "DET") and word.form not in ("there", "here"):
+            yield subject, _quality(word)
+        yield from ((subject, link, target) for link, target in _complements(word))
+
+
+def _verb_predicate(verb: Word) -> Facts:
+    particles = [
+        word.form
+        for word in verb.under("compound:prt", "advmod")
+        if word.form in lexicon.PARTICLES and word.at > verb.at
+    ]
+    action = _negation(verb) + " ".join([verb.lemma, *particles])
+    objects = [target for phrase in verb.under("obj", "iobj") for target in referents(phrase)]
+    complements = list(_complements(verb))
+    places = [word.form for word in verb.under("advmod") if word.form in lexicon.PLACES]
+    passive = verb.xpos == "VBN"
+    empty = verb.lemma == "be" or (passive and verb.lemma in lexicon.EMPTY_VERBS)
+    leads = verb.lemma in lexicon.LEADING_VERBS and verb.under("xcomp")
+    for subject in subjects(verb):
+        yield from ((subject, action, target) for target in objects)
+        for n, (link, target) in enumerate(complements):
+            if passive and link == "by":
+                yield target, action, subject
+            elif objects or empty or n > 0:
+                yield subject, link, target
+            else:
+                yield subject, f"{action} {link}", target
+        if not (objects or complements or empty or leads):
+            yield subject, " ".join([_quality(verb), *particles]) if passive else action
+        yield from ((subject, place) for place in places)
