@@ -19,7 +19,6 @@ RENAMED = {
     "intj": "discourse",
     "meta": "dep",
     "neg": "advmod",
-    "nmod": "compound",
     "npadvmod": "obl:unmarked",
     "nsubjpass": "nsubj:pass",
     "oprd": "xcomp",
@@ -42,6 +41,8 @@ class _Arcs:
     def __init__(self, tree: Tree) -> None:
         self.head = [-1, *(token.head for token in tree.tokens)]
         self.label = ["", *(token.deprel for token in tree.tokens)]
+        # spaCy's nmod stands before its noun; from here on the label means what it does in UD.
+        self.label = ["compound" if label == "nmod" else label for label in self.label]
         self.upos = ["", *(token.upos for token in tree.tokens)]
 
     def under(self, word: int, *labels: str) -> list[int]:
