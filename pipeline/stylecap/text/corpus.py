@@ -1,0 +1,30 @@
+"""Captions as unpaired text: all that language models and classifiers see of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from stylecap.errors import StylecapError
+from stylecap.store.manifest import FACTUAL, Caption, Split
+from stylecap.text.words import scored_words
+
+NEEDS_FACTUAL_TEXT = (
+    "MemCap needs factual captions, to tell a sentence's style from its content, and the "
+    f"training split has none. Add plain descriptions with the style `{FACTUAL}`, or "
+    "switch MemCap off with `methods.memcap: []` in params.yaml."
+)
+
+
+def sentences_by_style(captions: Iterable[Caption], split: Split) -> dict[str, list[list[str]]]:
+    """Sorted, so that no trace of a caption's photo, id or place remains. Wordless ones go."""
+    sentences = defaultdict(list)
+    for caption in captions:
+        if caption.split == split and (words := scored_words(caption.text)):
+            sentences[caption.style].append(words)
+    return {style: sorted(sentences[style]) for style in sorted(sentences)}
+
+
+def require_factual_text(captions: Iterable[Caption]) -> None:
+    if not any(
+        c.style == FACTUAL and c.split == "train" and scored_words(c.text) for c in captions
+    ):
+        raise StylecapError(NEEDS_FACTUAL_TEXT)

@@ -1,0 +1,102 @@
+"""A back-off trigram model, and fitting one by interpolated modified Kneser-Ney.
+
+Fitting follows Chen and Goodman (1998) and gives the numbers of SRILM's `ngram-count -order 3
+-interpolate -kndiscount`: trigrams seen once are left out, and there is no `<unk>`. Where SRILM
+gives up, on a corpus too small to estimate discounts from, fixed discounts stand in.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+START, END = "<s>", "</s>"
+NEVER = -99.0  # how ARPA files write log10(0)
+FLOOR = -7.0  # log10 of the probability that perplexity gives an unknown word
+FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+MIN_COUNT = {1: 1, 2: 1, 3: 2}  # for each order
+
+Ngram = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TrigramModel:
+    """Both tables hold log10 values, as an ARPA file does."""
+
+    probabilities: dict[Ngram, float]  # of an n-gram's last word after the others
+    backoffs: dict[Ngram, float]  # of a context
+
+    def log_probability(self, ngram: Ngram) -> float:
+        """log10 of the last word's probability after the others; -inf if that word is unknown."""
+        penalty = 0.0
+        while ngram:
+            if (found := self.probabilities.get(ngram)) is not None:
+                return penalty + found
+            penalty += self.backoffs.get(ngram[:-1], 0.0)
+            ngram = ngram[1:]
+        return -math.inf
+
+    def perplexity(self, words: Sequence[str]) -> float:
+        """Per word, counting the end and ignoring commas. No word scores below an unknown one."""
+        tokens = (START, *(word for word in words if word != ","), END)
+        total = sum(
+            max(FLOOR, self.log_probability(tokens[max(0, i - 2) : i + 1]))
+            for i in range(1, len(tokens))
+        )
+        return 10 ** (-total / (len(tokens) - 1))
+
+
+def fit_trigrams(sentences: Iterable[Sequence[str]]) -> TrigramModel:
+    """The model of at least one sentence. The sentences' order makes no difference."""
+    model = TrigramModel({(START,): NEVER}, {})
+    for order, counts in enumerate(_kneser_ney_counts(sentences), start=1):
+        discounts = _discounts(counts.values())
+        followers: dict[Ngram, dict[Ngram, int]] = defaultdict(dict)
+        for ngram, count in counts.items():
+            followers[ngram[:-1]][ngram] = count
+
+        for context, seen in followers.items():
+            total = sum(seen.values())
+            taken = {ngram: discounts[min(count, 3) - 1] for ngram, count in seen.items()}
+            spare = math.fsum(taken.values()) / total
+            lower = {
+                ngram: 10 ** model.log_probability(ngram[1:]) if context else 1 / len(seen)
+                for ngram, count in seen.items()
+                if count >= MIN_COUNT[order]
+            }
+            kept = {g: (seen[g] - taken[g]) / total + spare * p for g, p in lower.items()}
+            model.probabilities.update((ngram, math.log10(p)) for ngram, p in kept.items())
+            if context and kept:
+                model.backoffs[context] = _backoff(kept.values(), lower.values())
+    return model
+
+
+def _kneser_ney_counts(sentences: Iterable[Sequence[str]]) -> list[Mapping[Ngram, int]]:
+    """Trigrams count their occurrences, and shorter n-grams the different words before them.
+
+    Nothing comes before the start of a sentence, so bigrams there count their occurrences too.
+    """
+    trigrams: Counter[Ngram] = Counter()
+    bigrams: Counter[Ngram] = Counter()
+    for words in sentences:
+        tokens = (START, *words, END)
+        trigrams.update(zip(tokens, tokens[1:], tokens[2:], strict=False))
+        bigrams[tokens[:2]] += 1
+    bigrams.update(trigram[1:] for trigram in trigrams)
+    return [Counter(bigram[1:] for bigram in bigrams), bigrams, trigrams]
+
+
+def _discounts(counts: Iterable[int]) -> tuple[float, ...]:
+    """What is taken from a count of one, of two, and of more."""
+    n = Counter(counts)
+    if not all(n[k] for k in (1, 2, 3, 4)):
+        return FALLBACK_DISCOUNTS
+    y = n[1] / (n[1] + 2 * n[2])
+    discounts = tuple(k - (k + 1) * y * n[k + 1] / n[k] for k in (1, 2, 3))
+    return discounts if min(discounts) > 0 else FALLBACK_DISCOUNTS
+
+
+def _backoff(listed: Iterable[float], lower: Iterable[float]) -> float:
+    """The weight that spreads a context's unused probability over the words not listed for it."""
+    unused, unused_below = 1 - math.fsum(listed), 1 - math.fsum(lower)
+    return math.log10(unused / unused_below) if unused_below > 1e-12 else 0.0
