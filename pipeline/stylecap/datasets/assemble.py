@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from stylecap.datasets.entries import Entry, PhotoRef, Reading, style_name, tidy
+from stylecap.datasets.entries import Entry, Note, PhotoRef, Reading, counted, style_name, tidy
 from stylecap.datasets.photo_check import check_photos
 from stylecap.datasets.settings import DataSettings
 from stylecap.datasets.splits import STRICTEST_FIRST, Candidate, assign_splits, text_split
@@ -30,6 +30,7 @@ class Dataset:
     captions: list[Caption]
     skipped: list[Skipped]
     stated: Counter[str]  # captions of each style, with those of skipped photos
+    notes: list[str]
 
     @property
     def skipped_photos(self) -> list[Skipped]:
@@ -46,7 +47,7 @@ def assemble(
 ) -> Dataset:
     """Without `open_photos`, a photo that exists counts as good, and its hash is left empty."""
     root = Path(settings.root)
-    entries, skipped = _usable_entries(readings, root)
+    entries, skipped, notes = _usable_entries(readings, root)
     by_key = _candidates(entries)
     candidates = list(dict.fromkeys(by_key.values()))
     if open_photos:
@@ -71,26 +72,33 @@ def assemble(
         else:
             captions.append(Caption("", ids[photo], entry.style, entry.text, photo.split, source))
     stated = Counter(entry.style for _, entry in entries)
-    return Dataset(photos, _numbered(_without_repeats(captions)), skipped, stated)
+    if moved := [photo for photo in ids if _is_kept_out(photo)]:
+        notes.append(
+            f"{counted(len(moved), 'photo')} marked for training, such as {ids[moved[0]]}, will "
+            "not train: another row, source or copy of the file holds each out"
+        )
+    return Dataset(photos, _numbered(_without_repeats(captions)), skipped, stated, notes)
 
 
 def _usable_entries(
     readings: Mapping[str, Reading], root: Path
-) -> tuple[list[Sourced], list[Skipped]]:
+) -> tuple[list[Sourced], list[Skipped], list[str]]:
     entries: list[Sourced] = []
     skipped: list[Skipped] = []
+    notes: list[str] = []
     for source, reading in readings.items():
         for item in track(reading, f"reading {source}", "captions"):
             if isinstance(item, Skipped):
                 skipped.append(item)
-                continue
-            text, style = tidy(item.text), _checked_style(item, root)
-            if reason := _fault(text):
+            elif isinstance(item, Note):
+                notes.append(item.text)
+            elif reason := _fault(text := tidy(item.text)):
                 skipped.append(Skipped("caption", item.file, item.place, reason, None))
             else:
+                style = _checked_style(item, root)
                 entry = Entry(item.file, item.place, item.photo, style, text, item.split)
                 entries.append((source, entry))
-    return entries, skipped
+    return entries, skipped, notes
 
 
 def _checked_style(entry: Entry, root: Path) -> str:
@@ -159,13 +167,15 @@ def _text_split(entry: Entry, settings: DataSettings) -> Split:
     return "val"
 
 
+def _is_kept_out(photo: Candidate) -> bool:
+    return "train" in photo.claims and photo.held_out
+
+
 def _overruled(source: str, entry: Entry, photo: Candidate) -> str | None:
     """Keeps a published style's references as they are when another source holds its photo out."""
     moved = entry.split in STRICTEST_FIRST and entry.split != photo.split
-    if moved and entry.style != FACTUAL and source != "own" and photo.split in photo.claims:
-        return (
-            f"{source} has its photo in {entry.split}, but another source has it in {photo.split}"
-        )
+    if moved and entry.style != FACTUAL and source != "own" and photo.held_out:
+        return f"{source} has its photo in {entry.split}, but it is held out in {photo.split}"
     return None
 
 

@@ -31,7 +31,20 @@ class Entry:
     split: Claim
 
 
-Reading = Iterator[Entry | Skipped]
+@dataclass(frozen=True)
+class Note:
+    """How a file was understood, or what was passed over."""
+
+    text: str
+
+
+Reading = Iterator[Entry | Skipped | Note]
+
+SPLIT_NAMES: dict[str, Split] = {
+    **dict.fromkeys(("train", "training", "trn", "restval"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "development"), "val"),
+    **dict.fromkeys(("test", "testing", "tst"), "test"),
+}
 
 
 def tidy(text: str) -> str:
@@ -40,6 +53,10 @@ def tidy(text: str) -> str:
     if not text.isprintable():
         text = " ".join("".join(filter(_is_visible, text)).split())
     return unicodedata.normalize("NFC", text)
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}" + "s" * (number != 1)
 
 
 def style_name(written: str) -> str:

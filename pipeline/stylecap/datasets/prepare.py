@@ -1,14 +1,79 @@
 """The `prepare` stage: the sources that the settings name, as one manifest."""
 
+import logging
+from collections import Counter
 from pathlib import Path
 
-from stylecap.datasets.assemble import assemble
-from stylecap.datasets.flickr import read_flickrstyle
+from stylecap.datasets.assemble import Dataset
+from stylecap.datasets.entries import counted
 from stylecap.datasets.settings import DataSettings
-from stylecap.datasets.tree import Tree
-from stylecap.store.manifest import write_manifest
+from stylecap.datasets.sources import read_dataset
+from stylecap.errors import InputError
+from stylecap.store.manifest import Skipped, write_manifest
+
+log = logging.getLogger(__name__)
 
 
 def prepare_data(settings: DataSettings, out: Path) -> None:
-    data = assemble({"flickrstyle": read_flickrstyle(Tree(Path(settings.root)))}, settings)
+    data = read_dataset(settings)
+    for note in data.notes:
+        log.info("%s", note)
+    if obstacle := too_many_skipped(data, settings.max_skipped) or too_few_photos(data):
+        raise InputError(settings.root, obstacle)
     write_manifest(out, data.photos, data.captions, data.skipped)
+    log.info("prepared %s", summary(data))
+    if data.skipped:
+        lost = Counter(item.split for item in data.skipped_photos)
+        log.warning(
+            "skipped %s (%d of the test split) and %s: see %s",
+            counted(lost.total(), "photo"),
+            lost["test"],
+            counted(len(data.skipped) - lost.total(), "caption"),
+            out / "skipped.jsonl",
+        )
+
+
+def summary(data: Dataset) -> str:
+    sizes = Counter(photo.split for photo in data.photos)
+    styles = {caption.style for caption in data.captions}
+    return (
+        f"{counted(len(data.photos), 'photo')} ({sizes['train']:,} train, {sizes['val']:,} val, "
+        f"{sizes['test']:,} test) and {counted(len(data.captions), 'caption')} in "
+        f"{counted(len(styles), 'style')}"
+    )
+
+
+def describe(item: Skipped) -> str:
+    if item.kind == "image":
+        return f"{item.file}: {item.reason} (named in {item.place})"
+    return (
+        f"{item.file}, {item.place}: {item.reason}" if item.place else f"{item.file}: {item.reason}"
+    )
+
+
+def too_many_skipped(data: Dataset, max_skipped: float) -> str | None:
+    if data.skipped_share <= max_skipped:
+        return None
+    lost = data.skipped_photos
+    return (
+        f"{len(lost):,} of {counted(len(lost) + len(data.photos), 'photo')} cannot be used "
+        f"({data.skipped_share:.1%}), and data.max_skipped allows {max_skipped:.1%}. The first is "
+        f"{describe(lost[0])}. Mend them or raise that share; `stylecap check --all` lists them"
+    )
+
+
+def too_few_photos(data: Dataset) -> str | None:
+    present = {photo.split for photo in data.photos}
+    if not present:
+        first = (
+            f": the first skipped is {describe(data.skipped_photos[0])}"
+            if data.skipped_photos
+            else ""
+        )
+        return f"no photo with a caption was found, and every method needs some{first}"
+    if empty := [split for split in ("train", "val", "test") if split not in present]:
+        return (
+            f"no usable photo is in {' or '.join(empty)}, of {len(data.photos):,} in all: train, "
+            "val and test each need one, and copies of a photo share a split"
+        )
+    return None

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from stylecap.datasets.entries import Claim, PhotoRef
 from stylecap.datasets.settings import DataSettings
+from stylecap.datasets.tree import folded
 from stylecap.store.manifest import Split
 
 STRICTEST_FIRST: tuple[Split, ...] = ("test", "val", "train")
@@ -29,6 +30,7 @@ class Candidate:
     sha256: str | None = None
     problem: str | None = None
     split: Split = "train"
+    held_out: bool = False  # by a source, as opposed to the seed
 
 
 def draw(name: str, seed: int) -> float:
@@ -52,13 +54,15 @@ def assign_splits(photos: Collection[Candidate], settings: DataSettings) -> None
         claims = {claim for photo in group for claim in photo.claims}
         # A copy tends to have the longer name, so that adding one leaves the draw as it was.
         name = min((photo.ref.key for photo in group), key=lambda key: (len(key), key))
-        number = draw(name, settings.seed)
+        number = draw(folded(name), settings.seed)
         split = _choose(claims, number, carved, settings)
+        held_out = bool(claims & {"val", "test"})
         for photo in group:
-            photo.split = split
-        if split not in claims - {"train"} and not all(photo.problem for photo in group):
+            photo.split, photo.held_out = split, held_out
+        if not held_out and not all(photo.problem for photo in group):
             movable.append((number, group))
-    _fill_empty_splits(photos, [group for _, group in sorted(movable, key=lambda pair: pair[0])])
+    movable.sort(key=lambda pair: pair[0])
+    _fill_empty_splits(photos, [group for _, group in movable], carved)
 
 
 def _choose(claims: set[Claim], number: float, carved: set[str], settings: DataSettings) -> Split:
@@ -75,7 +79,9 @@ def _choose(claims: set[Claim], number: float, carved: set[str], settings: DataS
     return drawn
 
 
-def _fill_empty_splits(photos: Iterable[Candidate], movable: list[list[Candidate]]) -> None:
+def _fill_empty_splits(
+    photos: Iterable[Candidate], movable: list[list[Candidate]], carved: set[str]
+) -> None:
     """In a small data set, the photo whose draw came nearest to an empty split moves into it."""
     sizes = dict.fromkeys(STRICTEST_FIRST, 0)
     for photo in photos:
@@ -85,8 +91,9 @@ def _fill_empty_splits(photos: Iterable[Candidate], movable: list[list[Candidate
             if sizes[split]:
                 break
             usable = sum(not photo.problem for photo in group)
-            held_out = any("held_out" in photo.claims for photo in group)
-            if sizes[group[0].split] > usable and not (held_out and split == "train"):
+            claims = {claim for photo in group for claim in photo.claims}
+            barred = "held_out" in claims if split == "train" else "train" in claims
+            if sizes[group[0].split] > usable and (split in carved or not barred):
                 sizes[group[0].split] -= usable
                 sizes[split] += usable
                 for photo in group:

@@ -1,5 +1,6 @@
 """The files under a data set's root, listed once and then found by name."""
 
+import logging
 import os
 import unicodedata
 from collections import defaultdict
@@ -15,6 +16,8 @@ PHOTO_SUFFIXES = (
 )
 _LITTER = {"__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini"}
 
+log = logging.getLogger(__name__)
+
 
 def folded(name: str) -> str:
     """A name as Windows and macOS compare it: neither case nor the form of accents counts."""
@@ -23,6 +26,14 @@ def folded(name: str) -> str:
 
 def name_of(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def stem_of(path: str) -> str:
+    return os.path.splitext(name_of(path))[0]
 
 
 def is_photo(path: str) -> bool:
@@ -41,12 +52,13 @@ class Tree:
         for path in self.paths:
             self._by_name[folded(name_of(path))].append(path)
 
-    def named(self, name: str) -> list[str]:
-        return self._by_name.get(folded(name), [])
+    def named(self, *names: str) -> list[str]:
+        """The files that have any of these names, in the order of the names."""
+        return [path for name in names for path in self._by_name.get(folded(name), ())]
 
     def find(self, *names: str) -> str | None:
         """The shallowest file that has the first of these names to exist."""
-        return next((path for name in names for path in self.named(name)), None)
+        return next(iter(self.named(*names)), None)
 
     def photo(self, key: str, *names: str, alias: str | None = None) -> PhotoRef:
         """A published photo, which goes by any of these names."""
@@ -71,7 +83,9 @@ def _walk(root: Path) -> Iterator[str]:
         for item in items:
             if item.name.startswith((".", "~$")) or item.name in _LITTER:
                 continue
-            if os.path.isdir(item):
+            if any("\udc80" <= letter <= "\udcff" for letter in item.name):
+                log.warning("%r is passed over, as its name is not UTF-8: rename it", item.path)
+            elif os.path.isdir(item):
                 folders.append(f"{folder}{item.name}/")
             elif os.path.isfile(item):
                 yield folder + item.name

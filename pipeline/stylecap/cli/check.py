@@ -1,0 +1,134 @@
+"""`stylecap check`: what would be made of a data set, before any work."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stylecap.errors import InputError
+
+if TYPE_CHECKING:
+    from stylecap.cli.params import Params
+    from stylecap.datasets.assemble import Dataset
+    from stylecap.datasets.settings import DataSettings
+
+GRID_BYTES = 49 * 2048 * 2  # float16
+REGION_BYTES = 2048 * 2
+CAPTION_BYTES = 2000  # generous, for its row in the manifest, its parse, its graph and the index
+SHOWN = 10  # styles and skipped items, without --all
+_OUTSIDE_A_WORKSPACE = {"seed": 0, "val_share": 0.1, "test_share": 0.1, "max_skipped": 0.05}
+
+
+def check(
+    path: Annotated[Path, typer.Argument(help="A table of captions, or a folder.")],
+    source: Annotated[
+        list[str] | None,
+        typer.Option(help="Read it as this source, such as coco or own. Can be repeated."),
+    ] = None,
+    show_all: Annotated[bool, typer.Option("--all", help="List every style and skip.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Read a data set, and say what was understood, what was skipped and the disk it needs."""
+    from stylecap.cli.needs import cautions, unmet_needs
+    from stylecap.cli.params import PARAMS, load_params
+    from stylecap.datasets.prepare import too_few_photos, too_many_skipped
+    from stylecap.datasets.sources import read_dataset
+
+    params = load_params() if PARAMS.is_file() else None
+    settings = _settings(path, source or [], params)
+    data = read_dataset(settings)
+    if not data.stated and not data.skipped:
+        raise InputError(path, "no captions were found")
+    obstacles = too_many_skipped(data, settings.max_skipped), too_few_photos(data)
+    splits = Counter(photo.split for photo in data.photos)
+    report = {
+        "images": len(data.photos),
+        "captions": len(data.captions),
+        "styles": dict(sorted(Counter(caption.style for caption in data.captions).items())),
+        "skipped": [vars(item) for item in data.skipped],
+        "sources": settings.sources,
+        "splits": {split: splits[split] for split in ("train", "val", "test")},
+        "styles_as_written": dict(sorted(data.stated.items())),
+        "notes": data.notes + cautions(data.captions),
+        "obstacles": [obstacle for obstacle in obstacles if obstacle],
+        "unmet_needs": unmet_needs(data.captions),
+        "disk_bytes": disk_bytes(data, params),
+    }
+    if as_json:
+        print(json.dumps(report, indent=2, ensure_ascii=False))
+    else:
+        _print_report(report, data, None if show_all else SHOWN)
+
+
+def disk_bytes(data: "Dataset", params: "Params | None") -> dict[str, int]:
+    """What grows with the data. Per-photo results are in the workspace and again in the cache."""
+    crops = params.features.crops if params else 0
+    per_photo = sum(GRID_BYTES * (1 + crops * (photo.split == "train")) for photo in data.photos)
+    if params and params.objects.backend == "faster_rcnn":
+        per_photo += len(data.photos) * params.objects.max_objects * REGION_BYTES
+    return {"workspace": per_photo + len(data.captions) * CAPTION_BYTES, "cache": per_photo}
+
+
+def _settings(path: Path, sources: list[str], params: "Params | None") -> "DataSettings":
+    """The workspace's seed and shares, so that the splits are those that `prepare` will make."""
+    from typing import get_args
+
+    from stylecap.datasets.locate import locate
+    from stylecap.datasets.settings import DataSettings, Source
+    from stylecap.datasets.sources import recognise
+
+    sources = [source.lower().replace("-", "_") for source in sources]
+    if unknown := set(sources) - set(get_args(Source)):
+        cause = f"`{min(unknown)}` is not among {', '.join(get_args(Source))}"
+        raise typer.BadParameter(cause, param_hint="--source")
+    tree, table = locate(path)
+    place = {
+        "root": str(tree.root),
+        "table": table,
+        "sources": sources or recognise(tree, table) or ["own"],
+    }
+    rest = params.data.model_dump() if params else _OUTSIDE_A_WORKSPACE
+    return DataSettings.model_validate(rest | place)
+
+
+def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) -> None:
+    from stylecap.cli.needs import TITLES
+    from stylecap.datasets.prepare import describe, summary
+
+    print(f"Read as {', '.join(report['sources'])}: {summary(data)}.")
+    _print_list("Understood", report["notes"], None)
+    examples = {caption.style: caption for caption in reversed(data.captions)}
+    styles = []
+    for style, written in report["styles_as_written"].items():
+        kept = report["styles"].get(style, 0)
+        line = f"{style}: {kept:,}" + f" of {written:,}" * (kept != written)
+        if example := examples.get(style):
+            line += f', such as "{example.text[:70]}" ({example.image or "no photo"})'
+        styles.append(line)
+    _print_list("Captions", styles, limit)
+    reasons = Counter(item.reason.partition(" (")[0] for item in data.skipped)
+    why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.most_common())
+    _print_list(f"Skipped ({why})", [describe(item) for item in data.skipped], limit)
+    if not data.skipped:
+        print("\nNothing was skipped.")
+    methods = [
+        f"{TITLES[method]}: " + (f"needs {need}" if need else "can be fed")
+        for method, need in report["unmet_needs"].items()
+    ]
+    _print_list("Methods", methods, None)
+    workspace, cache = map(_size, report["disk_bytes"].values())
+    print(f"\nDisk: about {workspace} in the workspace and {cache} in the cache, plus the models.")
+    _print_list("`prepare` would stop", report["obstacles"], None)
+
+
+def _print_list(title: str, lines: list[str], limit: int | None) -> None:
+    if lines:
+        print(f"\n{title}", *lines[:limit], sep="\n  ")
+    if limit and len(lines) > limit:
+        print(f"  and {len(lines) - limit:,} more, which --all lists")
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

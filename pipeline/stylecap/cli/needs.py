@@ -1,0 +1,41 @@
+"""What each method needs of a data set."""
+
+from collections.abc import Iterable
+
+from stylecap.store.manifest import FACTUAL, Caption
+
+TITLES = {"saco": "SACO", "memcap": "MemCap"}
+
+
+def unmet_needs(captions: Iterable[Caption]) -> dict[str, str | None]:
+    """For each method, what it needs and the captions lack, or None."""
+    trained = {(c.style, c.image is not None) for c in captions if c.split == "train"}
+    saco = memcap = None
+    if not any(has_photo for _, has_photo in trained):
+        saco = "training photos with captions"
+    if (FACTUAL, True) not in trained:
+        memcap = "training photos with factual captions"
+    elif all(style == FACTUAL for style, _ in trained):
+        memcap = "training text in a style, with or without photos"
+    return {"saco": saco, "memcap": memcap}
+
+
+def cautions(captions: Iterable[Caption]) -> list[str]:
+    """What a user may not expect of the styles."""
+    kinds = {(c.style, c.split, c.image is not None) for c in captions}
+    styles = {style for style, _, _ in kinds}
+    trained = {style for style, split, _ in kinds if split == "train"}
+    cases = {
+        "Styles with no photos, which only MemCap learns": [
+            style for style in trained if (style, "train", True) not in kinds
+        ],
+        "Styles with no test caption to score against": [
+            s for s in styles if (s, "test", True) not in kinds
+        ],
+        "Styles with no training caption": list(styles - trained),
+    }
+    return [
+        f"{case}: {', '.join(sorted(found)[:8])}" + f" and {len(found) - 8} more" * (len(found) > 8)
+        for case, found in cases.items()
+        if found
+    ]

@@ -1,0 +1,104 @@
+"""Presets, and writing them into params.yaml so that its comments and layout stay."""
+
+import io
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedSeq
+
+from stylecap.errors import InputError, StylecapError
+
+PRESETS = Path(__file__).with_name("presets")
+
+Change = tuple[str, Any, Any]  # a dotted key, its old value and its new one
+
+
+def preset_names(kind: str) -> list[str]:
+    """`kind` is `data` or `sizes`."""
+    return sorted(path.stem for path in (PRESETS / kind).glob("*.yaml"))
+
+
+def read_presets(names: Sequence[str]) -> list[dict[str, Any]]:
+    files = {path.stem: path for path in PRESETS.glob("*/*.yaml")}
+    names = [name.lower().replace("_", "-") for name in names]
+    if unknown := [name for name in names if name not in files]:
+        hint = " A path goes after --data." if Path(unknown[0]).exists() else ""
+        raise StylecapError(f"`{unknown[0]}` is not a preset. {list_presets()}{hint}")
+    if len(sizes := sorted(set(names) & set(preset_names("sizes")))) > 1:
+        raise StylecapError(f"{' and '.join(sizes)} are both sizes: name one")
+    return [YAML(typ="safe", pure=True).load(files[name]) or {} for name in names]
+
+
+def list_presets() -> str:
+    return f"Data: {', '.join(preset_names('data'))}. Sizes: {', '.join(preset_names('sizes'))}."
+
+
+class ParamsFile:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(path, "no such file: run this in a stylecap workspace")
+        try:
+            self._document = _round_trip().load(path)
+        except YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            cause = f"not valid YAML ({getattr(error, 'problem', error)})"
+            raise InputError(path, cause, place=mark and f"line {mark.line + 1}") from error
+        if not isinstance(self._document, Mapping):
+            raise InputError(path, "it holds no settings")
+        self._before = dict(_leaves(self.values()))
+
+    def overlay(self, values: Mapping[str, Any]) -> None:
+        _overlay(self._document, values)
+
+    def text(self) -> str:
+        text = io.StringIO()
+        _round_trip().dump(self._document, text)
+        return text.getvalue()
+
+    def values(self) -> dict[str, Any]:
+        """What a stage would read from the file."""
+        return YAML(typ="safe", pure=True).load(self.text())
+
+    def changes(self) -> list[Change]:
+        after = _leaves(self.values())
+        return [(key, old, new) for key, new in after if (old := self._before.get(key)) != new]
+
+
+def _round_trip() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 10_000
+    yaml.representer.add_representer(
+        type(None), lambda out, _: out.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    return yaml
+
+
+def _overlay(section: MutableMapping[str, Any], values: Mapping[str, Any]) -> None:
+    for key, value in values.items():
+        old = section.get(key)
+        if isinstance(value, Mapping) and isinstance(old, MutableMapping):
+            _overlay(old, value)
+        elif key not in section or old != value:
+            if isinstance(value, list):
+                value = CommentedSeq(value)
+                value.fa.set_flow_style()
+            section[key] = value
+            _keep_gap(section, key)
+
+
+def _keep_gap(section: Any, key: str) -> None:
+    """ruamel.yaml keeps a comment in its column. This keeps it two spaces after the value."""
+    slots = section.ca.items.get(key)
+    comment = slots and slots[2]
+    if comment and comment.value.startswith("#"):
+        comment.value, comment.column = f" {comment.value}", 0
+
+
+def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

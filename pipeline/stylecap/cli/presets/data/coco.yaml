@@ -1,0 +1,3 @@
+# COCO's factual captions.
+data:
+  sources: [coco]

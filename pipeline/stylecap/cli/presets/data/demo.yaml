@@ -1,0 +1,4 @@
+# Scenes that stylecap draws itself: the first run.
+data:
+  sources: [demo]
+  root: data/demo

@@ -1,0 +1,3 @@
+# One model for factual, humorous, romantic, positive and negative captions.
+data:
+  sources: [flickrstyle, flickr30k, senticap, coco]

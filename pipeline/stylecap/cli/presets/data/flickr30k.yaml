@@ -1,0 +1,3 @@
+# Flickr30k's factual captions.
+data:
+  sources: [flickr30k]

@@ -1,0 +1,3 @@
+# Flickr8k's factual captions, in its official split.
+data:
+  sources: [flickr8k]

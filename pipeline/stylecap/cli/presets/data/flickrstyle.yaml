@@ -1,0 +1,3 @@
+# FlickrStyle's humorous and romantic captions, with Flickr8k's factual ones.
+data:
+  sources: [flickrstyle]

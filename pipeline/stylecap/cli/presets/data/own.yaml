@@ -1,0 +1,3 @@
+# Your own photos and captions. `--data` alone implies it.
+data:
+  sources: [own]

@@ -1,0 +1,3 @@
+# PERSONALITY-CAPTIONS: 215 styles.
+data:
+  sources: [personality_captions]

@@ -1,0 +1,3 @@
+# SentiCap's positive and negative captions. Add `coco` for factual ones.
+data:
+  sources: [senticap]

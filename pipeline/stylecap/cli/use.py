@@ -1,0 +1,134 @@
+"""`stylecap use`: applies presets to params.yaml, and points it at data."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stylecap.errors import InputError, StylecapError
+
+if TYPE_CHECKING:
+    from stylecap.datasets.settings import DataSettings
+
+OPEN_UP_TO = 200  # photos: in so few, one broken file or copy can empty a split
+_OUTPUTS = ("data/prepared", "models", "reports")
+
+
+def use(
+    presets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="A size (tiny, cpu, paper) and data sets, such as flickrstyle or coco."
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(help="The folder of the named data sets, or your own table or folder."),
+    ] = None,
+) -> None:
+    """Apply presets to params.yaml, as in `stylecap use cpu --data my-photos`."""
+    from stylecap.cli.overlay import ParamsFile, list_presets, read_presets
+    from stylecap.cli.params import PARAMS, check_params
+    from stylecap.store.files import write_text
+
+    if not presets and data is None:
+        raise StylecapError(f"Name a preset, or your own data with --data. {list_presets()}")
+    overlays = read_presets(presets or [])
+    params = ParamsFile(PARAMS)
+    for overlay in overlays:
+        params.overlay(overlay)
+    named = [
+        source for overlay in overlays for source in overlay.get("data", {}).get("sources", [])
+    ]
+    remarks: list[str] = []
+    if named or data is not None:
+        methods = {"saco": ["saco"], "memcap": ["memcap"]}
+        was_on = {method for method, on in params.values().get("methods", {}).items() if on}
+        place = _place(list(dict.fromkeys(named)), data, params.values().get("data", {}))
+        params.overlay({"data": place, "methods": methods})
+        if "demo" not in named:
+            remarks, methods = _inspect(check_params(params.values(), PARAMS).data, was_on)
+            params.overlay({"methods": methods})
+    check_params(params.values(), PARAMS)
+    if changes := params.changes():
+        write_text(PARAMS, params.text())
+    print(f"Changed in {PARAMS}:" if changes else f"{PARAMS} already says so.")
+    for key, old, new in changes:
+        print(f"  {key}: {_shown(old)} -> {_shown(new)}")
+    print(*remarks, "Next: dvc repro", sep="\n")
+
+
+def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:
+    """The sources, root and table that the presets and the path come to."""
+    from stylecap.datasets.locate import locate
+    from stylecap.datasets.sources import PUBLISHED, recognise
+
+    if "demo" in sources:
+        if path is not None or len(sources) > 1:
+            raise StylecapError("`demo` draws its own data: it takes no --data, and no other set")
+        return {"table": None}
+    if path is None:
+        if current.get("sources") == ["demo"] or not current.get("root"):
+            raise StylecapError("Say where the data are: add --data and their folder")
+        table = current.get("table") if "own" in sources else None
+        path = Path(current["root"], table or "")
+    if (path := path.expanduser()).exists():  # before listing what may be a whole home folder
+        _refuse_workspace(path if path.is_dir() else path.parent, path)
+    tree, table = locate(path)
+    _refuse_workspace(tree.root, path)
+    if not sources and (found := recognise(tree, table)):
+        titles = ", ".join(PUBLISHED[source].title for source in found)
+        names = " ".join(source.replace("_", "-") for source in found)
+        cause = f"this is {titles}: add `{names}` to the presets, or `own` to read it as your own"
+        raise InputError(path, cause)
+    sources = sources or ["own"]
+    return {
+        "sources": sources,
+        "root": str(tree.root),
+        "table": table if "own" in sources else None,
+    }
+
+
+def _refuse_workspace(root: Path, path: Path) -> None:
+    """DVC watches the whole root, so nothing that a run writes may lie in it."""
+    from stylecap.store.cache import cache_root
+
+    written = [*map(Path, _OUTPUTS), cache_root()]
+    if any(folder.resolve().is_relative_to(root.resolve()) for folder in written):
+        cause = (
+            f"{root.resolve()} also holds what a run writes, and DVC watches the data's whole "
+            "folder: move the captions and photos into a folder of their own"
+        )
+        raise InputError(path, cause)
+
+
+def _inspect(settings: "DataSettings", was_on: set[str]) -> tuple[list[str], dict[str, list[str]]]:
+    """What to tell the user about the data, and the methods that they can feed."""
+    from stylecap.cli.needs import TITLES, cautions, unmet_needs
+    from stylecap.datasets.prepare import summary, too_few_photos, too_many_skipped
+    from stylecap.datasets.sources import read_dataset
+
+    data = read_dataset(settings, open_photos=False)
+    if len(data.photos) <= OPEN_UP_TO:
+        data = read_dataset(settings)
+    if obstacle := too_few_photos(data):
+        raise InputError(settings.root, obstacle)
+    remarks = [*data.notes, f"Found {summary(data)}.", *cautions(data.captions)]
+    if obstacle := too_many_skipped(data, settings.max_skipped):
+        remarks.append(f"`prepare` will fail as things stand: {obstacle}.")
+    elif data.skipped:
+        remarks.append(f"{len(data.skipped):,} skipped: `stylecap check` on the data lists why.")
+    needs = unmet_needs(data.captions)
+    for method, need in needs.items():
+        if need:
+            remarks.append(f"{TITLES[method]} is switched off: it needs {need}.")
+        elif method not in was_on:
+            remarks.append(f"{TITLES[method]} is switched on: the data can feed it.")
+    return remarks, {method: [] if need else [method] for method, need in needs.items()}
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, default=str)

@@ -1,0 +1,108 @@
+"""CSV and TSV as people and spreadsheets write them."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from stylecap.datasets.charsets import read_text
+from stylecap.datasets.own.columns import (
+    NotCaptionsError,
+    Row,
+    Sheet,
+    find_header,
+    is_caption_name,
+    is_known_name,
+    names_a_photo,
+)
+from stylecap.errors import InputError
+
+HEADER_WITHIN = 50  # rows
+_DELIMITERS = "\t,;|"
+
+
+def read_delimited(path: Path) -> Sheet:
+    lines = read_text(path).split("\n")
+    delimiter = max(_DELIMITERS, key=lambda delimiter: _fit(lines, delimiter))
+    return sheet_of(None, list(_rows(lines, delimiter, path)), path, delimiter)
+
+
+def sheet_of(name: str | None, rows: list[Row], path: Path, delimiter: str | None = None) -> Sheet:
+    """Finds the header among the rows, and gives every row under it the header's width."""
+    rows = [row for row in rows if any(map(str.strip, row[1]))]
+    if not rows:
+        raise NotCaptionsError(path, "the table is empty")
+    if (top := find_header([cells for _, cells in rows[:HEADER_WITHIN]])) is not None:
+        header, rows = rows[top][1], rows[top + 1 :]
+    elif len(rows[0][1]) == 2 and names_a_photo(rows[0][1][0]):
+        header = ["image", "caption"]
+    else:
+        cause = (
+            "no header was found: name the columns in the first row, such as image,caption,style"
+        )
+        raise NotCaptionsError(path, cause)
+    last_is_caption = is_caption_name(header[-1])
+    fitted = []
+    for place, cells in rows:
+        if any(map(str.strip, extra := cells[len(header) :])):
+            # In `a.jpg,A dog, running` the comma belongs to the sentence.
+            if not (delimiter and last_is_caption and len(header) > 1):
+                raise InputError(path, _too_wide(cells, header, delimiter), place=place)
+            cells = [
+                *cells[: len(header) - 1],
+                f"{delimiter} ".join([cells[len(header) - 1], *filter(None, extra)]),
+            ]
+        cells = (cells + [""] * len(header))[: len(header)]
+        if [cell.lstrip("\ufeff") for cell in cells] != header:  # files joined end to end
+            fitted.append((place, cells))
+    if not fitted:
+        raise NotCaptionsError(path, "the table has a header and no rows")
+    return Sheet(name, header, fitted)
+
+
+def _too_wide(cells: Sequence[str], header: Sequence[str], delimiter: str | None) -> str:
+    mend = (
+        f"put quotes round a caption that holds {delimiter!r}" if delimiter else "name each column"
+    )
+    return f"the row has {len(cells)} cells and the header {len(header)}: {mend}"
+
+
+def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int, int]:
+    """How well a delimiter parts the first lines into known names and photos."""
+    start = islice((line[:10_000] for line in lines if line.strip()), HEADER_WITHIN)
+    rows = [[cell.strip(" \"'") for cell in line.split(delimiter)] for line in start]
+    rows = [cells for cells in rows if len(cells) > 1]
+    known = max((sum(map(is_known_name, cells)) for cells in rows), default=0)
+    return known, sum(any(map(names_a_photo, cells)) for cells in rows), len(rows)
+
+
+def _rows(lines: Sequence[str], delimiter: str, path: Path) -> Iterator[Row]:
+    done = 0
+    while done < len(lines):
+        start = done
+        rest = (f"{lines[number]}\n" for number in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                yield f"line {done + 1}", cells
+                done = start + reader.line_num
+        except csv.Error as error:
+            place = f"line {done + 1}"
+            if "field limit" in str(error):
+                cause = "a cell is far too long for a caption, or its quote is never closed"
+                raise InputError(path, cause, place=place) from error
+            yield place, _loose_cells(lines[done], delimiter, path, place)
+            done += 1
+
+
+def _loose_cells(line: str, delimiter: str, path: Path, place: str) -> list[str]:
+    """A line whose quotes break CSV's rules: `"Run", she said`, or `\\"` inside quotes."""
+    if delimiter != "\t" and line.replace('\\"', "").count('"') % 2:
+        raise InputError(path, "a quote is opened and never closed", place=place)
+    end = rf"(?={re.escape(delimiter)}|$)"
+    cell = rf' *"(?P<quoted>.*?)(?<!\\)" *{end}|(?P<bare>.*?){end}'
+    return [
+        found["bare"] if found["quoted"] is None else re.sub(r'["\\]"', '"', found["quoted"])
+        for found in re.finditer(rf"{re.escape(delimiter)}(?:{cell})", delimiter + line)
+    ]

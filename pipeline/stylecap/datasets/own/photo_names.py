@@ -1,0 +1,99 @@
+"""From a photo as a table writes it, perhaps on another machine, to its file."""
+
+import os
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from urllib.parse import unquote
+
+from stylecap.datasets.entries import MISSING, PhotoRef, tidy
+from stylecap.datasets.tree import Tree, folded, folder_of, is_photo, name_of, stem_of
+from stylecap.errors import InputError
+
+OUTSIDE = "the photo is outside the data's folder"
+_COCO = re.compile(r"(?:coco_(?:train|val)2014_)?(0\d{11})")
+_FLICKR = re.compile(r"(\d{6,})(?:_[0-9a-f]{10}(?:_\w)?)?")
+
+
+def own_photo(path: str, problem: str | None = None) -> PhotoRef:
+    """A photo that has kept its COCO or Flickr name is known for that photo, even if resized."""
+    stem, alias = folded(stem_of(path)), None
+    if found := _COCO.fullmatch(stem):
+        alias = f"coco:{int(found[1])}"
+    elif found := _FLICKR.fullmatch(stem):
+        alias = f"flickr:{found[1]}"
+    return PhotoRef(f"own:{path}", path, problem, alias)
+
+
+def plain_path(written: str) -> str:
+    path = re.sub(r"^file:/*(?=/)|#\d+$", "", written.strip().strip('"').replace("\\", "/"))
+    return posixpath.normpath(path)
+
+
+def find_photos(tree: Tree, table: str, places: Mapping[str, str]) -> dict[str, PhotoRef]:
+    """The photo for each written name. `places` says where the table has it, for errors."""
+    paths = {written: plain_path(written) for written in places}
+    named_folders = {folded(name_of(folder_of(path))) for path in paths.values()} - {""}
+    by_stem = defaultdict(list)
+    for file in filter(is_photo, tree.paths):
+        by_stem[_stem_key(stem_of(file))].append(file)
+
+    found = {}
+    for written, path in paths.items():
+        name = name_of(path)
+        namesakes = tree.named(name) or tree.named(unquote(name)) or tree.named(tidy(name))
+        namesakes = namesakes or ([] if is_photo(name) else by_stem.get(_stem_key(name), []))
+        matches = _best(path, folder_of(table), namesakes, named_folders)
+        if len(matches) > 1:
+            cause = f"`{written}` could be {matches[0]} or {matches[1]}: write the whole path"
+            raise InputError(tree.root / table, cause, place=places[written])
+        if matches:
+            found[written] = matches[0]
+
+    # A missing photo is given the folder of its neighbours, so that it keeps its split.
+    moves = Counter((folder_of(paths[written]), folder_of(file)) for written, file in found.items())
+    homes = dict(move for move, _ in reversed(moves.most_common()))
+    photos = {written: own_photo(file) for written, file in found.items()}
+    for written, path in paths.items():
+        if written not in found:
+            expected = posixpath.join(homes.get(folder_of(path), folder_of(path)), name_of(path))
+            problem = OUTSIDE if _is_outside(tree, table, path) else MISSING
+            photos[written] = own_photo(tidy(expected), problem)
+    return photos
+
+
+def _best(path: str, home: str, namesakes: Sequence[str], named_folders: set[str]) -> list[str]:
+    """Files where the path points, else those whose folders agree with it the furthest."""
+    for base in (home, ""):
+        target = posixpath.normpath(posixpath.join(base, path))
+        if target in namesakes:
+            return [target]
+        if here := [
+            file for file in namesakes if folded(folder_of(file)) == folded(folder_of(target))
+        ]:
+            return here
+    written = folded(folder_of(path)).split("/")[::-1]
+
+    def agreement(file: str) -> tuple[int, bool]:
+        actual = folded(folder_of(file)).split("/")[::-1]
+        shared = len(posixpath.commonprefix([written, actual]))
+        return shared, file.startswith(f"{home}/")
+
+    if folder_of(path):  # `cats/1.jpg` is never `dogs/1.jpg`, if other rows name `dogs/`
+        namesakes = [
+            file
+            for file in namesakes
+            if agreement(file)[0] or folded(name_of(folder_of(file))) not in named_folders
+        ]
+    best = max(map(agreement, namesakes), default=None)
+    return [file for file in namesakes if agreement(file) == best]
+
+
+def _stem_key(stem: str) -> str:
+    """A spreadsheet turns `0042` into `42`."""
+    return stem.lstrip("0") if stem.isdecimal() else folded(stem)
+
+
+def _is_outside(tree: Tree, table: str, path: str) -> bool:
+    return path.startswith(("/", "../")) and os.path.isfile(tree.root / folder_of(table) / path)

@@ -1,0 +1,156 @@
+"""A table of captions, in any of its file formats, as entries."""
+
+import ast
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stylecap.datasets.charsets import opening
+from stylecap.datasets.entries import SPLIT_NAMES, Entry, Note, Reading, counted, style_name, tidy
+from stylecap.datasets.own.columns import Columns, NotCaptionsError, Sheet, find_columns
+from stylecap.datasets.own.delimited import read_delimited
+from stylecap.datasets.own.photo_names import find_photos
+from stylecap.datasets.own.records import read_records
+from stylecap.datasets.own.workbook import read_workbook
+from stylecap.datasets.tree import Tree, is_photo
+from stylecap.errors import InputError
+from stylecap.store.manifest import FACTUAL, Skipped, Split
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson")
+UNREAD_SUFFIXES = (".xls", ".ods", ".numbers", ".parquet")
+_NOTHING = {
+    "",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    "?",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "\\n",
+}
+_FORMULA_ERROR = re.compile(r"#(?:ref!|value!|name\?|div/0!|num!|null!|spill!)")
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    sheets: list[tuple[Sheet, Columns]]
+
+    def written_photos(self) -> dict[str, str]:
+        """Each photo as it is written, and where it first is."""
+        places: dict[str, str] = {}
+        for sheet, columns in self.sheets:
+            for place, cells in sheet.rows:
+                if written := _cell(cells, columns.photo):
+                    places.setdefault(written, place)
+        return places
+
+
+def open_table(path: Path) -> Table:
+    sheets, refusals = [], []
+    for sheet in _sheets(path):
+        try:
+            sheets.append((sheet, find_columns(sheet, path)))
+        except NotCaptionsError as refusal:
+            refusals.append(refusal)
+    if not sheets:
+        raise refusals[0]
+    if len(sheets) > 1 and not all(split_named(sheet.name or "") for sheet, _ in sheets):
+        names = " and ".join(f"`{sheet.name}`" for sheet, _ in sheets)
+        cause = f"the sheets {names} all hold captions: keep one, or name them train, val and test"
+        raise InputError(path, cause)
+    return Table(path, sheets)
+
+
+def split_named(name: str) -> Split | None:
+    """The split that a sheet, file or folder is named after, as `captions_train` is."""
+    splits = {SPLIT_NAMES.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}
+    return splits.pop() if len(splits) == 1 else None
+
+
+def read_table(tree: Tree, file: str, table: Table, split: Split | None = None) -> Reading:
+    """`split` is that of the rows that state none."""
+    photos = find_photos(tree, file, table.written_photos())
+    for sheet, columns in table.sheets:
+        yield Note(_understood(file, sheet, columns))
+        default = split_named(sheet.name or "") if len(table.sheets) > 1 else split
+        unpaired = 0
+        for place, cells in sheet.rows:
+            photo = photos.get(_cell(cells, columns.photo))
+            texts = [
+                (_cell(cells, columns.style) or style, text)
+                for column, style in columns.captions.items()
+                for text in _texts(_cell(cells, column))
+            ]
+            if not texts:
+                yield Skipped("caption", file, place, "the row has no caption", None)
+                continue
+            claim = _split(_cell(cells, columns.split), table.path, place) or default
+            for style, text in texts:
+                if photo is None and style_name(style) == FACTUAL:
+                    yield Skipped("caption", file, place, "the row names no photo", None)
+                else:
+                    unpaired += photo is None
+                    yield Entry(file, place, photo, style, text, claim)
+        if unpaired:
+            yield Note(f"{file}: {counted(unpaired, 'caption')} with no photo, taken as text alone")
+
+
+def _sheets(path: Path) -> list[Sheet]:
+    suffix, start = path.suffix.lower(), opening(path).lstrip()
+    if suffix in UNREAD_SUFFIXES:
+        raise NotCaptionsError(path, f"{suffix} files are not read: save it as CSV or .xlsx")
+    if is_photo(path.name):
+        raise InputError(path, "this is a photo: name its folder, or the table of captions")
+    if suffix in (".xlsx", ".xlsm") or (
+        suffix in TABLE_SUFFIXES and start.startswith("PK\x03\x04")
+    ):
+        return read_workbook(path)
+    if suffix in (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"):
+        raise InputError(path, "this is an archive: unpack it, and name the folder")
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\[?\s*\{\s*"', start):
+        return [read_records(path)]
+    return [read_delimited(path)]
+
+
+def _cell(cells: Sequence[str], column: int | None) -> str:
+    cell = "" if column is None else cells[column].strip()
+    return "" if cell.lower() in _NOTHING or _FORMULA_ERROR.fullmatch(cell.lower()) else cell
+
+
+def _texts(cell: str) -> list[str]:
+    """A cell is one caption, or a list of them as JSON or Python writes it."""
+    if cell.startswith(('["', "['")) and cell.endswith("]"):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return [str(text) for text in parse(cell)]
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    return [cell] if cell else []
+
+
+def _split(cell: str, path: Path, place: str) -> Split | None:
+    if cell and (name := tidy(cell).lower().removesuffix(" set")):
+        if name not in SPLIT_NAMES:
+            cause = f"`{cell[:40]}` is not a split: write train, val or test, or leave it empty"
+            raise InputError(path, cause, place=place)
+        return SPLIT_NAMES[name]
+    return None
+
+
+def _understood(file: str, sheet: Sheet, columns: Columns) -> str:
+    roles = {columns.photo: "photo", columns.style: "style", columns.split: "split"}
+    for column, style in columns.captions.items():
+        roles[column] = "caption" if columns.style is not None else f"{style} caption"
+    names = {column: tidy(name) for column, name in enumerate(sheet.header)}
+    said = [f"`{name}` is the {roles[column]}" for column, name in names.items() if column in roles]
+    ignored = [f"`{name}`" for column, name in names.items() if name and column not in roles]
+    where = f"{file}, sheet {sheet.name}" if sheet.name else file
+    return f"{where}: {', '.join(said)}" + (f"; not read: {', '.join(ignored)}" if ignored else "")

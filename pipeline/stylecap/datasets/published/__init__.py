@@ -1,0 +1,1 @@
+"""The papers' data sets, in their publishers' layouts."""

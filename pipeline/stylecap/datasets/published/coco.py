@@ -1,0 +1,89 @@
+"""COCO's captions, and SentiCap, which describes some of COCO's photos again."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from stylecap.datasets.charsets import read_lines
+from stylecap.datasets.entries import Claim, Entry, Note, PhotoRef, Reading
+from stylecap.datasets.json_values import published_json
+from stylecap.datasets.published.karpathy import read_karpathy
+from stylecap.datasets.tree import Tree, folded, name_of, stem_of
+from stylecap.store.manifest import FACTUAL, Split
+
+KARPATHY_LISTS: dict[str, Split] = {"coco_val.txt": "val", "coco_test.txt": "test"}
+_OFFICIAL = [f"captions_{part}{year}.json" for year in (2014, 2017) for part in ("train", "val")]
+_SENTIMENTS = {0: "negative", 1: "positive"}
+
+
+def find_coco(tree: Tree) -> list[str]:
+    return [file for name in ("dataset_coco.json", *_OFFICIAL) if (file := tree.find(name))]
+
+
+def find_senticap(tree: Tree) -> list[str]:
+    return tree.named("senticap_dataset.json")
+
+
+def read_coco(tree: Tree, files: Sequence[str]) -> Reading:
+    """Karpathy's file if it is there, else one year's official files: both years hold the same."""
+    if folded(name_of(files[0])) == "dataset_coco.json":
+        yield Note(f"COCO's captions and split come from {files[0]}")
+        yield from read_karpathy(tree, files[0], coco_photo)
+        return
+    by_year = [[file for file in files if year in name_of(file)] for year in ("2014", "2017")]
+    chosen = max(by_year, key=len)
+    listed = _karpathy_lists(tree)
+    split = "Karpathy's lists give the split" if listed else "its val photos are halved by the seed"
+    yield Note(f"COCO's captions come from {' and '.join(chosen)}; {split}")
+    for file in chosen:
+        unlisted: Claim = "train" if listed or "train" in folded(name_of(file)) else "held_out"
+        yield from _read_official(
+            tree, file, listed, unlisted if listed or len(chosen) > 1 else None
+        )
+
+
+def read_senticap(tree: Tree, files: Sequence[str]) -> Reading:
+    def sentiment(sentence: Mapping[str, Any]) -> str:
+        return _SENTIMENTS[sentence["sentiment"]]
+
+    yield Note(f"SentiCap's captions and split come from {files[0]}")
+    yield from read_karpathy(tree, files[0], coco_photo, sentiment)
+
+
+def coco_photo(tree: Tree, name: str, alias: str | None = None) -> PhotoRef:
+    """A photo has the same number in the 2014 and 2017 releases, under different names."""
+    digits = stem_of(name).rpartition("_")[2]
+    if not digits.isdecimal():
+        return tree.photo(f"coco:{name}", name_of(name))
+    plain = f"{int(digits):012d}.jpg"
+    names = (name_of(name), plain, f"COCO_val2014_{plain}", f"COCO_train2014_{plain}")
+    return tree.photo(f"coco:{int(digits)}", *names, alias=alias)
+
+
+def _karpathy_lists(tree: Tree) -> dict[str, Split]:
+    files = {split: file for name, split in KARPATHY_LISTS.items() if (file := tree.find(name))}
+    if len(files) < len(KARPATHY_LISTS):
+        return {}
+    return {
+        coco_photo(tree, name).key: split
+        for split, file in files.items()
+        for _, name in read_lines(tree.root / file)
+    }
+
+
+def _read_official(tree: Tree, file: str, listed: Mapping[str, Split], unlisted: Claim) -> Reading:
+    with published_json(tree.root / file, "COCO's captions") as content:
+        photos = {
+            image["id"]: coco_photo(tree, image["file_name"], _flickr_key(image))
+            for image in content["images"]
+        }
+        for number, annotation in enumerate(content["annotations"], start=1):
+            photo, text = photos[annotation["image_id"]], annotation["caption"].strip()
+            split = listed.get(photo.key, unlisted)
+            yield Entry(file, f"annotation {number}", photo, FACTUAL, text, split)
+
+
+def _flickr_key(image: Mapping[str, Any]) -> str | None:
+    """COCO's photos come from Flickr too, and so may be in Flickr30k."""
+    found = re.search(r"/(\d+)_\w+\.jpg$", image.get("flickr_url") or "")
+    return f"flickr:{found[1]}" if found else None

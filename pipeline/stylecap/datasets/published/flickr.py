@@ -1,0 +1,153 @@
+"""FlickrStyle, Flickr8k and Flickr30k, which share their photos.
+
+FlickrStyle has no official split. Ours follows the order of `train.p`: 5,500 photos for training,
+500 for validation, and for the test the last 1,000, as in the MemCap authors' code.
+"""
+
+import logging
+import pickletools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stylecap.datasets.charsets import opening, read_bytes, read_lines
+from stylecap.datasets.entries import Claim, Entry, Note, PhotoRef, Reading
+from stylecap.datasets.published.karpathy import read_karpathy
+from stylecap.datasets.tree import Tree, folded, name_of
+from stylecap.errors import InputError
+from stylecap.store.manifest import FACTUAL, Skipped, Split
+
+STYLE_FILES = {"funny_train.txt": "humorous", "romantic_train.txt": "romantic"}
+FLICKR8K_LISTS: dict[str, Split] = {
+    "Flickr_8k.trainImages.txt": "train",
+    "Flickr_8k.devImages.txt": "val",
+    "Flickr_8k.testImages.txt": "test",
+}
+# `name#0<TAB>text`; Kaggle's `name| 0| text`, which once lacks its second bar; and its `name,text`.
+_LINE = re.compile(
+    r"(?P<name>\d+(?:_\w+)?\.jpg(?:\.\d)?)(?:#\d+\s*|\|\s*\d+\s*\|?|,(?:\s*\d,)?)(?P<text>.*)"
+)
+_PICKLED_TEXT = {
+    "STRING",
+    "BINSTRING",
+    "SHORT_BINSTRING",
+    "UNICODE",
+    "BINUNICODE",
+    "SHORT_BINUNICODE",
+}
+_PICKLED_LIST = {"PROTO", "FRAME", "MARK", "LIST", "EMPTY_LIST", "APPEND", "APPENDS", "STOP"}
+_PICKLED_MEMO = {"PUT", "BINPUT", "LONG_BINPUT", "MEMOIZE"}
+
+log = logging.getLogger(__name__)
+
+
+def find_flickrstyle(tree: Tree) -> list[str]:
+    return [file for name in STYLE_FILES if (file := tree.find(name))]
+
+
+def find_flickr8k(tree: Tree) -> list[str]:
+    kaggle = _holding(tree, "captions.txt", r"^\d{6,}_[0-9a-f]{10}\.jpg,")
+    return tree.named("Flickr8k.token.txt", "dataset_flickr8k.json") + kaggle
+
+
+def find_flickr30k(tree: Tree) -> list[str]:
+    kaggle = _holding(tree, "results.csv", r"^image_name\W+comment_number")
+    kaggle += _holding(tree, "captions.txt", r"^\d{9,}\.jpg,")
+    return tree.named("dataset_flickr30k.json", "results_20130124.token") + kaggle
+
+
+def read_flickrstyle(tree: Tree, files: Sequence[str]) -> Reading:
+    splits: dict[str, Split] = {}
+    for file in files:
+        style = STYLE_FILES[folded(name_of(file))]
+        for row, (name, line) in enumerate(_styled_lines(tree.root / file)):
+            photo = flickr_photo(tree, name)
+            split: Split = "train" if row < 5500 else "val" if row < 6000 else "test"
+            splits[photo.key] = split
+            yield Entry(file, f"line {row + 1}", photo, style, line, split)
+    if not (factual := find_flickr8k(tree)):
+        log.warning("Flickr8k.token.txt is not under %s: no factual captions from it", tree.root)
+        return
+    for item in read_flickr8k(tree, factual):
+        if not isinstance(item, Entry):
+            yield item
+        elif item.photo and item.photo.key in splits:
+            yield replace(item, split=splits[item.photo.key])
+
+
+def read_flickr8k(tree: Tree, files: Sequence[str]) -> Reading:
+    """The official lists give the split, if they are there. Photos that they omit train."""
+    yield Note(f"Flickr8k's captions come from {files[0]}")
+    lists = {split: file for name, split in FLICKR8K_LISTS.items() if (file := tree.find(name))}
+    splits = {name: split for split in lists for _, name in read_lines(tree.root / lists[split])}
+    yield from _read_captions(tree, files[0], splits, unlisted="train" if splits else None)
+
+
+def read_flickr30k(tree: Tree, files: Sequence[str]) -> Reading:
+    yield Note(f"Flickr30k's captions come from {files[0]}")
+    yield from _read_captions(tree, files[0], {}, unlisted=None)
+
+
+def flickr_photo(tree: Tree, name: str) -> PhotoRef:
+    """Flickr8k's `123_abc.jpg` is Flickr30k's `123.jpg`."""
+    number = re.split(r"[_.]", name)[0]
+    return tree.photo(f"flickr:{number}", name, f"{number}.jpg")
+
+
+def _holding(tree: Tree, name: str, pattern: str) -> list[str]:
+    """The files of this common name that start as the pattern says."""
+    return [
+        file for file in tree.named(name) if re.search(pattern, opening(tree.root / file), re.M)
+    ]
+
+
+def _read_captions(tree: Tree, file: str, splits: Mapping[str, Split], unlisted: Claim) -> Reading:
+    if file.lower().endswith(".json"):
+        yield from read_karpathy(tree, file, flickr_photo)
+        return
+    photos: dict[str, PhotoRef] = {}
+    for place, line in read_lines(tree.root / file):
+        if found := _LINE.fullmatch(line):
+            name, text = found["name"], found["text"].strip()
+            if line[len(name)] == "," and re.fullmatch(r'"(?:[^"]|"")*"', text):
+                text = text[1:-1].replace('""', '"')
+            if name not in photos:
+                photos[name] = flickr_photo(tree, name)
+            yield Entry(file, place, photos[name], FACTUAL, text, splits.get(name, unlisted))
+        elif not line.startswith("image"):  # Kaggle's header
+            yield Skipped("caption", file, place, "not a photo's name and a caption", None)
+
+
+def _styled_lines(path: Path) -> list[tuple[str, str]]:
+    """Line n of a style's file describes name n of the `train.p` beside it."""
+    names = _pickled_names(path.with_name("train.p"))
+    lines = read_bytes(path).rstrip().splitlines()
+    if len(lines) != len(names):
+        cause = (
+            f"it has {len(lines):,} lines, but the train.p beside it names {len(names):,} photos"
+        )
+        raise InputError(path, cause)
+    return [(name, _decode(line)) for name, line in zip(names, lines, strict=True)]
+
+
+def _decode(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("gbk", errors="replace")  # one romantic line has a Chinese comma
+
+
+def _pickled_names(path: Path) -> list[str]:
+    """Reads the pickle's instructions without running them, and accepts only a list of names."""
+    names = []
+    try:
+        for instruction, argument, _ in pickletools.genops(read_bytes(path)):
+            if instruction.name in _PICKLED_TEXT:
+                names.append(str(argument))
+            elif instruction.name not in _PICKLED_LIST | _PICKLED_MEMO:
+                cause = f"the pickle holds more than a list of names ({instruction.name}): refused"
+                raise InputError(path, cause)
+    except ValueError as error:
+        raise InputError(path, f"not a whole pickle ({error})") from error
+    return names

@@ -1,0 +1,97 @@
+"""Each source's reader, and how its files are recognised under a root."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from stylecap.datasets.assemble import Dataset, assemble
+from stylecap.datasets.entries import Reading
+from stylecap.datasets.own.folder import read_own
+from stylecap.datasets.own.table import open_table, read_table
+from stylecap.datasets.published import coco, flickr, personality_captions
+from stylecap.datasets.settings import DataSettings, Source
+from stylecap.datasets.tree import Tree
+from stylecap.errors import InputError
+
+DEMO_TABLE = "captions.csv"
+
+
+@dataclass(frozen=True)
+class Published:
+    title: str
+    known_by: str
+    find: Callable[[Tree], list[str]]  # its caption files, the preferred first
+    read: Callable[[Tree, Sequence[str]], Reading]
+
+
+PUBLISHED: dict[Source, Published] = {
+    "flickrstyle": Published(
+        "FlickrStyle",
+        "funny_train.txt and romantic_train.txt",
+        flickr.find_flickrstyle,
+        flickr.read_flickrstyle,
+    ),
+    "flickr8k": Published(
+        "Flickr8k",
+        "Flickr8k.token.txt, dataset_flickr8k.json or Kaggle's captions.txt",
+        flickr.find_flickr8k,
+        flickr.read_flickr8k,
+    ),
+    "flickr30k": Published(
+        "Flickr30k",
+        "dataset_flickr30k.json, results_20130124.token or Kaggle's results.csv",
+        flickr.find_flickr30k,
+        flickr.read_flickr30k,
+    ),
+    "coco": Published(
+        "COCO",
+        "dataset_coco.json, or captions_train2014.json and its like",
+        coco.find_coco,
+        coco.read_coco,
+    ),
+    "senticap": Published(
+        "SentiCap", "senticap_dataset.json", coco.find_senticap, coco.read_senticap
+    ),
+    "personality_captions": Published(
+        "PERSONALITY-CAPTIONS",
+        "train.json, val.json and test.json with `image_hash` and `personality`",
+        personality_captions.find_personality_captions,
+        personality_captions.read_personality_captions,
+    ),
+}
+
+
+def read_dataset(settings: DataSettings, *, open_photos: bool = True) -> Dataset:
+    """All the sources as one data set. The order in which they are named changes nothing."""
+    tree = Tree(Path(settings.root))
+    sources = [source for source in get_args(Source) if source in settings.sources]
+    readings = {source: _reading(source, tree, settings) for source in sources}
+    return assemble(readings, settings, open_photos=open_photos)
+
+
+def recognise(tree: Tree, table: str | None) -> list[Source]:
+    """The published data sets under the root, or the one that `table` belongs to."""
+    files = {source: published.find(tree) for source, published in PUBLISHED.items()}
+    found = [source for source in files if (table in files[source] if table else files[source])]
+    # FlickrStyle cannot be used without Flickr8k, so their lying together says nothing of it.
+    return [source for source in found if source != "flickr8k" or "flickrstyle" not in found]
+
+
+def _reading(source: Source, tree: Tree, settings: DataSettings) -> Reading:
+    if source == "demo":
+        return read_table(tree, DEMO_TABLE, open_table(tree.root / DEMO_TABLE))
+    if source == "own":
+        others = [PUBLISHED[other] for other in settings.sources if other in PUBLISHED]
+        taken = {file for other in others for file in other.find(tree)}
+        if "flickrstyle" in settings.sources:
+            taken.update(flickr.find_flickr8k(tree))
+        return read_own(tree, settings.table, taken)
+    published = PUBLISHED[source]
+    if not (files := published.find(tree)):
+        cause = (
+            f"{published.title} is not in this folder: looked for {published.known_by}. "
+            "Unpack it there, or see `stylecap fetch --help`"
+        )
+        raise InputError(tree.root, cause)
+    return published.read(tree, [settings.table] if settings.table in files else files)
