@@ -95,7 +95,8 @@ def decompose_sentence(
     nouns = {i for i, token in enumerate(tree.tokens) if token.upos in _NOUNS}
     branches = [span for t, span in zip(tree.tokens, _subtrees(tree), strict=True) if _may_go(t)]
 
-    kept, steps = set(range(len(words))), []
+    kept = set(range(len(words)))
+    steps: list[Step] = []
     before = factual.perplexity(words)
     while True:
         best, best_gain = None, 0.0
