@@ -70,7 +70,9 @@ async def _download(model: str, scratch: Path) -> Path:
     found = await gateway.query([CHANNEL], ["noarch"], [spec], recursive=False)
     if builds := [record for records in found for record in records]:
         build = max(builds, key=lambda record: record.build_number)
-        await download_and_extract(Client(), build.url, scratch / "package", build.sha256)
+        sha256, _ = await download_and_extract(Client(), build.url, scratch / "package")
+        if sha256 != build.sha256:  # rattler accepts an expected checksum, but does not enforce it
+            raise ValueError("the download does not match its checksum")
     if folder := _inside(scratch / "package" / "site-packages" / model):
         return folder
     raise LookupError(f"it has no version {VERSION} of that model")
