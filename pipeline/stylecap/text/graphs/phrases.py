@@ -7,16 +7,20 @@ from stylecap.text.graphs.sentence import Word
 
 
 def simplify(words: Sequence[Word]) -> None:
-    for rule in (_join_adverb_and_preposition, _join_region_and_prepositions, _lower_quantifier):
+    for rule in (
+        _join_upside_down,
+        _join_adverb_and_preposition,
+        _join_region_and_prepositions,
+        _lower_quantifier,
+    ):
         for word in words:
             rule(word)
 
 
 def preposition(word: Word) -> str:
     """The preposition that introduces a noun, such as "on" or "in front of". Empty if none does."""
-    cases = [case.form for case in word.under("case") if case.at < word.at]
-    fixed = [part.form for case in word.under("case") for part in case.under("fixed")]
-    text = " ".join(cases + fixed)
+    cases = [case for case in word.under("case") if case.xpos != "POS" and case.form != "'s"]
+    text = " ".join(part.form for case in cases for part in (case, *case.under("fixed")))
     return lexicon.SAME_PREPOSITION.get(text, text)
 
 
@@ -35,9 +39,17 @@ def _absorb(noun: Word, word: Word, demoted: str) -> None:
         return
     for child in list(word.children):
         child.attach(noun)
-    if word.head and word.role in ("obl", "nmod"):
-        noun.attach(*((word.head, word.deprel) if noun not in word.ancestors() else (noun.head,)))
+    if word.role in ("obl", "nmod") and noun not in word.ancestors():
+        noun.attach(word.head, word.deprel)
     word.attach(noun, demoted)
+
+
+def _join_upside_down(word: Word) -> None:
+    down = word.beside(1)
+    if word.form == "upside" and down and down.form == "down" and down.role != "case":
+        _absorb(word, down, "dep")
+        word.form = word.lemma = "upside-down"
+        word.deprel = "advmod" if word.role == "compound" else word.deprel
 
 
 def _join_adverb_and_preposition(word: Word) -> None:
@@ -64,5 +76,7 @@ def _lower_quantifier(word: Word) -> None:
     """In "a group of people walk", the people walk."""
     counts = word.lemma in lexicon.MEASURES or word.upos == "NUM"
     if (counts or word.lemma in lexicon.AMOUNTS) and (noun := _complement(word, "of")):
-        noun.under("case")[0].deprel = "dep"
+        word.sentence[word.at + 1].deprel = "dep"
+        for adjective in word.under("amod"):  # a large group is not a group of large people
+            adjective.deprel = "dep" if adjective.lemma in lexicon.SIZES else "amod"
         _absorb(noun, word, "nummod" if counts else "det")

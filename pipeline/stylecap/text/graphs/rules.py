@@ -49,7 +49,7 @@ def _facts(word: Word) -> Facts:
         yield from _modifiers(word)
         yield from _possessors(word)
         yield from _noun_complements(word)
-        if word.under("nsubj"):
+        if word.under("cop") or (word.under("nsubj") and preposition(word)):
             yield from _noun_predicate(word)
     elif word.role == "amod" and word.head and word.at < word.head.at:
         return
@@ -85,7 +85,7 @@ def _quality(word: Word) -> str:
         return f"{word.lemma} of" if measure else lexicon.DIGITS.get(word.form, word.form)
     if (shade := word.beside(-1)) and _is_shade(shade):
         return f"{shade.form} {word.form}"
-    return _negation(word) + (word.form if word.xpos in ("VBN", "VBD") else word.lemma)
+    return _negation(word) + (word.lemma if word.xpos == "VBG" or word.is_noun else word.form)
 
 
 def _negation(word: Word) -> str:
@@ -100,7 +100,7 @@ def _possessors(noun: Word) -> Facts:
 def _complements(word: Word) -> Iterator[tuple[str, Word]]:
     """Each preposition that hangs from a word, with the object that it leads to."""
     for phrase in word.under("nmod", "obl"):
-        link = preposition(phrase)
+        link = "by" if phrase.deprel == "obl:agent" else preposition(phrase)
         for member in conjuncts(phrase):
             if link := preposition(member) or link:
                 yield from ((link, target) for target in referents(member)[:1])
@@ -112,14 +112,20 @@ def _noun_complements(noun: Word) -> Facts:
             yield noun, link, target
         elif noun.lemma in lexicon.CONTAINERS and not target.under("det"):
             yield target, "in", noun
-        elif noun.lemma in lexicon.DEPICTIONS or (target.is_plural and not target.under("det")):
+        elif noun.lemma in lexicon.DEPICTIONS or _is_contents(target, noun):
             yield noun, "of", target
         else:
             yield target, "have", noun
 
 
+def _is_contents(target: Word, noun: Word) -> bool:
+    """True of "a field of grass" and "stacks of books", but not of "the leg of a man"."""
+    bare = not target.under("det", "nmod:poss", "nummod")
+    return bare and (target.is_plural or any(w.form in ("a", "an") for w in noun.under("det")))
+
+
 def _noun_predicate(noun: Word) -> Facts:
-    """ "The cat is on a car", or "the man is a clown"."""
+    """As in "the cat is on a car", or "the man is a clown"."""
     link = _negation(noun) + (preposition(noun) or "be")
     for subject in subjects(noun):
         yield from ((subject, link, target) for target in referents(noun))
@@ -135,26 +141,33 @@ def _is_predicative(word: Word) -> bool:
 
 
 def _adjective_predicate(word: Word) -> Facts:
-    """ "The door is black", or "a girl asleep on a bus"."""
+    """As in "the door is black", or "a girl asleep on a bus"."""
     for subject in subjects(word):
         if word.upos not in ("PRON", "DET") and word.form not in ("there", "here"):
             yield subject, _quality(word)
         yield from ((subject, link, target) for link, target in _complements(word))
 
 
+def _direct_objects(verb: Word) -> list[Word]:
+    if verb.deprel == "acl:relcl" and verb.head and not verb.under("obj", "obl", "advmod"):
+        return [w for w in referents(verb.head)[:1] if w not in subjects(verb)]  # "a hat he wears"
+    return [target for phrase in verb.under("obj", "iobj") for target in referents(phrase)]
+
+
 def _verb_predicate(verb: Word) -> Facts:
+    """The verb is named once: with its object, else with its first preposition, else alone."""
     particles = [
         word.form
         for word in verb.under("compound:prt", "advmod")
         if word.form in lexicon.PARTICLES and word.at > verb.at
     ]
     action = _negation(verb) + " ".join([verb.lemma, *particles])
-    objects = [target for phrase in verb.under("obj", "iobj") for target in referents(phrase)]
+    objects = _direct_objects(verb)
     complements = list(_complements(verb))
     places = [word.form for word in verb.under("advmod") if word.form in lexicon.PLACES]
-    passive = verb.xpos == "VBN"
+    passive = verb.xpos == "VBN" or (verb.xpos == "VBD" and not objects)
     empty = verb.lemma == "be" or (passive and verb.lemma in lexicon.EMPTY_VERBS)
-    leads = verb.lemma in lexicon.LEADING_VERBS and verb.under("xcomp")
+    leads = verb.lemma in lexicon.LEADING_VERBS and verb.under("xcomp", "ccomp")
     for subject in subjects(verb):
         yield from ((subject, action, target) for target in objects)
         for n, (link, target) in enumerate(complements):
