@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 from torch import Tensor
 
 from stylecap.errors import StylecapError, UnavailableError
@@ -13,11 +13,13 @@ from stylecap.vision.settings import ObjectSettings
 try:
     from detectron2 import model_zoo
     from detectron2.checkpoint import DetectionCheckpointer
+    from detectron2.config import CfgNode
     from detectron2.data import MetadataCatalog
     from detectron2.data.transforms import ResizeShortestEdge
     from detectron2.layers import nms
     from detectron2.modeling import build_model
     from detectron2.modeling.postprocessing import detector_postprocess
+    from detectron2.utils.file_io import PathManager
 except ImportError as error:
     raise UnavailableError(
         f"objects.backend is `faster_rcnn`, but detectron2 cannot be imported ({error}). Install "
@@ -35,9 +37,10 @@ class FasterRcnn:
 
     def __init__(self, settings: ObjectSettings, device: torch.device) -> None:
         pretrained = settings.weights == "pretrained"
+        PathManager.set_logging(False)  # iopath 0.1.9's telemetry fails, and logs a traceback
         with loading(settings.model, "objects.model"):
             config = model_zoo.get_config(settings.model, trained=pretrained)
-        if config.MODEL.ROI_HEADS.NAME != "Res5ROIHeads":
+        if not _is_c4_detector(config):
             raise StylecapError(
                 f"objects.model: `{settings.model}` has no 2048-wide region features. Choose a C4 "
                 "model, such as COCO-Detection/faster_rcnn_R_101_C4_3x.yaml."
@@ -52,15 +55,16 @@ class FasterRcnn:
                 DetectionCheckpointer(self.network).load(config.MODEL.WEIGHTS)
         else:
             self._tame_random_weights()
-        self.resize = ResizeShortestEdge(settings.size, settings.size * 5 // 3, "choice")
+        self.sides = settings.size, settings.size * 5 // 3  # the shorter; the longer at most
         self.bgr: bool = config.INPUT.FORMAT == "BGR"
         self.names: list[str] = MetadataCatalog.get(config.DATASETS.TRAIN[0]).thing_classes
         self.most = settings.max_objects
 
     @torch.no_grad()
     def __call__(self, photo: Image) -> Arrays:
-        pixels = np.asarray(photo)[:, :, :: -1 if self.bgr else 1]
-        pixels = self.resize.get_transform(pixels).apply_image(pixels)
+        height, width = ResizeShortestEdge.get_output_shape(photo.height, photo.width, *self.sides)
+        resized = photo.resize((max(width, 1), max(height, 1)), Resampling.BILINEAR)
+        pixels = np.asarray(resized)[:, :, :: -1 if self.bgr else 1]
         image = torch.from_numpy(pixels.astype(np.float32)).permute(2, 0, 1)
         images = self.network.preprocess_image([{"image": image}])
         maps = self.network.backbone(images.tensor)
@@ -91,3 +95,12 @@ class FasterRcnn:
         for name, tensor in self.network.state_dict().items():
             if name.endswith("conv3.norm.weight"):
                 tensor.zero_()
+
+
+def _is_c4_detector(config: object) -> bool:
+    """The zoo's .py configs are of another type, and its proposal networks name no objects."""
+    return (
+        isinstance(config, CfgNode)
+        and config.MODEL.META_ARCHITECTURE == "GeneralizedRCNN"
+        and config.MODEL.ROI_HEADS.NAME == "Res5ROIHeads"
+    )
