@@ -1,4 +1,4 @@
-"""Scores a method's folder of test captions against the manifest's references."""
+"""Scores a method's folder of captions against the manifest's references."""
 
 import logging
 from collections import defaultdict
@@ -9,7 +9,7 @@ from stylecap.errors import InputError
 from stylecap.metrics.coco import Item, score_corpora
 from stylecap.metrics.settings import EvaluateSettings
 from stylecap.store.files import read_json
-from stylecap.store.manifest import FACTUAL, Caption, Skipped, style_stem
+from stylecap.store.manifest import FACTUAL, Caption, Skipped, Split, style_stem
 from stylecap.text.words import scored_words
 
 log = logging.getLogger(__name__)
@@ -22,6 +22,7 @@ def evaluate_captions(
     captions: Sequence[Caption],
     skipped: Sequence[Skipped],
     settings: EvaluateSettings,
+    split: Split = "test",
 ) -> dict[str, dict[str, float]]:
     """The scores of each style that has a file in `folder`, and of `all`.
 
@@ -30,7 +31,7 @@ def evaluate_captions(
     """
     references: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for caption in captions:
-        if caption.split == "test" and caption.image is not None:
+        if caption.split == split and caption.image is not None:
             references[caption.style][caption.image].append(caption.text)
 
     styles = sorted({caption.style for caption in captions})
@@ -52,9 +53,9 @@ def evaluate_captions(
         settings.metrics,
     )
 
-    lost = sum(row.kind == "image" and row.split == "test" for row in skipped)
+    lost = sum(row.kind == "image" and row.split == split for row in skipped)
     if lost:
-        log.warning("%d test photos were skipped as unusable: the scores leave them out", lost)
+        log.warning("%d %s photos were skipped as unusable: the scores omit them", lost, split)
     for name, rows in items.items():
         if rows:
             scores[name]["distinct"] = distinct([item.candidate for _, item in rows])

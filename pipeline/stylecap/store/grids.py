@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylecap.store.hdf5 import PhotoFile, create_file
+from stylecap.store.results import Request
 
 FORMAT, VERSION = "grid", 1
 
@@ -56,3 +57,10 @@ class Grids(PhotoFile):
                 crop = int(rng.integers(-1, self._crops.shape[1]))
             grids[i] = self._centres[row] if crop < 0 else self._crops[self._crop_rows[row], crop]
         return grids
+
+    def of(
+        self, requests: Sequence[Request], rng: np.random.Generator | None = None
+    ) -> dict[str, Grid]:
+        """The grid of each distinct photo that is asked for."""
+        photos = list(dict.fromkeys(request.photo for request in requests))
+        return dict(zip(photos, self.read(photos, rng), strict=True))

@@ -1,0 +1,102 @@
+# Every setting of every stage. docs/params.md explains them, and `stylecap use` applies presets.
+# Try one with `dvc exp run -S saco.alpha=0.3`. Keep comments above lists: `-S` drops or garbles
+# those that follow one.
+
+device: auto  # auto, cpu or cuda
+
+# An empty list switches a method off.
+methods:
+  saco: [saco]
+  memcap: []
+
+data:
+  # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions
+  sources: [demo]
+  root: data/demo  # the folder that holds them all
+  table: null  # for `own`: a table under the root, or null to look at the folder
+  seed: 0  # of splits and crops, not of training
+  val_share: 0.1  # of photos, where the data bring no split
+  test_share: 0.1
+  max_skipped: 0.05  # `prepare` fails when a larger share of the photos is unreadable
+
+demo:
+  photos: 300
+  seed: 0
+
+features:
+  backbone: resnet50.a1_in1k  # any timm model
+  weights: pretrained  # or random
+  crops: 0  # random crops stored for each training photo, beside the centre crop
+  precision: fp32  # fp32, bf16, or auto: bf16 where the chip has it
+  batch_size: 8
+
+objects:
+  backend: detr  # or faster_rcnn, which needs detectron2 and also stores region features
+  model: facebook/detr-resnet-50
+  weights: pretrained  # or random
+  size: 256  # the photo's shorter side, in pixels
+  threshold: 0.7  # the lowest score of a kept tag
+  max_objects: 36
+  precision: auto
+
+training:
+  seed: 0
+  precision: auto
+  val_size: 1000  # at most this many captions are written to validate an epoch
+
+index:
+  seed: 0  # of the vectors that break ties
+
+saco:
+  alpha: 0.5  # Eq. 15: weight of the visual contrast (SVC)
+  beta: 0.7  # Eq. 15: weight of the triplet contrast (STC)
+  tau: 0.08  # Eq. 5, 10: temperature
+  theta: 0.9  # Eq. 14: objects weigh theta^epoch
+  phi: 0.5  # Eq. 14: the RoI's share of the remaining weight
+  omega: 0.8  # a negative scores below max(0.1, P_max - omega^epoch)
+  positives: same_style  # or any_style, as in the paper
+  negatives: hard  # or sampled, as in the paper, which is slower
+  negative_count: 8  # M
+  triplet_loss: contrastive  # or pointwise or comp, from Table 5
+  network:
+    pretrained: null  # a GPT-2 on the Hugging Face Hub, or null for the corpus's own vocabulary
+    width: 96
+    heads: 3
+    encoder_layers: 3
+    decoder_layers: 2
+    feed_forward: 192
+    dropout: 0.1
+    cell_dropout: 0.5  # share of the 49 grid cells that each training step leaves out
+    min_count: 1  # rarer words are left out of the corpus's vocabulary
+    decoder_reads_style: true  # false is Table 4's "Dec w/o style"
+
+saco_train:
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.003
+  warmup: 0.1  # share of the steps
+  decay: linear  # linear, stepped (0.8 every 10 epochs) or none
+  weight_decay: 0.01
+  label_smoothing: 0.0
+  factual_share: 0.25  # of an epoch's captions, or null to take them as they come
+  anchor_share: 0.5  # of a batch's triplets, that are contrasted with retrieved examples
+
+saco_finetune:
+  epochs: 1  # 0 leaves the model as it is
+  batch_size: 24
+  learning_rate: 0.0001
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  samples: 3  # captions drawn for each photo and style
+  baseline: greedy  # or mean: that of the other samples
+  factual_share: 0.25
+
+generate:
+  split: test  # choose settings on val, and score test only to publish
+  beam_size: 3
+  max_words: 30
+  length_penalty: 1.0  # finished captions are ranked by log-probability / length^this
+
+evaluate:
+  metrics: [bleu, meteor, rouge_l, cider]

@@ -1,0 +1,21 @@
+"""The `stylecap` command. Each subcommand imports what it needs only when it runs."""
+
+import typer
+
+from stylecap.cli import check, fetch, parse, use
+from stylecap.cli.console import quieten_libraries, speaking_plainly
+
+app = typer.Typer(
+    help="Train image captioners that write in a chosen style.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (use.use, check.check, fetch.fetch, parse.parse):
+    app.command()(command)
+
+
+def main() -> None:
+    quieten_libraries()
+    with speaking_plainly():
+        app()

@@ -1,0 +1,88 @@
+"""params.yaml: its schema, and reading it with errors that name the key."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from stylecap.datasets.demo.settings import DemoSettings
+from stylecap.datasets.settings import DataSettings
+from stylecap.decoding.settings import GenerateSettings
+from stylecap.errors import InputError
+from stylecap.metrics.settings import EvaluateSettings
+from stylecap.retrieval.settings import IndexSettings
+from stylecap.saco.settings import SacoFinetuneSettings, SacoSettings, SacoTrainSettings
+from stylecap.settings import Device, Settings
+from stylecap.training.settings import TrainingSettings
+from stylecap.vision.settings import FeatureSettings, ObjectSettings
+
+PARAMS = Path("params.yaml")
+
+
+class Methods(Settings):
+    """Lists, since DVC's `foreach` over an empty list is the one way to leave stages out."""
+
+    saco: list[Literal["saco"]] = Field(max_length=1)
+    memcap: list[Literal["memcap"]] = Field(max_length=1)
+
+    @model_validator(mode="after")
+    def _one_is_on(self) -> Self:
+        if not self.saco and not self.memcap:
+            raise ValueError("switch at least one on, as in `saco: [saco]`")
+        return self
+
+
+class Params(Settings):
+    methods: Methods
+    device: Device
+    data: DataSettings
+    demo: DemoSettings
+    features: FeatureSettings
+    objects: ObjectSettings
+    training: TrainingSettings
+    index: IndexSettings
+    saco: SacoSettings
+    saco_train: SacoTrainSettings
+    saco_finetune: SacoFinetuneSettings
+    generate: GenerateSettings
+    evaluate: EvaluateSettings
+
+
+def load_params(path: Path = PARAMS) -> Params:
+    if not path.is_file():
+        raise InputError(path, "no such file: run this in a stylecap workspace")
+    try:
+        values = YAML(typ="safe", pure=True).load(path)  # YAML 1.2, where 1e-06 is a number
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"not valid YAML ({getattr(error, 'problem', error)})"
+        raise InputError(path, cause, place=mark and f"line {mark.line + 1}") from error
+    return check_params(values, path)
+
+
+def check_params(values: Mapping[str, Any], path: Path) -> Params:
+    try:
+        return Params.model_validate(values)
+    except ValidationError as error:
+        faults = list(_faults(error))
+        separator = "\n  " if len(faults) > 1 else ""
+        raise InputError(path, separator + separator.join(faults)) from None
+
+
+def _faults(error: ValidationError) -> Iterator[str]:
+    details = {".".join(map(str, detail["loc"])): detail for detail in error.errors()}
+    missing = [key for key, detail in details.items() if detail["type"] == "missing"]
+    for key, detail in details.items():
+        if detail["type"] == "extra_forbidden":
+            meant = get_close_matches(key, missing, n=1)
+            yield f"`{key}` is not a setting" + (f" (did you mean `{meant[0]}`?)" if meant else "")
+        elif detail["type"] == "missing":
+            yield f"`{key}` is missing"
+        elif detail["type"] == "value_error":
+            yield (f"`{key}`: " if key else "") + str(detail["ctx"]["error"])
+        else:
+            expected = detail["msg"].replace("Input should", "it should")
+            yield f"`{key or 'the file'}` is {detail['input']!r}: {expected}"

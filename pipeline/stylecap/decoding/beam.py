@@ -1,0 +1,70 @@
+"""Beam search, over a whole batch at once. It ranks and stops as transformers' `generate` does."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+
+from stylecap.decoding.decoder import Decoder, Rules
+from stylecap.decoding.settings import SearchSettings
+from stylecap.progress import bar
+from stylecap.text.vocabulary import MAX_TOKENS
+
+T = TypeVar("T")
+
+BATCH_SIZE = 100
+
+
+@torch.no_grad()
+def beam_search(decoder: Decoder, settings: SearchSettings) -> list[list[int]]:
+    """The best caption for each input, as tokens that close with the end token."""
+    vocabulary, device, beams = decoder.vocabulary, decoder.device, settings.beam_size
+    rules, cursor = Rules(vocabulary, settings.max_words, device), decoder.cursor()
+    finished: list[list[tuple[float, list[int]]]] = [[] for _ in range(len(decoder))]
+
+    inputs = list(range(len(decoder)))  # those still being searched
+    tokens = torch.full((len(inputs), 1), vocabulary.start, device=device)  # [rows, written]
+    words = torch.zeros(len(inputs), dtype=torch.long, device=device)  # [rows]
+    totals = torch.zeros(len(inputs), 1, device=device)  # [inputs, rows of each]
+    for position in range(MAX_TOKENS):
+        log_probs = cursor.step(tokens[:, -1]).float().log_softmax(dim=1)
+        scores = totals.view(-1, 1) + rules.apply(log_probs, words, position)
+        scores = scores.view(len(inputs), -1)
+        # Each row can end in only one way, so twice the beam holds enough that go on.
+        best, picks = scores.topk(min(2 * beams, scores.shape[1]))
+        first_rows = torch.arange(len(inputs), device=device)[:, None] * totals.shape[1]
+        rows, following = first_rows + picks // len(vocabulary), picks % len(vocabulary)
+        ends = following == vocabulary.end
+        ranked = best / (position + 1) ** settings.length_penalty
+
+        for i, j in (ends & best.isfinite())[:, :beams].nonzero().tolist():
+            caption = [*tokens[rows[i, j], 1:].tolist(), vocabulary.end]
+            done = [*finished[inputs[i]], (ranked[i, j].item(), caption)]
+            finished[inputs[i]] = sorted(done, key=lambda pair: -pair[0])[:beams]
+
+        to_beat = [finished[i][-1][0] if len(finished[i]) == beams else -torch.inf for i in inputs]
+        hope = ranked.masked_fill(ends, -torch.inf).amax(dim=1)
+        going = hope > torch.tensor(to_beat, device=device)
+        if not going.any():
+            break
+        inputs = [i for i, goes in zip(inputs, going.tolist(), strict=True) if goes]
+        totals, kept = best.masked_fill(ends, -torch.inf)[going].topk(min(beams, best.shape[1]))
+        rows, following = (part[going].gather(1, kept).flatten() for part in (rows, following))
+        cursor.keep(rows)
+        tokens = torch.cat([tokens[rows], following[:, None]], dim=1)
+        words = words[rows] + rules.starts_word[following]
+    return [done[0][1] for done in finished]
+
+
+@torch.no_grad()
+def write_captions(
+    read: Callable[[Sequence[T]], Decoder], inputs: Sequence[T], settings: SearchSettings
+) -> list[str]:
+    """A caption for each input, in batches. `read` hands a batch to the network."""
+    captions: list[str] = []
+    with bar("writing captions", len(inputs), "captions") as shown:
+        for start in range(0, len(inputs), BATCH_SIZE):
+            decoder = read(inputs[start : start + BATCH_SIZE])
+            captions += map(decoder.vocabulary.decode, beam_search(decoder, settings))
+            shown.update(len(decoder))
+    return captions

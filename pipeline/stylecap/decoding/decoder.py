@@ -1,0 +1,54 @@
+"""What search and training need from a network, be it GPT-2 or an LSTM."""
+
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
+
+
+class Cursor(Protocol):
+    """Captions that are being written, one to a row."""
+
+    def step(self, tokens: Tensor) -> Tensor:
+        """Appends `tokens` [rows], and returns the next token's logits [rows, vocabulary]."""
+
+    def keep(self, rows: Tensor) -> None:
+        """Goes on with these rows, in this order. A row may be repeated."""
+
+
+class Decoder(Protocol):
+    """A network that has read a batch of inputs (photos with styles, or graphs)."""
+
+    vocabulary: Vocabulary
+    device: torch.device
+
+    def __len__(self) -> int: ...
+
+    def cursor(self) -> Cursor:
+        """An empty caption for each input."""
+
+    def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
+        """Reads `tokens` [rows, T] about `inputs` [rows]; logits where `real` [rows, T] holds."""
+
+
+class Rules:
+    """What may come next: a caption starts with a word, has no placeholder, and ends in time."""
+
+    def __init__(self, vocabulary: Vocabulary, max_words: int, device: torch.device) -> None:
+        tokens = torch.arange(len(vocabulary))
+        self.starts_word = torch.isin(tokens, torch.tensor(vocabulary.word_starts)).to(device)
+        self.unwritable = torch.isin(tokens, torch.tensor(vocabulary.unwritable)).to(device)
+        self.is_end = (tokens == vocabulary.end).to(device)
+        self.max_words = max_words
+
+    def apply(self, scores: Tensor, words: Tensor, position: int) -> Tensor:
+        """Rules tokens out of `scores` [rows, vocabulary], given each row's count of `words`."""
+        if position == MAX_TOKENS - 1:
+            return scores.masked_fill(~self.is_end, -torch.inf)
+        banned = self.unwritable | ~self.starts_word if position == 0 else self.unwritable
+        full = words >= self.max_words
+        if full.any():
+            banned = banned | (full[:, None] & self.starts_word)
+        return scores.masked_fill(banned, -torch.inf)

@@ -1,0 +1,129 @@
+"""Eq. 11-14 of SACO as a single inner product, searched by FAISS.
+
+A triplet is stored as [o; t; r; h]: its photo's object classes as zeros and ones, a random unit
+vector, and the unit vectors of Eq. 12 and 13. Weighting the query's parts gives Eq. 14 exactly.
+Thousands of triplets tie on objects, and FAISS would give every query the same few of them, so the
+query holds a tiny random vector of its own in the place of `t`.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from stylecap.errors import InputError
+from stylecap.store.files import atomic
+
+TIE_WIDTH, TIE_WEIGHT = 16, 1e-4
+MOST_RESULTS = 2048  # FAISS's limit on a GPU
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.int64]
+
+
+class Weights(NamedTuple):
+    objects: float
+    roi: float
+    triplet: float
+
+
+def trade_off(theta: float, phi: float, epoch: int) -> Weights:
+    """Eq. 14. Epochs count from 0, so the first goes by objects alone."""
+    objects = theta**epoch
+    return Weights(objects, (1 - objects) * phi, (1 - objects) * (1 - phi))
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+
+
+def random_units(count: int, rng: np.random.Generator) -> Floats:
+    return unit(rng.standard_normal((count, TIE_WIDTH), dtype=np.float32))
+
+
+class TripletIndex:
+    def __init__(self, vectors: Floats, classes: int) -> None:
+        self.vectors = vectors  # [triplets, classes + TIE_WIDTH + 2 * width]
+        self.classes = classes
+        self._ties = slice(classes, classes + TIE_WIDTH)
+
+    @classmethod
+    def of_objects(
+        cls, objects: Sequence[frozenset[str]], names: Sequence[str], rng: np.random.Generator
+    ) -> "TripletIndex":
+        columns = {name: column for column, name in enumerate(names)}
+        present = np.zeros((len(objects), len(names)), np.float32)
+        for row, found in enumerate(objects):
+            present[row, [columns[name] for name in found]] = 1
+        return cls(np.hstack([present, random_units(len(objects), rng)]), len(names))
+
+    def with_embeddings(self, roi: Floats, triplet: Floats) -> "TripletIndex":
+        """The same objects, with a network's pooled visual features and triplet vectors."""
+        parts = [self.vectors[:, : self._ties.stop], unit(roi), unit(triplet)]
+        return TripletIndex(np.hstack(parts), self.classes)
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def queries(self, anchors: Rows, weights: Weights) -> Floats:
+        """Vectors whose inner product with a stored one is Eq. 14's P."""
+        queries = self.vectors[anchors]
+        objects = queries[:, : self.classes]
+        objects *= weights.objects / objects.sum(axis=1, keepdims=True).clip(min=1)  # Eq. 11
+        queries[:, self._ties] = 0
+        roi, triplet = np.hsplit(queries[:, self._ties.stop :], 2)
+        roi *= weights.roi  # Eq. 12
+        triplet *= weights.triplet  # Eq. 13
+        return queries
+
+    def scores(self, anchors: Rows, candidates: Rows, weights: Weights) -> Floats:
+        """P of each candidate for each anchor: [anchors, candidates]."""
+        # FAISS does the product, since numpy's own threads would fight torch's for the cores.
+        queries, stored = self.queries(anchors, weights), self.vectors[candidates]
+        return faiss.pairwise_distances(queries, stored, faiss.METRIC_INNER_PRODUCT)
+
+    def searcher(self, among: Rows | None = None) -> "Searcher":
+        return Searcher(self, np.arange(len(self)) if among is None else among, self._ties)
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as scratch:
+            faiss.serialize_index(_flat(self.vectors)).tofile(scratch)
+
+    @classmethod
+    def load(cls, path: Path, classes: int) -> "TripletIndex":
+        try:
+            stored = faiss.read_index(str(path))
+        except RuntimeError as error:
+            raise InputError(path, "missing, or not a whole FAISS index") from error
+        return cls(stored.reconstruct_n(0, stored.ntotal), classes)
+
+
+class Searcher:
+    """An exact search among some of an index's rows, on the GPU when FAISS has one."""
+
+    def __init__(self, index: TripletIndex, rows: Rows, ties: slice) -> None:
+        self._index, self._rows, self._ties = index, rows, ties
+        self._faiss = _flat(index.vectors[rows])
+        if faiss.get_num_gpus() > 0:
+            self._faiss = faiss.index_cpu_to_all_gpus(self._faiss)
+
+    def __call__(
+        self, anchors: Rows, weights: Weights, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Rows]:
+        """The best scores and their rows, [anchors, at most `count`], ties in random order."""
+        queries = self._index.queries(anchors, weights)
+        queries[:, self._ties] = nudges = TIE_WEIGHT * random_units(len(anchors), rng)
+        # Asked for more than it holds, FAISS pads with -1, which would read as the last row.
+        scores, found = self._faiss.search(queries, min(count, len(self._rows), MOST_RESULTS))
+        rows = self._rows[found]
+        ties = self._index.vectors[:, self._ties][rows]
+        return scores - np.einsum("ad,akd->ak", nudges, ties), rows
+
+
+def _flat(vectors: Floats) -> "faiss.IndexFlatIP":
+    index = faiss.IndexFlatIP(vectors.shape[1])
+    index.add(vectors)
+    return index

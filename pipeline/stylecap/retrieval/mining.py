@@ -1,0 +1,171 @@
+"""Positive and negative examples for one epoch of SACO's contrast (its section 3.5).
+
+Beyond the paper: candidates are triplets of other photos only; positives can be held to the
+anchor's style; and `hard` negatives reuse the batch, where the paper encodes M fresh ones.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stylecap.progress import track
+from stylecap.retrieval.index import Floats, Rows, Searcher, TripletIndex, trade_off
+from stylecap.retrieval.settings import MiningSettings
+
+TOP = 10  # a positive is one of this many best
+DEPTH = 128  # results searched for a hard negative
+POOL = 1024  # random triplets that a batch's other negatives are drawn from
+CHUNK = 2048  # anchors in one search
+NONE = -1
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Examples:
+    anchors: Rows  # [A]
+    positives: Rows  # [A]
+    negatives: Rows  # [A, at most M]; NONE where the data hold too few
+
+
+def negative_threshold(best: Floats, omega: float, epoch: int) -> Floats:
+    """A negative must score below this. `best` is P_max."""
+    return np.maximum(np.float32(0.1), best - np.float32(omega**epoch))
+
+
+class Miner:
+    """Searches once for all of an epoch's anchors, then picks examples batch by batch."""
+
+    def __init__(
+        self,
+        index: TripletIndex,
+        photos: Rows,
+        styles: Rows,
+        anchors: Rows,
+        epoch: int,
+        settings: MiningSettings,
+        rng: np.random.Generator,
+    ) -> None:
+        self.index, self.photos, self.styles = index, photos, styles  # [triplets] each
+        self.epoch, self.settings, self.rng = epoch, settings, rng
+        self.weights = trade_off(settings.theta, settings.phi, epoch)
+        self._own = int(np.bincount(photos).max())  # results that may be of the anchor's photo
+        self._tally: Counter[str] = Counter()
+
+        self.top = np.full((len(index), TOP), NONE)  # each anchor's best
+        self.best = np.zeros(len(index), np.float32)  # P_max
+        self.hardest = np.full(len(index), NONE)  # the first result below the threshold
+        anchors = np.unique(anchors)
+        self._search(anchors)
+        self.choices = self.top  # what a positive is drawn from
+        if settings.positives == "same_style":
+            self.choices = self._search_styles(anchors)
+
+    def pick(self, anchors: Rows, batch: Rows) -> Examples:
+        """Examples for the `anchors` among a `batch`. An anchor that has none is left out."""
+        usable = (self.choices[anchors, 0] != NONE) & self._has_query(anchors)
+        self._tally.update(anchors=int(usable.sum()), skipped=int((~usable).sum()))
+        anchors = anchors[usable]
+        if len(anchors) == 0:
+            return Examples(anchors, anchors, anchors[:, None])
+        choices = self.choices[anchors]
+        drawn = self.rng.integers((choices != NONE).sum(axis=1))
+        positives = choices[np.arange(len(anchors)), drawn]
+        negatives = self._negatives(anchors, batch)
+        self._count(anchors, positives, negatives)
+        return Examples(anchors, positives, negatives)
+
+    def figures(self) -> dict[str, float]:
+        """The epoch so far: counts, and means over anchors or over negatives."""
+        tally = self._tally
+        anchors, negatives = max(tally["anchors"], 1), max(tally["negatives"], 1)
+        per_anchor = ("p_max", "threshold", "p_positive", "same_style_positives")
+        figures = {
+            "object_weight": self.weights.objects,
+            **{name: tally[name] for name in ("anchors", "skipped", "negatives", "ineligible")},
+            "hard_from_search": tally["hard_from_search"],
+            **{name: tally[name] / anchors for name in per_anchor},
+            "p_negative": tally["p_negative"] / negatives,
+        }
+        return {name: round(value, 4) for name, value in figures.items()}
+
+    def _search(self, anchors: Rows) -> None:
+        search = self.index.searcher()
+        for start in track(range(0, len(anchors), CHUNK), "mining", "searches"):
+            chunk = anchors[start : start + CHUNK]
+            scores, rows, other = self._other_photos(search, chunk, DEPTH)
+            self.top[chunk] = _first(rows, other, TOP)
+            self.best[chunk] = np.where(other, scores, -1).max(axis=1)
+            below = scores < self._threshold(chunk)[:, None]
+            self.hardest[chunk] = _first(rows, other & below & (other.cumsum(1) > TOP), 1)[:, 0]
+
+    def _search_styles(self, anchors: Rows) -> Rows:
+        top = np.full_like(self.top, NONE)
+        for style in np.unique(self.styles[anchors]):
+            search = self.index.searcher(np.flatnonzero(self.styles == style))
+            chunk = anchors[self.styles[anchors] == style]
+            _, rows, other = self._other_photos(search, chunk, TOP)
+            top[chunk] = _first(rows, other, TOP)
+        return top
+
+    def _other_photos(self, search: Searcher, anchors: Rows, n: int) -> tuple[Floats, Rows, Flags]:
+        scores, rows = search(anchors, self.weights, n + self._own, self.rng)
+        return scores, rows, self.photos[rows] != self.photos[anchors, None]
+
+    def _has_query(self, anchors: Rows) -> Flags:
+        """False for a photo with no objects while objects are all that counts."""
+        return np.asarray(self.index.queries(anchors, self.weights).any(axis=1))
+
+    def _threshold(self, anchors: Rows) -> Floats:
+        return negative_threshold(self.best[anchors], self.settings.omega, self.epoch)
+
+    def _negatives(self, anchors: Rows, batch: Rows) -> Rows:
+        count = self.settings.negative_count
+        pool = self.rng.choice(len(self.index), min(POOL, len(self.index)), replace=False)
+        near = np.hstack([self.top[anchors], self.choices[anchors]])
+        if self.settings.negatives == "sampled":
+            return self._draw(anchors, pool, near, count)
+        hard = self.hardest[anchors, None]
+        self._tally.update(hard_from_search=int((hard != NONE).sum()))
+        searched = (hard != NONE) & (hard != near).all(axis=1, keepdims=True)
+        hard = np.where(searched, hard, self._draw(anchors, pool, near, 1, hardest=True))
+        rest = self._draw(anchors, np.unique(batch), np.hstack([near, hard]), count - 1)
+        return np.hstack([hard, rest])
+
+    def _draw(
+        self, anchors: Rows, pool: Rows, barred: Rows, count: int, hardest: bool = False
+    ) -> Rows:
+        """Eligible rows of `pool`, at random or hardest first; when too few, the lowest-scoring."""
+        scores = self.index.scores(anchors, pool, self.weights)  # [anchors, pool], within [-1, 1]
+        allowed = self.photos[pool] != self.photos[anchors, None]
+        allowed &= (pool[None, :, None] != barred[:, None, :]).all(axis=2)
+        eligible = scores < self._threshold(anchors)[:, None]
+        liking = scores if hardest else self.rng.random(scores.shape)
+        order = np.where(eligible, -liking, 3 + scores).argsort(axis=1, kind="stable")
+        return _first(pool[order], np.take_along_axis(allowed, order, axis=1), count)
+
+    def _count(self, anchors: Rows, positives: Rows, negatives: Rows) -> None:
+        queries, real = self.index.queries(anchors, self.weights), negatives != NONE
+        p_negative = np.einsum("ad,amd->am", queries, self.index.vectors[negatives])
+        threshold = self._threshold(anchors)
+        sums = {
+            "negatives": real.sum(),
+            "ineligible": (real & (p_negative >= threshold[:, None])).sum(),
+            "p_max": self.best[anchors].sum(),
+            "threshold": threshold.sum(),
+            "p_positive": (queries * self.index.vectors[positives]).sum(),
+            "p_negative": p_negative[real].sum(),
+            "same_style_positives": (self.styles[positives] == self.styles[anchors]).sum(),
+        }
+        self._tally.update({name: value.item() for name, value in sums.items()})
+
+
+def _first(rows: Rows, wanted: Flags, count: int) -> Rows:
+    """The first `count` wanted entries of each line of `rows`, padded with NONE."""
+    firsts = np.full((len(rows), count), NONE)
+    rank = wanted.cumsum(axis=1) - 1
+    lines, columns = np.nonzero(wanted & (rank < count))
+    firsts[lines, rank[lines, columns]] = rows[lines, columns]
+    return firsts

@@ -1,0 +1,20 @@
+"""The settings of the `index` stage, and of mining examples during training."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from stylecap.settings import Settings, Share
+
+
+class IndexSettings(Settings):
+    seed: NonNegativeInt
+
+
+class MiningSettings(Settings):
+    theta: Share
+    phi: Share
+    omega: Share
+    positives: Literal["any_style", "same_style"]
+    negatives: Literal["hard", "sampled"]
+    negative_count: PositiveInt

@@ -1,0 +1,70 @@
+"""The style-aware visual encoder (Eq. 2-4)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from stylecap.saco.settings import SacoNetworkSettings
+
+
+def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
+
+
+class SelfAttention(nn.Module):
+    """A pre-norm transformer layer."""
+
+    def __init__(self, settings: SacoNetworkSettings) -> None:
+        super().__init__()
+        width, self.heads = settings.width, settings.heads
+        self.attention_norm, self.mlp_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.mlp = mlp(width, settings.feed_forward, width)
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, x: Tensor) -> Tensor:  # [B, T, width]
+        qkv = self.qkv(self.attention_norm(x)).unflatten(2, (3, self.heads, -1))
+        query, key, value = qkv.permute(2, 0, 3, 1, 4)  # [B, heads, T, d] each
+        # Written out: at 50 tokens in bfloat16, a CPU's fused kernel takes five times as long.
+        attended = (query / math.sqrt(key.shape[-1]) @ key.mT).softmax(dim=-1) @ value
+        x = x + self.dropout(self.out(attended.transpose(1, 2).flatten(2)))
+        return x + self.dropout(self.mlp(self.mlp_norm(x)))
+
+
+class StyleAwareEncoder(nn.Module):
+    def __init__(self, settings: SacoNetworkSettings, feature_width: int, styles: int) -> None:
+        super().__init__()
+        self.style = nn.Embedding(styles, settings.width)  # Eq. 2: a linear map of a one-hot vector
+        self.project = mlp(feature_width, settings.width, settings.width)  # Eq. 3
+        self.dropout, self.cell_dropout = nn.Dropout(settings.dropout), settings.cell_dropout
+        layers = [SelfAttention(settings) for _ in range(settings.encoder_layers)]
+        self.layers = nn.Sequential(*layers, nn.LayerNorm(settings.width))
+
+    def forward(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
+        """Eq. 4: [V^s; s^v], [pairs, 50, width], for pairs of a row of `grids` and a style."""
+        if self.training and self.cell_dropout:
+            grids = some_cells(grids, 1 - self.cell_dropout)
+        grids = grids.float()
+        # Backbones differ a hundredfold in scale, so each photo's features are standardised.
+        visual = self.project(F.layer_norm(grids, grids.shape[1:]))  # [photos, 49, width]
+        visual = self.dropout(visual.index_select(0, photos))
+        return self.layers(torch.cat([visual, self.style(styles)[:, None]], dim=1))
+
+
+def some_cells(grids: Tensor, share: float) -> Tensor:
+    """A random share of each grid's cells. Ours, not the paper's: it saves time and regularises."""
+    photos, cells, _ = grids.shape
+    kept = torch.rand(photos, cells, device=grids.device).topk(math.ceil(share * cells)).indices
+    return grids[torch.arange(photos, device=grids.device)[:, None], kept]
+
+
+def pooled_visual(encoded: Tensor) -> Tensor:
+    """Eq. 5's r: the mean of V^s."""
+    return encoded[:, :-1].mean(dim=1)
+
+
+def style_feature(encoded: Tensor) -> Tensor:
+    """Eq. 4's s^v."""
+    return encoded[:, -1]

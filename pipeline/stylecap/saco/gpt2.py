@@ -1,0 +1,103 @@
+"""The generator (Eq. 6, 7): transformers' GPT-2, reading the encoder by cross-attention."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+from transformers import AutoTokenizer, DynamicCache, EncoderDecoderCache, GPT2Config, GPT2Model
+
+from stylecap.errors import StylecapError
+from stylecap.pretrained import loading
+from stylecap.saco.settings import SacoNetworkSettings
+from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
+
+KEY = "saco.network.pretrained"
+
+
+def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model:
+    config = GPT2Config(
+        vocab_size=len(vocabulary),
+        n_positions=MAX_TOKENS,
+        n_embd=settings.width,
+        n_layer=settings.decoder_layers,
+        n_head=settings.heads,
+        n_inner=settings.feed_forward,
+        activation_function="gelu_pytorch_tanh",  # GPT-2's own function, as one operation
+        resid_pdrop=settings.dropout,
+        embd_pdrop=settings.dropout,
+        attn_pdrop=0.0,
+        attn_implementation="eager",  # as in the encoder, the faster way at these lengths
+        add_cross_attention=True,
+        bos_token_id=vocabulary.start,
+        eos_token_id=vocabulary.end,
+    )
+    return GPT2Model(config)
+
+
+def pretrained_vocabulary(name: str) -> Vocabulary:
+    with loading(name, KEY):
+        return Vocabulary(AutoTokenizer.from_pretrained(name).backend_tokenizer)
+
+
+def load_pretrained(gpt2: GPT2Model, name: str) -> None:
+    """Copies a published GPT-2 in. The cross-attention starts silent, so it writes as it did."""
+    with loading(name, KEY):
+        source = GPT2Model.from_pretrained(name)
+    ours, theirs = _shape(gpt2.config), _shape(source.config)
+    if ours != theirs:
+        needed = ", ".join(f"{key}: {value}" for key, value in theirs.items())
+        raise StylecapError(f"{KEY}: `{name}` needs these under saco.network: {needed}")
+    weights = source.state_dict()
+    weights["wpe.weight"] = weights["wpe.weight"][:MAX_TOKENS]
+    gpt2.load_state_dict(gpt2.state_dict() | weights)
+    for block in gpt2.h:
+        torch.nn.init.zeros_(block.crossattention.c_proj.weight)
+
+
+def _shape(config: GPT2Config) -> dict[str, int]:
+    return {
+        "width": config.n_embd,
+        "heads": config.n_head,
+        "decoder_layers": config.n_layer,
+        "feed_forward": config.n_inner or 4 * config.n_embd,
+    }
+
+
+class Gpt2Decoder:
+    """GPT-2 with a batch of encoded photos to attend to."""
+
+    def __init__(self, gpt2: GPT2Model, vocabulary: Vocabulary, memory: Tensor) -> None:
+        self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
+        self.device = memory.device
+
+    def __len__(self) -> int:
+        return len(self.memory)
+
+    def states(self, inputs: Tensor, tokens: Tensor) -> Tensor:
+        """Eq. 6: [rows, T, width]. Padding comes last, where the causal mask hides it."""
+        memory = self.memory.index_select(0, inputs)
+        return self.gpt2(tokens, encoder_hidden_states=memory, use_cache=False).last_hidden_state
+
+    def head(self, states: Tensor) -> Tensor:
+        """Eq. 7, before the softmax. The head shares the embedding's weights."""
+        return F.linear(states, self.gpt2.wte.weight)
+
+    def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
+        return self.head(self.states(inputs, tokens)[real])
+
+    def cursor(self) -> "_Cursor":
+        return _Cursor(self)
+
+
+class _Cursor:
+    def __init__(self, decoder: Gpt2Decoder) -> None:
+        self.decoder, self.memory = decoder, decoder.memory
+        self.cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+    def step(self, tokens: Tensor) -> Tensor:
+        output = self.decoder.gpt2(tokens[:, None], self.cache, encoder_hidden_states=self.memory)
+        self.memory = self.memory[:, :1]  # its keys and values are in the cache from here on
+        return self.decoder.head(output.last_hidden_state[:, 0])
+
+    def keep(self, rows: Tensor) -> None:
+        self.memory = self.memory[rows]
+        self.cache.reorder_cache(rows)

@@ -1,0 +1,31 @@
+"""The order of an epoch, and its mix of factual and stylized examples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stylecap.retrieval.index import Rows
+from stylecap.store.manifest import FACTUAL
+from stylecap.store.results import Request
+
+
+def mixed_batches(
+    examples: Sequence[Request], factual_share: float | None, size: int, rng: np.random.Generator
+) -> list[Rows]:
+    """Every stylized example once, and factual ones up to their share (None: all, once).
+
+    A photo's examples stay together, so that a batch reads and projects each photo once.
+    """
+    is_factual = np.array([style == FACTUAL for _, style in examples])
+    factual, stylized = rng.permutation(np.flatnonzero(is_factual)), np.flatnonzero(~is_factual)
+    if factual_share is not None and len(factual) and len(stylized):
+        factual = np.resize(factual, round(len(stylized) * factual_share / (1 - factual_share)))
+    rows = np.concatenate([stylized, factual])
+    names, photos = np.unique([photo for photo, _ in examples], return_inverse=True)
+    rows = rows[rng.permutation(len(names))[photos[rows]].argsort(kind="stable")]
+    return np.split(rows, range(size, len(rows), size))
+
+
+def validation_styles(styles: Sequence[str]) -> set[str]:
+    """Checkpoints are chosen on the stylized captions, if there are any."""
+    return set(styles) - {FACTUAL} or {FACTUAL}

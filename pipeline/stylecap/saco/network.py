@@ -1,0 +1,117 @@
+"""SACO's network, and its folder on disk."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from stylecap.saco.encoder import StyleAwareEncoder, mlp
+from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
+from stylecap.saco.settings import SacoNetworkSettings
+from stylecap.store.grids import Grid, Grids
+from stylecap.store.manifest import Caption
+from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
+from stylecap.store.results import Request
+from stylecap.text.vocabulary import Vocabulary
+
+CARD = """\
+# SACO captioner
+
+Writes a caption for a photo in a chosen style. The method is that of Zhou and Long,
+"Style-Aware Contrastive Learning for Multi-Style Image Captioning" (2023).
+
+- Styles: {styles}
+- Image features: timm's `{backbone}`, loaded by name
+- Decoder: {decoder}
+
+The terms of the training data, and of the models named here, apply to this one. It can name things
+that are not in the photo, and it repeats the biases of its training captions.
+"""
+
+
+class Saco(nn.Module):
+    def __init__(
+        self,
+        settings: SacoNetworkSettings,
+        vocabulary: Vocabulary,
+        styles: Sequence[str],
+        features: Mapping[str, Any],
+        feature_width: int,
+    ) -> None:
+        super().__init__()
+        self.settings, self.vocabulary, self.styles = settings, vocabulary, list(styles)
+        self.features, self.feature_width = features, feature_width  # how its grids are made
+        self.encoder = StyleAwareEncoder(settings, feature_width, len(styles))
+        self.gpt2 = new_gpt2(settings, vocabulary)
+        self.triplet = mlp(settings.width, settings.width, settings.width)  # Eq. 9
+        self.match = nn.Linear(settings.width, 1)  # only for the rival losses of Table 5
+
+    @classmethod
+    def untrained(
+        cls, settings: SacoNetworkSettings, triplets: Sequence[Caption], grids: Grids
+    ) -> "Saco":
+        if settings.pretrained:
+            vocabulary = pretrained_vocabulary(settings.pretrained)
+        else:
+            vocabulary = Vocabulary.of_corpus((row.text for row in triplets), settings.min_count)
+        styles = sorted({row.style for row in triplets})
+        network = cls(settings, vocabulary, styles, grids.settings, grids.width)
+        if settings.pretrained:
+            load_pretrained(network.gpt2, settings.pretrained)
+        return network
+
+    @property
+    def device(self) -> torch.device:
+        return self.match.weight.device
+
+    def encode(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> Tensor:
+        """[V^s; s^v] of each photo and style: [requests, 50, width]."""
+        rows = {photo: row for row, photo in enumerate(grids)}
+        photos = torch.tensor([rows[photo] for photo, _ in requests], device=self.device)
+        styles = torch.tensor([self.styles.index(style) for _, style in requests]).to(photos)
+        stacked = torch.from_numpy(np.stack(list(grids.values())))
+        return self.encoder(stacked.to(self.device), photos, styles)
+
+    def decoder(self, encoded: Tensor) -> Gpt2Decoder:
+        memory = encoded if self.settings.decoder_reads_style else encoded[:, :-1]
+        return Gpt2Decoder(self.gpt2, self.vocabulary, memory)
+
+    def read(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> Gpt2Decoder:
+        return self.decoder(self.encode(requests, grids))
+
+    def triplet_vectors(self, states: Tensor, real: Tensor) -> Tensor:
+        """Eq. 9, without its stray minus sign: the mean of MLP(h_i) over each caption's tokens."""
+        mapped = self.triplet(states).float() * real[..., None]  # [rows, T, width]
+        return mapped.sum(dim=1) / real.sum(dim=1, keepdim=True)
+
+    def save(self, folder: Path) -> None:
+        config = {
+            "styles": self.styles,
+            "network": self.settings.model_dump(),
+            "features": self.features,
+            "feature_width": self.feature_width,
+        }
+        pretrained = self.settings.pretrained
+        card = CARD.format(
+            styles="; ".join(self.styles),
+            backbone=self.features["backbone"],
+            decoder=f"fine-tuned from `{pretrained}`" if pretrained else "GPT-2, trained afresh",
+        )
+        self.vocabulary.save(folder / VOCABULARY)
+        write_model(folder, "saco", self, config, card)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Saco":
+        config = read_config(folder, "saco")
+        network = cls(
+            SacoNetworkSettings(**config["network"]),
+            Vocabulary.load(folder / VOCABULARY),
+            config["styles"],
+            config["features"],
+            config["feature_width"],
+        )
+        load_weights(folder, network)
+        return network.eval()

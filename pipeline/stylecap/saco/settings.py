@@ -1,0 +1,45 @@
+"""The settings of SACO: its losses, its network, and its two phases of training."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from stylecap.retrieval.settings import MiningSettings
+from stylecap.settings import Settings
+from stylecap.training.settings import LikelihoodSettings, SelfCriticalSettings
+
+
+class SacoNetworkSettings(Settings):
+    pretrained: str | None
+    width: PositiveInt
+    heads: PositiveInt
+    encoder_layers: PositiveInt
+    decoder_layers: PositiveInt
+    feed_forward: PositiveInt
+    dropout: float = Field(ge=0, lt=1)
+    cell_dropout: float = Field(ge=0, lt=1)
+    min_count: PositiveInt
+    decoder_reads_style: bool
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"`heads` ({self.heads}) must divide `width` ({self.width})")
+        return self
+
+
+class SacoSettings(MiningSettings):
+    alpha: NonNegativeFloat
+    beta: NonNegativeFloat
+    tau: PositiveFloat
+    triplet_loss: Literal["contrastive", "pointwise", "comp"]
+    network: SacoNetworkSettings
+
+
+class SacoTrainSettings(LikelihoodSettings):
+    factual_share: float | None = Field(ge=0, lt=1)
+    anchor_share: float = Field(gt=0, le=1)
+
+
+class SacoFinetuneSettings(SelfCriticalSettings):
+    factual_share: float | None = Field(ge=0, lt=1)

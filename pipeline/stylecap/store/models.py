@@ -1,0 +1,49 @@
+"""A trained model's folder: weights, configuration and a card."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import nn
+
+from stylecap.errors import InputError
+from stylecap.store.files import atomic, check_stamp, read_json, stamp, write_json, write_text
+
+FORMAT, VERSION = "model", 1
+WEIGHTS, CONFIG, VOCABULARY, CARD = (
+    "model.safetensors",
+    "config.json",
+    "tokenizer.json",
+    "README.md",
+)
+
+
+def write_model(
+    folder: Path, method: str, network: nn.Module, config: Mapping[str, Any], card: str
+) -> None:
+    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    with atomic(folder / WEIGHTS) as scratch:
+        scratch.write_bytes(save(weights))
+    write_text(folder / CARD, card)
+    write_json(folder / CONFIG, stamp(FORMAT, VERSION) | {"method": method, **config})
+
+
+def read_config(folder: Path, method: str | None = None) -> dict[str, Any]:
+    """The model's configuration. With `method`, a model of any other method is refused."""
+    if not (folder / CONFIG).is_file():
+        raise InputError(folder, f"not a trained model: it has no {CONFIG}")
+    config: dict[str, Any] = read_json(folder / CONFIG)
+    check_stamp(folder / CONFIG, config, FORMAT, VERSION)
+    if method is not None and config["method"] != method:
+        raise InputError(folder, f"holds a `{config['method']}` model, not a `{method}` one")
+    return config
+
+
+def load_weights(folder: Path, network: nn.Module) -> None:
+    try:
+        network.load_state_dict(load_file(folder / WEIGHTS))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        cause = f"the weights are missing, damaged or another model's ({error})"
+        raise InputError(folder / WEIGHTS, cause) from error

@@ -1,0 +1,39 @@
+"""Training curves, written through dvclive."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import fmean
+
+from dvclive import Live
+
+from stylecap.training.checkpoint import Progress
+
+
+class Curves:
+    """Keeps every point in `progress` too, so that a resumed run draws the whole curve again."""
+
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        logging.getLogger("dvclive").setLevel(logging.ERROR)  # it remarks on the repository
+        self._live = Live(str(folder), dvcyaml=False, save_dvc_exp=False, report=None)
+        self._progress = progress
+        for step, figures in progress.points:
+            self._draw(step, figures)
+
+    def add(self, group: str, figures: Mapping[str, float]) -> None:
+        point = {f"{group}/{name}": round(value, 4) for name, value in figures.items()}
+        self._progress.points.append((self._progress.step, point))
+        self._draw(self._progress.step, point)
+
+    def add_recent(self) -> None:
+        """One point for the mean of each term since the last such point."""
+        recent = self._progress.recent
+        names = dict.fromkeys(name for terms in recent for name in terms)
+        self.add("train", {n: fmean(terms[n] for terms in recent if n in terms) for n in names})
+        recent.clear()
+
+    def _draw(self, step: int, figures: Mapping[str, float]) -> None:
+        self._live.step = step
+        for name, value in figures.items():
+            self._live.log_metric(name, value)
+        self._live.make_summary()

@@ -1,0 +1,74 @@
+"""Reference captions as training uses them: for the CIDEr reward, and to validate."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Generic, TypeVar
+
+from stylecap.decoding.beam import write_captions
+from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.settings import GREEDY
+from stylecap.errors import StylecapError
+from stylecap.metrics.cider import CiderD
+from stylecap.store.cache import key_of
+from stylecap.store.manifest import Caption
+from stylecap.store.results import Request
+from stylecap.text.vocabulary import END
+from stylecap.text.words import scored_words
+from stylecap.training.self_critical import Scores
+from stylecap.training.task import Validation
+
+SAMPLES_IN_LOG = 3
+
+Key = TypeVar("Key")
+
+
+def references_of(captions: Iterable[Caption]) -> dict[Request, list[str]]:
+    """The texts of each photo and style."""
+    references: dict[Request, list[str]] = {}
+    for caption in captions:
+        if caption.image is not None:
+            references.setdefault(Request(caption.image, caption.style), []).append(caption.text)
+    return dict(sorted(references.items()))
+
+
+def fixed_subset(items: Iterable[Key], size: int) -> list[Key]:
+    """At most `size` items: scattered, yet the same whatever their order or the training seed."""
+    return sorted(items, key=lambda item: key_of(repr(item)))[:size]
+
+
+class CiderReward(Generic[Key]):
+    """CIDEr-D with the end token as a word, or captions would learn to stop at "with a"."""
+
+    def __init__(self, references: Mapping[Key, Sequence[str]]) -> None:
+        self._references = {key: list(map(_closed, texts)) for key, texts in references.items()}
+        self._cider = CiderD(self._references.values())
+
+    def __call__(self, keys: Sequence[Key], captions: Sequence[str]) -> Scores:
+        references = [self._references[key] for key in keys]
+        return self._cider.scores([_closed(caption) for caption in captions], references)
+
+
+class CiderValidation:
+    """Scores greedy captions of validation photos against their references."""
+
+    def __init__(self, captions: Iterable[Caption], size: int) -> None:
+        references = references_of(caption for caption in captions if caption.split == "val")
+        if not references:
+            raise StylecapError(
+                "no validation photo has a caption in a style that is being trained, so there is "
+                "no way to choose a checkpoint: raise `data.val_share`, or add such photos"
+            )
+        self._requests = fixed_subset(references, size)
+        self._references = [list(map(scored_words, references[key])) for key in self._requests]
+        self._cider = CiderD(self._references)
+
+    def __call__(self, read: Callable[[Sequence[Request]], Decoder]) -> Validation:
+        captions = write_captions(read, self._requests, GREEDY)
+        scores = self._cider.scores(list(map(scored_words, captions)), self._references)
+        cider = 100 * float(scores.mean())
+        shown = zip(self._requests[:SAMPLES_IN_LOG], captions, strict=False)
+        samples = [f"{photo}, {style}: {caption}" for (photo, style), caption in shown]
+        return Validation(cider, {"cider": cider}, samples)
+
+
+def _closed(text: str) -> list[str]:
+    return [*scored_words(text), END]

@@ -1,0 +1,68 @@
+"""The self-critical step (Rennie et al., 2017): SACO's Eq. 16, and MemCap's Eq. 8 and 9."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+
+from stylecap.decoding.beam import beam_search
+from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.sampling import sample
+from stylecap.decoding.settings import GREEDY
+from stylecap.training.likelihood import force
+from stylecap.training.settings import SelfCriticalSettings
+
+Scores = NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class Reward:
+    score: Callable[[Sequence[int], Sequence[str]], Scores]  # of (inputs, their captions)
+    weight: float = 1.0
+    sign_only: bool = False  # count only whether the baseline was beaten, not by how much
+
+
+def self_critical_terms(
+    decoder: Decoder, rewards: Mapping[str, Reward], settings: SelfCriticalSettings
+) -> dict[str, Tensor]:
+    """The `policy` loss of captions sampled for the decoder's inputs, and each reward's mean."""
+    count, decode = len(decoder), decoder.vocabulary.decode
+    inputs = torch.arange(count, device=decoder.device).repeat_interleave(settings.samples)
+    sampled = sample(decoder, inputs, GREEDY.max_words)
+    texts = [decode(caption) for caption in sampled]
+    greedy = None
+    if settings.baseline == "greedy":
+        greedy = [decode(caption) for caption in beam_search(decoder, GREEDY)]
+    torch.clear_autocast_cache()  # weights that were cast while sampling carry no gradient
+
+    terms, advantage = {}, np.zeros((count, settings.samples))
+    for name, reward in rewards.items():
+        scores = reward.score(inputs.tolist(), texts).reshape(count, settings.samples)
+        baseline = reward.score(range(count), greedy)[:, None] if greedy else mean_of_others(scores)
+        gain = scores - baseline
+        advantage += reward.weight * (np.sign(gain.round(9)) if reward.sign_only else gain)
+        terms[name] = torch.tensor(scores.mean())
+    return {"policy": policy_loss(decoder, inputs, sampled, advantage.ravel())} | terms
+
+
+def mean_of_others(scores: Scores) -> Scores:
+    """For each sample of `scores` [inputs, samples], the mean of its input's other samples."""
+    return (scores.sum(axis=1, keepdims=True) - scores) / (scores.shape[1] - 1)
+
+
+def policy_loss(
+    decoder: Decoder, inputs: Tensor, captions: Sequence[Sequence[int]], advantage: Scores
+) -> Tensor:
+    """REINFORCE: the mean of -advantage x log p(caption), with p as the sampler had it."""
+    vocabulary, device = decoder.vocabulary, decoder.device
+    tokens, targets, real = force(captions, vocabulary.start, device)
+    logits = decoder.logits(inputs, tokens, real).float()
+    logits = logits.index_fill(1, torch.tensor(vocabulary.unwritable, device=device), -torch.inf)
+    surprise = F.cross_entropy(logits, targets[real], reduction="none")  # [real tokens]
+    weights = torch.as_tensor(advantage, dtype=torch.float32, device=device)
+    return (weights[:, None].expand_as(real)[real] * surprise).sum() / len(captions)

@@ -1,0 +1,39 @@
+"""The settings that every training phase has."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from stylecap.settings import Precision, Settings, Share
+
+
+class TrainingSettings(Settings):
+    """Shared by all phases of all methods."""
+
+    seed: NonNegativeInt
+    precision: Precision
+    val_size: PositiveInt
+
+
+class PhaseSettings(Settings):
+    epochs: NonNegativeInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    warmup: Share
+    decay: Literal["linear", "stepped", "none"]
+    weight_decay: NonNegativeFloat
+
+
+class LikelihoodSettings(PhaseSettings):
+    label_smoothing: Share
+
+
+class SelfCriticalSettings(PhaseSettings):
+    samples: PositiveInt
+    baseline: Literal["greedy", "mean"]
+
+    @model_validator(mode="after")
+    def _mean_needs_others(self) -> Self:
+        if self.baseline == "mean" and self.samples < 2:
+            raise ValueError("`baseline: mean` needs `samples` of at least 2")
+        return self

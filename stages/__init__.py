@@ -1,0 +1,29 @@
+"""One short script for each stage: read the params, name the paths, call the library."""
+
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+# A queued experiment runs in a copy of this tree, and must run that copy's library.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "pipeline"))
+
+if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
+    sys.exit(
+        f"error: {sys.executable} lacks stylecap's dependencies: "
+        "run `source .venv/bin/activate` first, or use `make repro`"
+    )
+
+from stylecap.cli.console import quieten_libraries, speaking_plainly
+from stylecap.cli.params import Params, load_params
+
+quieten_libraries()
+
+
+def run_stage(main: Callable[..., None]) -> None:
+    """Checks all of params.yaml, not just this stage's part, so a slip costs no work at all."""
+    with speaking_plainly():
+        main(load_params(), *sys.argv[1:])
+
+
+__all__ = ["Params", "run_stage"]

@@ -1,0 +1,14 @@
+"""Draws the demo data set."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.datasets.demo.draw import draw_demo
+
+
+def main(params: Params) -> None:
+    draw_demo(params.demo, Path("data/demo"))
+
+
+if __name__ == "__main__":
+    run_stage(main)

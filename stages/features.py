@@ -1,0 +1,17 @@
+"""Turns each photo into a grid of features."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.store.manifest import read_photos
+from stylecap.vision.features import extract_features
+
+
+def main(params: Params) -> None:
+    photos = read_photos(Path("data/prepared/images.jsonl"))
+    root, out = Path(params.data.root), Path("data/features/grid.h5")
+    extract_features(photos, root, out, params.features, params.data.seed, params.device)
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,24 @@
+"""Fine-tunes SACO on CIDEr."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.saco.finetune import finetune_saco
+from stylecap.saco.network import Saco
+from stylecap.store.grids import Grids
+from stylecap.store.manifest import read_captions
+from stylecap.training.run import resumable
+
+
+def main(params: Params) -> None:
+    captions, grids = Path("data/prepared/captions.jsonl"), Path("data/features/grid.h5")
+    start, curves = Path("models/saco_train"), Path("reports/saco_finetune")
+    settings, inputs = params.saco_finetune, [captions, grids, start]
+    with resumable(curves, params.training, params.device, [settings], inputs) as run:
+        network = Saco.load(start)
+        finetune_saco(network, read_captions(captions), Grids(grids), settings, run)
+        network.save(Path("models/saco"))
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,28 @@
+"""Trains SACO on the caption loss and its two contrasts."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.saco.train import IndexFiles, train_saco
+from stylecap.store.grids import Grids
+from stylecap.store.manifest import read_captions
+from stylecap.training.run import resumable
+
+
+def main(params: Params) -> None:
+    captions, grids = Path("data/prepared/captions.jsonl"), Path("data/features/grid.h5")
+    files = IndexFiles(
+        objects=Path("data/index/objects.faiss"),
+        rows=Path("data/index/rows.json"),
+        last=Path("data/index/last.faiss"),
+        mining=Path("reports/saco_train/mining.json"),
+    )
+    curves, inputs = Path("reports/saco_train"), [captions, grids, files.objects]
+    settings = params.saco, params.saco_train
+    with resumable(curves, params.training, params.device, settings, inputs) as run:
+        network = train_saco(read_captions(captions), Grids(grids), files, *settings, run)
+        network.save(Path("models/saco_train"))
+
+
+if __name__ == "__main__":
+    run_stage(main)
