@@ -105,7 +105,8 @@ def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) ->
         kept = report["styles"].get(style, 0)
         line = f"{style}: {kept:,}" + f" of {written:,}" * (kept != written)
         if example := examples.get(style):
-            line += f', such as "{example.text[:70]}" ({example.image or "no photo"})'
+            text = example.text[:70] + "..." * (len(example.text) > 70)
+            line += f', such as "{text}" ({example.image or "no photo"})'
         styles.append(line)
     _print_list("Captions", styles, limit)
     reasons = Counter(item.reason.partition(" (")[0] for item in data.skipped)

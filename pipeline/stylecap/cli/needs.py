@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from stylecap.datasets.entries import some
 from stylecap.store.manifest import FACTUAL, Caption
 
 TITLES = {"saco": "SACO", "memcap": "MemCap"}
@@ -34,8 +35,4 @@ def cautions(captions: Iterable[Caption]) -> list[str]:
         ],
         "Styles with no training caption": list(styles - trained),
     }
-    return [
-        f"{case}: {', '.join(sorted(found)[:8])}" + f" and {len(found) - 8} more" * (len(found) > 8)
-        for case, found in cases.items()
-        if found
-    ]
+    return [f"{case}: {some(sorted(found), 8)}" for case, found in cases.items() if found]

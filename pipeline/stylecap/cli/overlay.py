@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.error import YAMLError
 
 from stylecap.errors import InputError, StylecapError
 
@@ -84,6 +85,7 @@ def _overlay(section: MutableMapping[str, Any], values: Mapping[str, Any]) -> No
             if isinstance(value, list):
                 value = CommentedSeq(value)
                 value.fa.set_flow_style()
+            section[key] = None  # or the new value would inherit the old one's quotes
             section[key] = value
             _keep_gap(section, key)
 

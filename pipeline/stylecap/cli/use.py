@@ -36,6 +36,7 @@ def use(
         raise StylecapError(f"Name a preset, or your own data with --data. {list_presets()}")
     overlays = read_presets(presets or [])
     params = ParamsFile(PARAMS)
+    before = params.values()
     for overlay in overlays:
         params.overlay(overlay)
     named = [
@@ -44,8 +45,8 @@ def use(
     remarks: list[str] = []
     if named or data is not None:
         methods = {"saco": ["saco"], "memcap": ["memcap"]}
-        was_on = {method for method, on in params.values().get("methods", {}).items() if on}
-        place = _place(list(dict.fromkeys(named)), data, params.values().get("data", {}))
+        was_on = {method for method, on in before.get("methods", {}).items() if on}
+        place = _place(list(dict.fromkeys(named)), data, before.get("data", {}))
         params.overlay({"data": place, "methods": methods})
         if "demo" not in named:
             remarks, methods = _inspect(check_params(params.values(), PARAMS).data, was_on)

@@ -33,9 +33,13 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     """The file's text, with `\\n` for every kind of line end."""
     text = _decode(read_bytes(path), path).rstrip("\x00\x1a").lstrip("\ufeff")
-    if "\x00" in text:
+    if text.count("\x00") > 1 + len(text) // 1000:
         raise InputError(path, "not a text file")
-    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
+    text = text.replace("\x00", "")
+    text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
+    if text.lstrip().startswith("```"):  # pasted from a chat, with its Markdown fence
+        text = re.sub(r"(?m)^```\w* *$", "", text)
+    return text
 
 
 def read_lines(path: Path) -> list[tuple[str, str]]:

@@ -1,7 +1,8 @@
 """What every reader yields: captions as a source states them, before anything is checked."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -51,6 +52,7 @@ def tidy(text: str) -> str:
     """One line of text: single spaces, composed accents, and no control characters."""
     text = " ".join(text.split())
     if not text.isprintable():
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
         text = " ".join("".join(filter(_is_visible, text)).split())
     return unicodedata.normalize("NFC", text)
 
@@ -59,8 +61,18 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}" + "s" * (number != 1)
 
 
+def some(names: Sequence[str], shown: int = 3) -> str:
+    rest = len(names) - shown
+    return ", ".join(names[:shown]) + f" and {rest:,} more" * (rest > 0)
+
+
+def label(written: str) -> str:
+    """`Romantic `, `ROMANTIC` and `romantic.` are all `romantic`."""
+    return unicodedata.normalize("NFKC", tidy(written)).lower().strip(" .")
+
+
 def style_name(written: str) -> str:
-    return tidy(written).lower() or FACTUAL
+    return label(written) or FACTUAL
 
 
 def _is_visible(character: str) -> bool:

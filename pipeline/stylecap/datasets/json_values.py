@@ -26,7 +26,7 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            raise InputError(path, f"not valid JSON ({error.msg})", place=place) from error
+            raise InputError(path, f"not valid JSON ({_why(error)})", place=place) from error
         except (RecursionError, ValueError) as error:
             raise InputError(path, "the JSON is nested too deep, or a number too long") from error
         values.append((line, value))
@@ -45,6 +45,17 @@ def published_json(path: Path, kind: str) -> Iterator[Any]:
         raise InputError(path, f"not in the format of {kind}: {error} was not found") from error
     except (TypeError, AttributeError, ValueError) as error:
         raise InputError(path, f"not in the format of {kind} ({error})") from error
+
+
+def _why(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if after.startswith(("//", "/*", "#")):
+        return "JSON has no comments: remove this one"
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "remove the comma before this bracket"
+    if after.startswith(("'", "\u201c")):
+        return 'JSON needs straight double quotes: "'
+    return error.msg if after.strip() else "the file ends too soon"
 
 
 def _object_reader(path: Path) -> Callable[[list[tuple[str, Any]]], dict[str, Any]]:

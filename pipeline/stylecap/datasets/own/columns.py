@@ -21,12 +21,16 @@ _STYLED_CAPTION = re.compile(
 )
 _STYLE = re.compile(
     "(?:caption ?|writing ?)?(?:styles?|tone|voice|mood|sentiment|emotion|personality)"
-    "(?: ?name| ?label)?|caption type"
+    "(?: ?name| ?label)?|caption type|is positive(?: sentiment)?"
 )
 _SPLIT = re.compile("(?:data ?(?:set)? ?)?(?:split|set|subset|partition)(?: ?name)?")
 _USUAL_STYLES = re.compile(
     "factual|romantic|humou?r(?:ous)?|funny|positive|negative|poetic|formal|casual|sarcastic"
     "|dramatic|playful|witty|pirate"
+)
+_NO_STYLE = re.compile(  # at most a second name for a plain caption
+    "(?:annotation|label|prompt|summary|desc|legend|l.gende|descripci.n)s?|beschreibung|plain"
+    "|bildunterschrift|texte|texto|en|english"
 )
 _METADATA = re.compile(
     r"\b(?:notes?|remarks?|author|photographer|credits?|copyright|licen[cs]e|source|url|link|date"
@@ -68,6 +72,10 @@ def is_caption_name(name: str) -> bool:
     return bool(_CAPTION.fullmatch(plain_name(name)))
 
 
+def is_usual_style(name: str) -> bool:
+    return bool(_USUAL_STYLES.fullmatch(plain_name(name)))
+
+
 def is_known_name(name: str) -> bool:
     plain = plain_name(name)
     return any(kind.fullmatch(plain) for kind in (_PHOTO, _CAPTION, _STYLE, _SPLIT, _USUAL_STYLES))
@@ -100,9 +108,13 @@ def find_columns(sheet: Sheet, path: Path) -> Columns:
     captions = dict.fromkeys(_caption_columns(sheet, names, others, path), FACTUAL)
     if style is None or not captions:
         rest = [column for column in others if not _CAPTION.fullmatch(names[column])]
-        captions |= _style_columns(sheet, rest, by_name_only=bool(captions))
+        named = _style_columns(sheet, rest, by_name_only=True)
+        if named or not captions:  # beside `caption` alone, `scene` or `weather` is no style
+            captions |= _style_columns(sheet, rest, by_name_only=False)
     header = ", ".join(f"`{tidy(name)[:40]}`" for name in sheet.header[:12] if name.strip())
     if not captions:
+        if empty := next(filter(is_caption_name, sheet.header), None):
+            raise NotCaptionsError(path, f"the column `{empty.strip()}` is empty")
         raise NotCaptionsError(path, f"none of {header} holds captions: name that one `caption`")
     if photo is None and style is None:
         raise NotCaptionsError(path, f"none of {header} names photos: name that one `image`")
@@ -169,7 +181,7 @@ def _caption_columns(
 
 
 def _style_columns(sheet: Sheet, columns: Sequence[int], by_name_only: bool) -> dict[int, str]:
-    """Columns of sentences. Beside a plain caption column, only those whose name says so."""
+    """Columns of sentences. `by_name_only` keeps to `romantic`, `caption_cheeky` and the like."""
     styles = {}
     for column in columns:
         name = tidy(sheet.header[column])
@@ -180,7 +192,7 @@ def _style_columns(sheet: Sheet, columns: Sequence[int], by_name_only: bool) -> 
         usual = name and _USUAL_STYLES.fullmatch(style)
         likely = name and (marked or not by_name_only) and not _METADATA.search(plain_name(name))
         if (usual and sentences) or (likely and 2 * sentences > len(sample)):
-            styles[column] = style
+            styles[column] = FACTUAL if _NO_STYLE.fullmatch(style) else style
     return styles
 
 

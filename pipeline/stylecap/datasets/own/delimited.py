@@ -42,12 +42,12 @@ def sheet_of(name: str | None, rows: list[Row], path: Path, delimiter: str | Non
             "no header was found: name the columns in the first row, such as image,caption,style"
         )
         raise NotCaptionsError(path, cause)
-    last_is_caption = is_caption_name(header[-1])
+    # In `a.jpg,A dog, running` the comma is the sentence's, unless every row has a cell too many.
+    rejoin = is_caption_name(header[-1]) and any(len(cells) <= len(header) for _, cells in rows)
     fitted = []
     for place, cells in rows:
         if any(map(str.strip, extra := cells[len(header) :])):
-            # In `a.jpg,A dog, running` the comma belongs to the sentence.
-            if not (delimiter and last_is_caption and len(header) > 1):
+            if not (delimiter and rejoin):
                 raise InputError(path, _too_wide(cells, header, delimiter), place=place)
             cells = [
                 *cells[: len(header) - 1],
@@ -62,10 +62,8 @@ def sheet_of(name: str | None, rows: list[Row], path: Path, delimiter: str | Non
 
 
 def _too_wide(cells: Sequence[str], header: Sequence[str], delimiter: str | None) -> str:
-    mend = (
-        f"put quotes round a caption that holds {delimiter!r}" if delimiter else "name each column"
-    )
-    return f"the row has {len(cells)} cells and the header {len(header)}: {mend}"
+    quote = f", and put quotes round a caption that holds {delimiter!r}" if delimiter else ""
+    return f"the row has {len(cells)} cells and the header {len(header)}: name each column{quote}"
 
 
 def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int, int]:

@@ -8,11 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stylecap.datasets.charsets import opening
-from stylecap.datasets.entries import SPLIT_NAMES, Entry, Note, Reading, counted, style_name, tidy
+from stylecap.datasets.entries import (
+    SPLIT_NAMES,
+    Entry,
+    Note,
+    Reading,
+    counted,
+    label,
+    style_name,
+    tidy,
+)
 from stylecap.datasets.own.columns import Columns, NotCaptionsError, Sheet, find_columns
 from stylecap.datasets.own.delimited import read_delimited
 from stylecap.datasets.own.photo_names import find_photos
 from stylecap.datasets.own.records import read_records
+from stylecap.datasets.own.split_names import folder_splits, split_named
 from stylecap.datasets.own.workbook import read_workbook
 from stylecap.datasets.tree import Tree, is_photo
 from stylecap.errors import InputError
@@ -69,23 +79,20 @@ def open_table(path: Path) -> Table:
     return Table(path, sheets)
 
 
-def split_named(name: str) -> Split | None:
-    """The split that a sheet, file or folder is named after, as `captions_train` is."""
-    splits = {SPLIT_NAMES.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}
-    return splits.pop() if len(splits) == 1 else None
-
-
 def read_table(tree: Tree, file: str, table: Table, split: Split | None = None) -> Reading:
     """`split` is that of the rows that state none."""
     photos = find_photos(tree, file, table.written_photos())
+    by_folder = folder_splits(photo.path for photo in photos.values())
     for sheet, columns in table.sheets:
         yield Note(_understood(file, sheet, columns))
         default = split_named(sheet.name or "") if len(table.sheets) > 1 else split
+        codes = _style_codes(sheet, columns)
         unpaired = 0
         for place, cells in sheet.rows:
             photo = photos.get(_cell(cells, columns.photo))
+            named = _cell(cells, columns.style)
             texts = [
-                (_cell(cells, columns.style) or style, text)
+                (codes.get(named.lower(), named) or style, text)
                 for column, style in columns.captions.items()
                 for text in _texts(_cell(cells, column))
             ]
@@ -93,6 +100,7 @@ def read_table(tree: Tree, file: str, table: Table, split: Split | None = None) 
                 yield Skipped("caption", file, place, "the row has no caption", None)
                 continue
             claim = _split(_cell(cells, columns.split), table.path, place) or default
+            claim = claim or (by_folder.get(photo.path) if photo else None)
             for style, text in texts:
                 if photo is None and style_name(style) == FACTUAL:
                     yield Skipped("caption", file, place, "the row names no photo", None)
@@ -125,6 +133,17 @@ def _cell(cells: Sequence[str], column: int | None) -> str:
     return "" if cell.lower() in _NOTHING or _FORMULA_ERROR.fullmatch(cell.lower()) else cell
 
 
+def _style_codes(sheet: Sheet, columns: Columns) -> dict[str, str]:
+    """A sentiment of 1 or 0 is positive or negative, as in SentiCap."""
+    codes = {"1": "positive", "true": "positive", "0": "negative", "false": "negative"}
+    if columns.style is None or not re.search(
+        "(?i)sentiment|positive", sheet.header[columns.style]
+    ):
+        return {}
+    written = {_cell(cells, columns.style).lower() for _, cells in sheet.rows} - {""}
+    return codes if written <= codes.keys() else {}
+
+
 def _texts(cell: str) -> list[str]:
     """A cell is one caption, or a list of them as JSON or Python writes it."""
     if cell.startswith(('["', "['")) and cell.endswith("]"):
@@ -137,7 +156,7 @@ def _texts(cell: str) -> list[str]:
 
 
 def _split(cell: str, path: Path, place: str) -> Split | None:
-    if cell and (name := tidy(cell).lower().removesuffix(" set")):
+    if cell and (name := label(cell).removesuffix(" set")):
         if name not in SPLIT_NAMES:
             cause = f"`{cell[:40]}` is not a split: write train, val or test, or leave it empty"
             raise InputError(path, cause, place=place)
@@ -149,8 +168,12 @@ def _understood(file: str, sheet: Sheet, columns: Columns) -> str:
     roles = {columns.photo: "photo", columns.style: "style", columns.split: "split"}
     for column, style in columns.captions.items():
         roles[column] = "caption" if columns.style is not None else f"{style} caption"
-    names = {column: tidy(name) for column, name in enumerate(sheet.header)}
-    said = [f"`{name}` is the {roles[column]}" for column, name in names.items() if column in roles]
-    ignored = [f"`{name}`" for column, name in names.items() if name and column not in roles]
+    names = {
+        column: f"`{tidy(name)}`" if name.strip() else f"column {column + 1}"
+        for column, name in enumerate(sheet.header)
+        if name.strip() or any(cells[column].strip() for _, cells in sheet.rows)
+    }
+    said = [f"{name} is the {roles[column]}" for column, name in names.items() if column in roles]
+    ignored = [name for column, name in names.items() if column not in roles]
     where = f"{file}, sheet {sheet.name}" if sheet.name else file
     return f"{where}: {', '.join(said)}" + (f"; not read: {', '.join(ignored)}" if ignored else "")

@@ -8,6 +8,7 @@ from typing import Any
 
 import openpyxl
 
+from stylecap.datasets.charsets import opening
 from stylecap.datasets.own.columns import NotCaptionsError, Row, Sheet
 from stylecap.datasets.own.delimited import sheet_of
 from stylecap.errors import InputError
@@ -17,6 +18,8 @@ MAX_UNPACKED_BYTES = 500_000_000
 
 def read_workbook(path: Path) -> list[Sheet]:
     """The visible sheets that have a header and rows."""
+    if not opening(path):
+        raise NotCaptionsError(path, "the file is empty")
     try:
         with warnings.catch_warnings(), path.open("rb") as file:
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read

@@ -33,13 +33,16 @@ def read_coco(tree: Tree, files: Sequence[str]) -> Reading:
     by_year = [[file for file in files if year in name_of(file)] for year in ("2014", "2017")]
     chosen = max(by_year, key=len)
     listed = _karpathy_lists(tree)
-    split = "Karpathy's lists give the split" if listed else "its val photos are halved by the seed"
-    yield Note(f"COCO's captions come from {' and '.join(chosen)}; {split}")
-    for file in chosen:
-        unlisted: Claim = "train" if listed or "train" in folded(name_of(file)) else "held_out"
-        yield from _read_official(
-            tree, file, listed, unlisted if listed or len(chosen) > 1 else None
-        )
+    unlisted: Sequence[Claim]
+    if listed:
+        how, unlisted = "Karpathy's lists give the split", ["train"] * len(chosen)
+    elif len(chosen) == 2:
+        how, unlisted = "the seed halves its val photos into val and test", ["train", "held_out"]
+    else:
+        how, unlisted = "the seed gives the split", [None]
+    yield Note(f"COCO's captions come from {' and '.join(chosen)}; {how}")
+    for file, claim in zip(chosen, unlisted, strict=True):
+        yield from _read_official(tree, file, listed, claim)
 
 
 def read_senticap(tree: Tree, files: Sequence[str]) -> Reading:

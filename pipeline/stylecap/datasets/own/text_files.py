@@ -1,0 +1,130 @@
+"""A user's .txt files: one for each photo, or one for each style."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from stylecap.datasets.charsets import opening, read_lines
+from stylecap.datasets.entries import MISSING, Entry, Note, Reading, counted, some, style_name
+from stylecap.datasets.own.columns import is_usual_style
+from stylecap.datasets.own.photo_names import own_photo
+from stylecap.datasets.own.split_names import folder_splits, split_named
+from stylecap.datasets.tree import (
+    PHOTO_SUFFIXES,
+    Tree,
+    folded,
+    folder_of,
+    is_photo,
+    name_of,
+    stem_of,
+)
+from stylecap.errors import InputError
+from stylecap.store.manifest import FACTUAL, Skipped
+
+_TEXT_FOLDERS = ("", "text", "texts", "corpus", "corpora")
+_PAPERWORK = re.compile(
+    r"read ?me|licen[cs]e|copying|copyright|notes?|to ?do|credits?|attribution|sources?|terms|log"
+    r"|requirements|changelog|changes|info|about|urls|links|classes|labels|captions|instructions"
+)
+_PHOTO_NAME = re.compile("|".join(map(re.escape, PHOTO_SUFFIXES)), re.IGNORECASE)
+_MOST_FOR_ONE_PHOTO = 5  # lines
+
+
+@dataclass
+class TextFiles:
+    """Each .txt file, by what it is taken for."""
+
+    beside: dict[str, tuple[list[str], str]] = field(default_factory=dict)  # photos and style
+    orphans: list[str] = field(default_factory=list)  # among those, with the photo gone
+    styles: list[str] = field(default_factory=list)
+    tables: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+
+
+def sort_text_files(tree: Tree, files: Sequence[str]) -> TextFiles:
+    photos = defaultdict(list)
+    for photo in filter(is_photo, tree.paths):
+        for name in {folded(name_of(photo)), folded(stem_of(photo))}:
+            photos[name].append(photo)
+    texts = TextFiles()
+    for file in files:
+        stem, _, style = stem_of(file).rpartition(".")  # `a.romantic.txt`
+        if found := _nearest(file, photos.get(folded(stem_of(file)), [])):
+            texts.beside[file] = found, FACTUAL
+        elif (
+            style[:1].isalpha()
+            and not is_photo(f".{style}")
+            and (found := _nearest(file, photos.get(folded(stem), [])))
+        ):
+            texts.beside[file] = found, style
+    homes = {folder_of(file) for file in texts.beside}
+    for file in (file for file in files if file not in texts.beside):
+        lines = opening(tree.root / file).splitlines()
+        if 2 * sum(bool(_PHOTO_NAME.search(line)) for line in lines) >= max(len(lines), 1):
+            texts.tables.append(file)
+        elif _PAPERWORK.fullmatch(folded(stem_of(file))):
+            continue
+        elif _is_style_file(tree, file, among_captions=folder_of(file) in homes):
+            texts.styles.append(file)
+        else:
+            (texts.orphans if folder_of(file) in homes else texts.unread).append(file)
+    return texts
+
+
+def read_beside(tree: Tree, texts: TextFiles) -> Reading:
+    yield Note(f"{counted(len(texts.beside), 'text file')} beside photos: each line is a caption")
+    described = {photos[0] for photos, _ in texts.beside.values()}
+    example = min(described)
+    expected = {file: _photo_expected(file, like=example) for file in texts.orphans}
+    splits = folder_splits([*described, *expected.values()])
+    for file, (photos, style) in texts.beside.items():
+        if len(photos) > 1:
+            cause = f"it could describe {some(photos)}: put it beside one, as {photos[0]}.txt"
+            raise InputError(tree.root / file, cause)
+        if not (lines := read_lines(tree.root / file)):
+            yield Skipped("caption", file, None, "the file has no caption", None)
+        for place, line in lines:
+            yield Entry(file, place, own_photo(photos[0]), style, line, splits.get(photos[0]))
+    for file, photo in expected.items():
+        for place, line in read_lines(tree.root / file):
+            yield Entry(file, place, own_photo(photo, MISSING), FACTUAL, line, splits.get(photo))
+    if bare := [photo for photo in tree.paths if is_photo(photo) and photo not in described]:
+        yield Note(f"not used, having no text file: {some(bare)}")
+
+
+def read_style_file(tree: Tree, file: str) -> Reading:
+    yield Note(f"{file}: text without photos, in the style `{style_name(stem_of(file))}`")
+    for place, line in read_lines(tree.root / file):
+        yield Entry(file, place, None, stem_of(file), line, None)
+
+
+def _nearest(file: str, namesakes: list[str]) -> list[str]:
+    """Photos in the file's own folder, or else under its parent: `captions/` beside `images/`."""
+    folder = folder_of(file)
+    here = [photo for photo in namesakes if folder_of(photo) == folder]
+    if here or not folder or folded(name_of(folder)) == "styles":
+        return here
+    parent = f"{folder_of(folder)}/".lstrip("/")
+    return [photo for photo in namesakes if photo.startswith(parent)] or namesakes
+
+
+def _photo_expected(file: str, like: str) -> str:
+    stem = file.rpartition(".")[0]
+    return stem if is_photo(stem) else f"{stem}.{like.rpartition('.')[2]}"
+
+
+def _is_style_file(tree: Tree, file: str, among_captions: bool) -> bool:
+    """Any file in `styles/`. At the top or in `text/`, sentences under a name without digits."""
+    folder, name = folded(name_of(folder_of(file))), stem_of(file)
+    if folder == "styles":
+        return True
+    if folder not in _TEXT_FOLDERS or re.search(r"\d", name) or split_named(name):
+        return False
+    lines = [line for _, line in read_lines(tree.root / file)]
+    if is_usual_style(name):  # such as `romantic`
+        return bool(lines)
+    sentences = sum(len(line.split()) > 3 or not line.isascii() for line in lines)
+    return len(lines) > (_MOST_FOR_ONE_PHOTO if among_captions else 1) and 2 * sentences > len(
+        lines
+    )

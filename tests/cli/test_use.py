@@ -1,0 +1,126 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from stylecap.cli.overlay import preset_names
+from stylecap.cli.params import PARAMS, load_params
+from stylecap.cli.use import use
+from stylecap.errors import StylecapError
+from tests.datasets.folders import add_photos, album, write
+
+COMMITTED = Path(__file__).parents[2] / "params.yaml"
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch, cache):
+    (tmp_path / "workspace").mkdir()
+    monkeypatch.chdir(tmp_path / "workspace")
+    shutil.copy(COMMITTED, PARAMS)
+    use(["demo", "tiny"])
+
+
+def comments():
+    return re.findall(r"#.*", PARAMS.read_text())
+
+
+def switched_on():
+    return [method for method, on in load_params().methods if on]
+
+
+@pytest.mark.parametrize("size", preset_names("sizes"))
+def test_a_size_keeps_comments_and_data_and_can_be_undone(size):
+    before, said = load_params(), comments()
+    use([size])
+    assert (load_params().data, load_params().methods) == (before.data, before.methods)
+    assert comments() == said
+    use(["tiny"])
+    assert load_params() == before
+
+
+def test_own_data_is_written_as_an_absolute_path_and_the_demo_comes_back(tmp_path, capsys):
+    before = PARAMS.read_text()
+    album(tmp_path / "my photos #1", 5)
+    use(None, Path("../my photos #1/captions.csv"))
+    data = load_params().data
+    assert (data.sources, data.root, data.table) == (
+        ["own"],
+        str(tmp_path / "my photos #1"),
+        "captions.csv",
+    )
+    assert "data.sources: [demo] -> [own]" in capsys.readouterr().out
+    assert "sources: [own]\n" in PARAMS.read_text()
+    use(["demo"])
+    assert PARAMS.read_text() == before
+
+
+def test_methods_follow_what_the_data_can_feed(tmp_path, capsys):
+    use(["cpu"], album(tmp_path / "styled", 5, styles=["romantic"]))
+    assert switched_on() == ["saco"]
+    assert (
+        "MemCap is switched off: it needs training photos with factual" in capsys.readouterr().out
+    )
+    plain = album(tmp_path / "plain", 5, styles=["factual"])
+    use(None, plain)
+    assert switched_on() == ["saco"]
+    write(plain / "styles/sad.txt", "Alas\nWoe is me\nNo more")
+    use(None, plain)
+    assert switched_on() == ["saco", "memcap"]
+    out = capsys.readouterr().out
+    assert "MemCap is switched on" in out
+    assert "which only MemCap learns: sad" in out
+
+
+def published(root):
+    names = {f"{number:012}.jpg": split for number, split in enumerate(["train", "val", "test"])}
+    add_photos(root, *names)
+    sentences = [{"raw": "A dog", "sentiment": 1}]
+    records = [
+        {"filename": n, "split": split, "sentences": sentences} for n, split in names.items()
+    ]
+    for file in ("dataset_coco.json", "senticap_dataset.json"):
+        write(root / file, {"images": records})
+    return root
+
+
+def test_data_presets_combine(tmp_path):
+    use(["senticap", "cpu", "coco"], published(tmp_path / "sets"))
+    assert (load_params().data.sources, switched_on()) == (["senticap", "coco"], ["saco", "memcap"])
+    use(["senticap"])
+    assert (load_params().data.sources, switched_on()) == (["senticap"], ["saco"])
+
+
+@pytest.mark.parametrize(
+    ("presets", "path", "message"),
+    [
+        ([], None, "Name a preset"),
+        (["cup"], None, "`cup` is not a preset.*cpu"),
+        (["cpu", "paper"], None, "both sizes"),
+        (["cpu", "coco"], None, "add --data"),
+        (["demo"], "../sets", "takes no --data"),
+        (["cpu"], "../nowhere", "no such file or folder"),
+        (["cpu"], "../sets", "add `coco senticap` to the presets"),
+        (["cpu", "five-styles"], "../sets", "FlickrStyle is not in this folder"),
+        (["personality-captions"], "../sets", "PERSONALITY-CAPTIONS is not in this folder"),
+        (["cpu"], "../text", "no photo with a caption"),
+        (["cpu"], "../two", "each need one"),
+        (["cpu"], "..", "a folder of their own"),
+        (["cpu"], "params.yaml", "a folder of their own"),
+    ],
+)
+def test_a_refusal_leaves_the_params_untouched(tmp_path, presets, path, message):
+    published(tmp_path / "sets")
+    album(tmp_path / "two", 2)
+    write(tmp_path / "text/styles/sad.txt", "Alas")
+    before = PARAMS.read_bytes()
+    with pytest.raises(StylecapError, match=message):
+        use(presets, path and Path(path))
+    assert PARAMS.read_bytes() == before
+
+
+def test_invalid_params_are_not_written():
+    PARAMS.write_text(broken := PARAMS.read_text() + "colour: red\n")
+    with pytest.raises(StylecapError, match="`colour` is not a setting"):
+        use(["cpu"])
+    assert PARAMS.read_text() == broken
