@@ -30,7 +30,7 @@ stages:
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
     params: [features, data.root, data.seed, device]
-    outs: [data/features/grid.h5]
+    outs: [data/features]
 
   objects:
     cmd: python -m stages.objects
@@ -41,7 +41,7 @@ stages:
       - pipeline/stylecap/store
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
-    params: [objects, data.root, device]
+    params: [objects, data.root, device, methods.saco, updown.reads]
     outs: [data/objects]
 
   index:
@@ -141,3 +141,196 @@ stages:
       params: [evaluate, generate.split]
       metrics:
         - reports/${item}/metrics.json
+
+  parse:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.parse
+      deps:
+        - data/prepared/captions.jsonl
+        - stages/parse.py
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      params: [parse]
+      outs: [data/parses/captions.conllu]
+
+  language_models:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.language_models
+      deps:
+        - data/prepared/captions.jsonl
+        - stages/language_models.py
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      outs: [data/lm]
+
+  classifiers:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.classifiers
+      deps:
+        - data/prepared/captions.jsonl
+        - stages/classifiers.py
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      outs: [models/classifiers, reports/classifiers/metrics.json]
+
+  decompose:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.decompose
+      deps:
+        - data/prepared/captions.jsonl
+        - data/parses/captions.conllu
+        - data/lm
+        - stages/decompose.py
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      params: [decompose]
+      outs: [data/decomposed/captions.jsonl]
+
+  scene_graphs:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.scene_graphs
+      deps:
+        - data/parses/captions.conllu
+        - data/decomposed/captions.jsonl
+        - stages/scene_graphs.py
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      outs: [data/graphs/captions.jsonl]
+
+  updown:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.updown
+      deps:
+        - data/prepared/captions.jsonl
+        - data/${updown.reads}
+        - stages/updown.py
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [updown, training, device]
+      outs: [models/updown, reports/updown/metrics.json]
+      plots:
+        - reports/updown/plots: {x: step}
+
+  image_graphs:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.image_graphs
+      deps:
+        - data/prepared/images.jsonl
+        - data/${updown.reads}
+        - models/updown
+        - stages/image_graphs.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [image_graphs, parse, updown.reads, device]
+      outs: [data/graphs/images.jsonl, reports/updown/captions]
+
+  memcap_pretrain:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.memcap_pretrain
+      deps:
+        - data/prepared/captions.jsonl
+        - data/decomposed/captions.jsonl
+        - data/graphs/captions.jsonl
+        - data/graphs/images.jsonl
+        - stages/memcap_pretrain.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [memcap, memcap_pretrain, training, device]
+      outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
+      plots:
+        - reports/memcap_pretrain/plots: {x: step}
+
+  memcap_train:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.memcap_train
+      deps:
+        - data/decomposed/captions.jsonl
+        - data/graphs/captions.jsonl
+        - models/memcap_pretrain
+        - stages/memcap_train.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [memcap_train, training, device]
+      outs: [models/memcap_train, reports/memcap_train/metrics.json]
+      plots:
+        - reports/memcap_train/plots: {x: step}
+
+  memcap_finetune:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.memcap_finetune
+      deps:
+        - data/decomposed/captions.jsonl
+        - data/graphs/captions.jsonl
+        - data/lm
+        - models/classifiers
+        - models/memcap_train
+        - models/updown
+        - stages/memcap_finetune.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [memcap_finetune, image_graphs, parse, training, device]
+      outs: [models/memcap, reports/memcap_finetune/metrics.json]
+      plots:
+        - reports/memcap_finetune/plots: {x: step}
+
+  generate_memcap:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.generate_memcap
+      deps:
+        - data/prepared/images.jsonl
+        - data/prepared/captions.jsonl
+        - data/graphs/images.jsonl
+        - models/memcap
+        - stages/generate_memcap.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [generate, device]
+      outs: [reports/memcap/captions]
+
+  evaluate_memcap:
+    foreach: ${methods.memcap}
+    do: *evaluate

@@ -7,7 +7,7 @@ device: auto  # auto, cpu or cuda
 # An empty list switches a method off.
 methods:
   saco: [saco]
-  memcap: []
+  memcap: [memcap]
 
 data:
   # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions
@@ -79,7 +79,7 @@ saco_train:
   weight_decay: 0.01
   label_smoothing: 0.0
   factual_share: 0.25  # of an epoch's captions, or null to take them as they come
-  anchor_share: 0.5  # of a batch's triplets, that are contrasted with retrieved examples
+  anchor_share: 0.25  # of a batch that is contrasted; the rest has the caption loss alone
 
 saco_finetune:
   epochs: 1  # 0 leaves the model as it is
@@ -91,6 +91,83 @@ saco_finetune:
   samples: 3  # captions drawn for each photo and style
   baseline: greedy  # or mean: that of the other samples
   factual_share: 0.25
+
+parse:
+  backend: spacy  # or stanza
+  model: en_core_web_sm  # a spaCy model, a stanza language code, or a folder
+
+decompose:
+  margin: 2.25  # what a cut must gain for each word that it removes; 0 is the paper's rule
+
+updown:
+  reads: features  # the grid; or objects, for Faster R-CNN's regions
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.004
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  label_smoothing: 0.0
+  network:
+    embedding: 64
+    hidden: 96
+    attention: 48
+    dropout: 0.1
+    min_count: 1
+
+# The search for Up-Down's caption, which is parsed into the photo's scene graph.
+image_graphs:
+  beam_size: 3
+  max_words: 30
+  length_penalty: 1.0
+
+memcap:
+  # null learns every style in one model; a list, such as [romantic], learns only those.
+  styles: null
+  network:
+    embedding: 64
+    hidden: 128
+    attention: 48
+    dropout: 0.1
+    min_count: 1
+  memory:
+    slots: 100  # for each style
+    write: mean  # or literal: Eq. 1 as printed
+    temperature: 0.05  # of the cosine that addresses a slot (mean only)
+    decay: 0.99  # what a slot keeps when one whole sentence is written to it (mean only)
+
+memcap_pretrain:
+  graphs: caption  # each sentence's own graph; or image, as in Algorithm 1
+  epochs: 8
+  batch_size: 24
+  learning_rate: 0.005
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  label_smoothing: 0.0
+
+memcap_train:
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.005
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  label_smoothing: 0.0
+
+memcap_finetune:
+  epochs: 1  # 0 leaves the model as it is
+  batch_size: 24
+  learning_rate: 0.0002
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  samples: 3
+  baseline: greedy
+  rewards:  # Eq. 9's lambdas
+    cider: 1.0
+    cls: 1.0
+    ppl: 0.5
 
 generate:
   split: test  # choose settings on val, and score test only to publish

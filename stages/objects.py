@@ -3,11 +3,18 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap.store.files import write_text
 from stylecap.store.manifest import read_photos
 from stylecap.vision.objects import detect_objects
 
 
 def main(params: Params) -> None:
+    if not params.methods.saco and params.updown.reads != "objects":
+        # DVC cannot leave a stage out on a condition of two settings.
+        write_text(
+            Path("data/objects/skipped.txt"), "No method that is switched on reads objects.\n"
+        )
+        return
     photos = read_photos(Path("data/prepared/images.jsonl"))
     out = Path("data/objects/objects.h5")
     detect_objects(photos, Path(params.data.root), out, params.objects, params.device)

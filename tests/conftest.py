@@ -21,3 +21,10 @@ def cache(tmp_path, monkeypatch):
     """An empty STYLECAP_CACHE."""
     monkeypatch.setenv("STYLECAP_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def toy_data(tmp_path_factory):
+    from tests import toy
+
+    return toy.data(tmp_path_factory.mktemp("toy"))

@@ -1,3 +1,16 @@
 """Train image captioners that write in a chosen style."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stylecap.captioner.captioner import Captioner
+
 __version__ = "0.1.0"
+__all__ = ["Captioner", "__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Captioner":  # on first use, since it brings in torch
+        return import_module("stylecap.captioner.captioner").Captioner
+    raise AttributeError(f"module 'stylecap' has no attribute {name!r}")

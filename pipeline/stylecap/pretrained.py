@@ -1,12 +1,15 @@
-"""What loading any pretrained model needs: a clear failure, and a hash of its weights."""
+"""What loading any pretrained model needs: the cache first, a clear failure, and a hash."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import torch
 
 from stylecap.errors import UnavailableError
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -18,8 +21,25 @@ def loading(name: str, key: str) -> Iterator[None]:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise UnavailableError(
             f"{key}: cannot load `{name}`. Check the name, and that this machine is online or "
-            f"has the model in its cache. The library said: {cause}"
+            f"has run `stylecap fetch models`. The library said: {cause}"
         ) from error
+
+
+def from_hub(name: str, key: str, load: Callable[[str], T]) -> T:
+    """Calls `load(name)`, and lets it reach the Hugging Face Hub only if the cache is not enough.
+
+    So a machine with no network waits for no time-out, and a model never changes under a project.
+    """
+    from huggingface_hub import constants
+
+    was_offline, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+    try:
+        with suppress(Exception):
+            return load(name)
+    finally:
+        constants.HF_HUB_OFFLINE = was_offline
+    with loading(name, key):
+        return load(name)
 
 
 def weights_digest(network: torch.nn.Module) -> str:

@@ -63,7 +63,7 @@ def test_factual_alone_is_pooled_and_skipped_test_photos_are_flagged(tmp_path, c
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([{"image_id": "1.jpg", "caption": "x"}], "no caption for 1 of 2 test photos, such as 2"),
+        ([{"image_id": "1.jpg", "caption": "x"}], "no caption for 1 of 2 photos, such as 2"),
         ([{"image_id": "1.jpg", "caption": "x"}] * 2, "record 2: a second caption for 1.jpg"),
         ([{"image_id": "1.jpg", "caption": None}], "record 1: expected an `image_id`"),
         ({"1.jpg": "x"}, "expected a list"),

@@ -95,6 +95,5 @@ def test_no_flipped_bit_changes_an_array(read_after_damage):
         assert arrays == {name: plain(ARRAYS)[name] for name in arrays}
 
 
-@pytest.mark.xfail(strict=True, reason="a damaged comment length hides the zip's later members")
 def test_no_flipped_bit_loses_an_array(read_after_damage):
     assert {tuple(arrays) for arrays in read_after_damage} == {("tags", "scores")}

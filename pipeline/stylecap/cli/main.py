@@ -2,7 +2,7 @@
 
 import typer
 
-from stylecap.cli import check, fetch, parse, use
+from stylecap.cli import cache, caption, check, fetch, parse, use
 from stylecap.cli.console import quieten_libraries, speaking_plainly
 
 app = typer.Typer(
@@ -11,8 +11,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (use.use, check.check, fetch.fetch, parse.parse):
+for command in (use.use, check.check, fetch.fetch, caption.caption, parse.parse):
     app.command()(command)
+app.add_typer(cache.app, name="cache")
 
 
 def main() -> None:

@@ -10,13 +10,17 @@ from ruamel.yaml import YAML, YAMLError
 
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.settings import DataSettings
-from stylecap.decoding.settings import GenerateSettings
+from stylecap.decoding.settings import GenerateSettings, SearchSettings
 from stylecap.errors import InputError
+from stylecap.memcap.settings import MemcapFinetuneSettings, MemcapPretrainSettings, MemcapSettings
 from stylecap.metrics.settings import EvaluateSettings
 from stylecap.retrieval.settings import IndexSettings
 from stylecap.saco.settings import SacoFinetuneSettings, SacoSettings, SacoTrainSettings
 from stylecap.settings import Device, Settings
-from stylecap.training.settings import TrainingSettings
+from stylecap.text.decompose_settings import DecomposeSettings
+from stylecap.text.settings import ParseSettings
+from stylecap.training.settings import LikelihoodSettings, TrainingSettings
+from stylecap.updown.settings import UpDownSettings
 from stylecap.vision.settings import FeatureSettings, ObjectSettings
 
 PARAMS = Path("params.yaml")
@@ -47,8 +51,26 @@ class Params(Settings):
     saco: SacoSettings
     saco_train: SacoTrainSettings
     saco_finetune: SacoFinetuneSettings
+    parse: ParseSettings
+    decompose: DecomposeSettings
+    updown: UpDownSettings
+    image_graphs: SearchSettings
+    memcap: MemcapSettings
+    memcap_pretrain: MemcapPretrainSettings
+    memcap_train: LikelihoodSettings
+    memcap_finetune: MemcapFinetuneSettings
     generate: GenerateSettings
     evaluate: EvaluateSettings
+
+    @model_validator(mode="after")
+    def _regions_exist(self) -> Self:
+        reads_regions = self.methods.memcap and self.updown.reads == "objects"
+        if reads_regions and self.objects.backend != "faster_rcnn":
+            raise ValueError(
+                "`updown.reads: objects` needs the region features of `objects.backend: "
+                "faster_rcnn`. With DETR, set `updown.reads: features`."
+            )
+        return self
 
 
 def load_params(path: Path = PARAMS) -> Params:

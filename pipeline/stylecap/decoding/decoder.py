@@ -37,10 +37,15 @@ class Rules:
     """What may come next: a caption starts with a word, has no placeholder, and ends in time."""
 
     def __init__(self, vocabulary: Vocabulary, max_words: int, device: torch.device) -> None:
-        tokens = torch.arange(len(vocabulary))
-        self.starts_word = torch.isin(tokens, torch.tensor(vocabulary.word_starts)).to(device)
-        self.unwritable = torch.isin(tokens, torch.tensor(vocabulary.unwritable)).to(device)
-        self.is_end = (tokens == vocabulary.end).to(device)
+        def marked(tokens: list[int]) -> Tensor:
+            marks = torch.zeros(len(vocabulary), dtype=torch.bool, device=device)
+            marks[tokens] = True
+            return marks
+
+        self.starts_word = marked(vocabulary.word_starts)
+        self.unwritable = marked(vocabulary.unwritable)
+        self.is_end = marked([vocabulary.end])
+        self.closes = marked([vocabulary.end, *vocabulary.word_parts])  # may follow the last word
         self.max_words = max_words
 
     def apply(self, scores: Tensor, words: Tensor, position: int) -> Tensor:
@@ -50,5 +55,5 @@ class Rules:
         banned = self.unwritable | ~self.starts_word if position == 0 else self.unwritable
         full = words >= self.max_words
         if full.any():
-            banned = banned | (full[:, None] & self.starts_word)
+            banned = banned | (full[:, None] & ~self.closes)
         return scores.masked_fill(banned, -torch.inf)

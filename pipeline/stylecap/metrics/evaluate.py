@@ -94,9 +94,7 @@ def _items(path: Path, references: Mapping[str, Sequence[str]]) -> list[tuple[st
             raise InputError(path, f"a second caption for {photo}", place=f"record {number}")
         results[photo] = caption
     if missing := sorted(references.keys() - results.keys()):
-        cause = (
-            f"no caption for {len(missing)} of {len(references)} test photos, such as {missing[0]}"
-        )
+        cause = f"no caption for {len(missing)} of {len(references)} photos, such as {missing[0]}"
         raise InputError(path, cause)
     return [
         (photo, Item(results[photo], references.get(photo, ())))

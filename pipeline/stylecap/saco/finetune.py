@@ -49,9 +49,8 @@ class SacoFinetuning(Task[Batch]):
         requests = [self.requests[row] for row in rows]
         self.network.eval()  # dropout would make the gradient another policy's than the samples'
         grids = self.grids.of(requests, np.random.default_rng(crop_seed))
-        reward = Reward(lambda inputs, texts: self.cider([requests[i] for i in inputs], texts))
         decoder = self.network.read(requests, grids)
-        return self_critical_terms(decoder, {"cider": reward}, self.settings)
+        return self_critical_terms(decoder, requests, {"cider": Reward(self.cider)}, self.settings)
 
     def validate(self) -> Validation:
         return self.validation(lambda batch: self.network.read(batch, self.grids.of(batch)))

@@ -3,10 +3,17 @@
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import AutoTokenizer, DynamicCache, EncoderDecoderCache, GPT2Config, GPT2Model
+from transformers import (
+    AutoConfig,
+    AutoTokenizer,
+    DynamicCache,
+    EncoderDecoderCache,
+    GPT2Config,
+    GPT2Model,
+)
 
 from stylecap.errors import StylecapError
-from stylecap.pretrained import loading
+from stylecap.pretrained import from_hub
 from stylecap.saco.settings import SacoNetworkSettings
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
@@ -22,6 +29,7 @@ def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model
         n_head=settings.heads,
         n_inner=settings.feed_forward,
         activation_function="gelu_pytorch_tanh",  # GPT-2's own function, as one operation
+        initializer_range=settings.width**-0.5,  # at GPT-2's 0.02, a narrow one is slow to look
         resid_pdrop=settings.dropout,
         embd_pdrop=settings.dropout,
         attn_pdrop=0.0,
@@ -34,14 +42,23 @@ def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model
 
 
 def pretrained_vocabulary(name: str) -> Vocabulary:
-    with loading(name, KEY):
-        return Vocabulary(AutoTokenizer.from_pretrained(name).backend_tokenizer)
+    return from_hub(name, KEY, _read_vocabulary)
+
+
+def _read_vocabulary(name: str) -> Vocabulary:
+    vocabulary = Vocabulary(AutoTokenizer.from_pretrained(name).backend_tokenizer)
+    if len(vocabulary) < AutoConfig.from_pretrained(name).vocab_size:
+        raise LookupError("its vocabulary is missing")  # transformers makes an empty one up
+    return vocabulary
+
+
+def pretrained_gpt2(name: str) -> GPT2Model:
+    return from_hub(name, KEY, GPT2Model.from_pretrained)
 
 
 def load_pretrained(gpt2: GPT2Model, name: str) -> None:
     """Copies a published GPT-2 in. The cross-attention starts silent, so it writes as it did."""
-    with loading(name, KEY):
-        source = GPT2Model.from_pretrained(name)
+    source = pretrained_gpt2(name)
     ours, theirs = _shape(gpt2.config), _shape(source.config)
     if ours != theirs:
         needed = ", ".join(f"{key}: {value}" for key, value in theirs.items())

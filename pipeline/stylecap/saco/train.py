@@ -1,4 +1,9 @@
-"""SACO's first phase (Eq. 15): the caption loss, and two contrasts on retrieved examples."""
+"""SACO's first phase (Eq. 15): the caption loss, and two contrasts on retrieved examples.
+
+The paper contrasts every triplet. In a small network that starts from nothing, the contrasts'
+gradients then drown the caption's, so `anchor_share` can give Eq. 15 to a share of each batch and
+Eq. 8 alone to the rest.
+"""
 
 import math
 from collections.abc import Sequence
@@ -64,7 +69,8 @@ class SacoTraining(Task[Batch]):
         super().__init__()
         self.network, self.grids, self.index, self.validation = network, grids, index, validation
         self.saco, self.settings = saco, settings
-        self.weights = {"caption": 1.0, "svc": saco.alpha, "stc": saco.beta}  # Eq. 15
+        share = settings.anchor_share  # the other triplets add only their caption loss
+        self.weights = {"caption": 1.0, "svc": share * saco.alpha, "stc": share * saco.beta}
         self.requests = [Request(str(row.image), row.style) for row in triplets]
         self.captions = [network.vocabulary.encode(row.text) for row in triplets]
         self.photos, self.styles = (

@@ -55,7 +55,8 @@ def read_arrays(path: Path) -> Arrays | None:
     """The entry's arrays, or None if it is absent or damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if archive.testzip() is not None:
+            # A flipped bit in the list of members can turn later members into a comment.
+            if archive.testzip() is not None or any(m.comment for m in archive.infolist()):
                 raise zipfile.BadZipFile("wrong checksum")
             return {
                 name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))

@@ -26,7 +26,7 @@ def read_photo_bytes(path: Path) -> bytes:
 
 
 def decode_photo(data: bytes, path: Path) -> Image.Image:
-    """Decodes `data`, upright, with transparency on white. `path` only names it in errors."""
+    """Decodes a file's `data`. `path` only names it in errors."""
     if not data:
         raise InputError(path, "the file is empty")
     too_large = f"the photo has over {MAX_PIXELS:,} pixels"
@@ -36,7 +36,7 @@ def decode_photo(data: bytes, path: Path) -> Image.Image:
             image = Image.open(io.BytesIO(data), formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(path, too_large)
-            return _to_rgb(ImageOps.exif_transpose(image))
+            return as_viewed(image)
     except Image.DecompressionBombError as error:
         raise InputError(path, too_large) from error
     except UnidentifiedImageError as error:
@@ -45,7 +45,9 @@ def decode_photo(data: bytes, path: Path) -> Image.Image:
         raise InputError(path, f"the photo is truncated or damaged ({error})") from error
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def as_viewed(image: Image.Image) -> Image.Image:
+    """Upright, in 8-bit RGB, with transparency on white."""
+    image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
         image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
     if image.has_transparency_data:

@@ -85,6 +85,11 @@ class Vocabulary:
         return [i for i, piece in enumerate(self._pieces) if piece[:1] == " " and i != self.end]
 
     @cached_property
+    def word_parts(self) -> list[int]:
+        """Tokens that carry a word on. A corpus's vocabulary has none."""
+        return [i for i, piece in enumerate(self._pieces) if piece.isalnum()]
+
+    @cached_property
     def _pieces(self) -> list[str]:
         """What each token adds to a text, with the space before it if there is one."""
         if self._whole_words:

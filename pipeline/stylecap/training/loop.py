@@ -121,7 +121,7 @@ class _Trainer:
             group["lr"] = rate
         self.optimizer.step()
         self.optimizer.zero_grad()
-        self.task.after_step()
+        self.task.after_step(batch)
         return values
 
     def check_finite(self, values: dict[str, float]) -> None:

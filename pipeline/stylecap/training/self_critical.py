@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -17,33 +17,40 @@ from stylecap.decoding.settings import GREEDY
 from stylecap.training.likelihood import force
 from stylecap.training.settings import SelfCriticalSettings
 
+Source = TypeVar("Source")
 Scores = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
-class Reward:
-    score: Callable[[Sequence[int], Sequence[str]], Scores]  # of (inputs, their captions)
+class Reward(Generic[Source]):
+    score: Callable[[Sequence[Source], Sequence[str]], Scores]  # of a caption for each source
     weight: float = 1.0
     sign_only: bool = False  # count only whether the baseline was beaten, not by how much
 
 
 def self_critical_terms(
-    decoder: Decoder, rewards: Mapping[str, Reward], settings: SelfCriticalSettings
+    decoder: Decoder,
+    sources: Sequence[Source],
+    rewards: Mapping[str, Reward[Source]],
+    settings: SelfCriticalSettings,
 ) -> dict[str, Tensor]:
-    """The `policy` loss of captions sampled for the decoder's inputs, and each reward's mean."""
+    """The `policy` loss of captions sampled for the `sources` that `decoder` has read.
+
+    Each reward's mean comes with it, for the curves.
+    """
     count, decode = len(decoder), decoder.vocabulary.decode
     inputs = torch.arange(count, device=decoder.device).repeat_interleave(settings.samples)
     sampled = sample(decoder, inputs, GREEDY.max_words)
     texts = [decode(caption) for caption in sampled]
-    greedy = None
+    repeated, greedy = [sources[i] for i in inputs.tolist()], None
     if settings.baseline == "greedy":
         greedy = [decode(caption) for caption in beam_search(decoder, GREEDY)]
     torch.clear_autocast_cache()  # weights that were cast while sampling carry no gradient
 
     terms, advantage = {}, np.zeros((count, settings.samples))
     for name, reward in rewards.items():
-        scores = reward.score(inputs.tolist(), texts).reshape(count, settings.samples)
-        baseline = reward.score(range(count), greedy)[:, None] if greedy else mean_of_others(scores)
+        scores = reward.score(repeated, texts).reshape(count, settings.samples)
+        baseline = reward.score(sources, greedy)[:, None] if greedy else mean_of_others(scores)
         gain = scores - baseline
         advantage += reward.weight * (np.sign(gain.round(9)) if reward.sign_only else gain)
         terms[name] = torch.tensor(scores.mean())

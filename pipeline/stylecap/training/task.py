@@ -42,7 +42,7 @@ class Task(nn.Module, ABC, Generic[Batch]):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The batch's named losses."""
 
-    def after_step(self) -> None:
+    def after_step(self, batch: Batch) -> None:
         """Called after the optimizer's step, for what is learnt without gradients."""
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import timm
@@ -11,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from stylecap.hardware import uses_bf16
-from stylecap.pretrained import loading
+from stylecap.pretrained import from_hub
 from stylecap.store.grids import Grid
 from stylecap.vision.settings import FeatureSettings
 
@@ -21,10 +22,12 @@ RESIZED, CROPPED = 256, 224
 
 class Backbone:
     def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
-        with loading(settings.backbone, "features.backbone"), torch.random.fork_rng(devices=[]):
+        create = partial(
+            timm.create_model, pretrained=settings.weights == "pretrained", num_classes=0
+        )
+        with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)  # random weights are the same in every run
-            pretrained = settings.weights == "pretrained"
-            network = timm.create_model(settings.backbone, pretrained=pretrained, num_classes=0)
+            network = from_hub(settings.backbone, "features.backbone", create)
         self.network = network.eval().to(device, memory_format=torch.channels_last)
         self.device, self.bf16 = device, uses_bf16(settings.precision, device)
         config = network.pretrained_cfg

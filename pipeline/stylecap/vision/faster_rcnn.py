@@ -1,5 +1,7 @@
 """Object detection and region features by detectron2's Faster R-CNN (Ren et al., 2015)."""
 
+import os
+
 import numpy as np
 import torch
 from PIL.Image import Image, Resampling
@@ -7,7 +9,7 @@ from torch import Tensor
 
 from stylecap.errors import StylecapError, UnavailableError
 from stylecap.pretrained import loading
-from stylecap.store.cache import Arrays
+from stylecap.store.cache import Arrays, cache_root
 from stylecap.vision.settings import ObjectSettings
 
 try:
@@ -51,6 +53,7 @@ class FasterRcnn:
         config.TEST.DETECTIONS_PER_IMAGE = settings.max_objects
         self.network = build_model(config).eval()
         if pretrained:
+            os.environ.setdefault("FVCORE_CACHE", str(cache_root() / "models" / "detectron2"))
             with loading(config.MODEL.WEIGHTS, "objects.model"):
                 DetectionCheckpointer(self.network).load(config.MODEL.WEIGHTS)
         else:

@@ -105,7 +105,7 @@ def _stanza() -> Any:
         import stanza
     except ImportError as error:
         raise UnavailableError(
-            "parse.backend: stanza is not installed. Run `pip install 'stylecap[stanza]'`, or "
+            "parse.backend: stanza is not installed. Run `pip install stanza`, or "
             "choose `spacy`."
         ) from error
     return stanza

@@ -1,4 +1,84 @@
-# The committed size: small enough for the demo data set to finish in minutes.
+# Real data on a laptop: small networks that start from nothing, and the corpus's own vocabulary.
 device: auto
-features: {backbone: resnet50.a1_in1k, weights: pretrained, crops: 0, precision: fp32, batch_size: 8}
-objects: {backend: detr, model: facebook/detr-resnet-50, weights: pretrained, size: 256, threshold: 0.7, precision: auto}
+features:
+  backbone: resnet50.a1_in1k
+  crops: 0
+  batch_size: 8
+objects:
+  backend: detr
+  model: facebook/detr-resnet-50
+  size: 256
+  threshold: 0.7
+saco:
+  positives: same_style
+  negatives: hard
+  network:
+    pretrained: null
+    width: 256
+    heads: 4
+    decoder_layers: 2
+    feed_forward: 512
+    cell_dropout: 0.5
+    min_count: 3
+saco_train:
+  epochs: 10
+  batch_size: 80
+  learning_rate: 0.0015
+  label_smoothing: 0.1
+  factual_share: 0.5
+  anchor_share: 0.1
+saco_finetune:
+  epochs: 2
+  batch_size: 40
+  learning_rate: 0.0001
+  samples: 5
+  baseline: mean
+  factual_share: 0.1
+parse:
+  backend: spacy
+  model: en_core_web_sm
+decompose:
+  margin: 2.25
+updown:
+  reads: features
+  epochs: 6
+  batch_size: 100
+  learning_rate: 0.002
+  label_smoothing: 0.1
+  network:
+    embedding: 256
+    hidden: 384
+    attention: 128
+    dropout: 0.3
+    min_count: 3
+memcap:
+  network:
+    embedding: 256
+    hidden: 384
+    attention: 128
+    dropout: 0.3
+    min_count: 3
+memcap_pretrain:
+  graphs: caption
+  epochs: 4
+  batch_size: 100
+  learning_rate: 0.003
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+memcap_train:
+  epochs: 6
+  batch_size: 64
+  learning_rate: 0.0015
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+memcap_finetune:
+  epochs: 2
+  batch_size: 64
+  learning_rate: 0.0001
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  samples: 3
+  baseline: greedy

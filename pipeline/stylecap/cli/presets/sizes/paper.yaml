@@ -1,4 +1,85 @@
-# The committed size: small enough for the demo data set to finish in minutes.
-device: auto
-features: {backbone: resnet50.a1_in1k, weights: pretrained, crops: 0, precision: fp32, batch_size: 8}
-objects: {backend: detr, model: facebook/detr-resnet-50, weights: pretrained, size: 256, threshold: 0.7, precision: auto}
+# The papers' set-up, for a GPU. MemCap's paper gives no batch sizes, epochs or dropout, nor
+# Up-Down's schedule: those are ours.
+device: cuda
+features:
+  backbone: resnext101_32x8d.fb_wsl_ig1b_ft_in1k
+  crops: 4
+  batch_size: 64
+objects:
+  backend: faster_rcnn
+  model: COCO-Detection/faster_rcnn_R_101_C4_3x.yaml
+  size: 600
+  threshold: 0.5
+saco:
+  positives: any_style
+  negatives: sampled
+  network:
+    pretrained: distilbert/distilgpt2
+    width: 768
+    heads: 12
+    decoder_layers: 6
+    feed_forward: 3072
+    cell_dropout: 0.0
+    min_count: 1
+saco_train:
+  epochs: 10
+  batch_size: 128
+  learning_rate: 0.0001
+  label_smoothing: 0.0
+  factual_share: null
+  anchor_share: 1.0
+saco_finetune:
+  epochs: 3
+  batch_size: 128
+  learning_rate: 0.00001
+  samples: 1
+  baseline: greedy
+  factual_share: null
+parse:
+  backend: stanza
+  model: en
+decompose:
+  margin: 0.0
+updown:
+  reads: objects
+  epochs: 30
+  batch_size: 100
+  learning_rate: 0.0005
+  label_smoothing: 0.0
+  network:
+    embedding: 1000
+    hidden: 1000
+    attention: 512
+    dropout: 0.5
+    min_count: 5
+memcap:
+  network:
+    embedding: 300
+    hidden: 512
+    attention: 512
+    dropout: 0.5
+    min_count: 3
+memcap_pretrain:
+  graphs: image
+  epochs: 20
+  batch_size: 64
+  learning_rate: 0.0005
+  warmup: 0.0
+  decay: none
+  weight_decay: 0.0
+memcap_train:
+  epochs: 10
+  batch_size: 64
+  learning_rate: 0.0005
+  warmup: 0.0
+  decay: stepped
+  weight_decay: 0.0
+memcap_finetune:
+  epochs: 30
+  batch_size: 64
+  learning_rate: 0.0005
+  warmup: 0.0
+  decay: stepped
+  weight_decay: 0.0
+  samples: 1
+  baseline: greedy

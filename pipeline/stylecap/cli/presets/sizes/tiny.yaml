@@ -1,4 +1,84 @@
-# The committed size: small enough for the demo data set to finish in minutes.
+# The committed size: the demo data set finishes in minutes. Every size sets the same keys.
 device: auto
-features: {backbone: resnet50.a1_in1k, weights: pretrained, crops: 0, precision: fp32, batch_size: 8}
-objects: {backend: detr, model: facebook/detr-resnet-50, weights: pretrained, size: 256, threshold: 0.7, precision: auto}
+features:
+  backbone: resnet50.a1_in1k
+  crops: 0
+  batch_size: 8
+objects:
+  backend: detr
+  model: facebook/detr-resnet-50
+  size: 256
+  threshold: 0.7
+saco:
+  positives: same_style
+  negatives: hard
+  network:
+    pretrained: null
+    width: 96
+    heads: 3
+    decoder_layers: 2
+    feed_forward: 192
+    cell_dropout: 0.5
+    min_count: 1
+saco_train:
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.003
+  label_smoothing: 0.0
+  factual_share: 0.25
+  anchor_share: 0.25
+saco_finetune:
+  epochs: 1
+  batch_size: 24
+  learning_rate: 0.0001
+  samples: 3
+  baseline: greedy
+  factual_share: 0.25
+parse:
+  backend: spacy
+  model: en_core_web_sm
+decompose:
+  margin: 2.25
+updown:
+  reads: features
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.004
+  label_smoothing: 0.0
+  network:
+    embedding: 64
+    hidden: 96
+    attention: 48
+    dropout: 0.1
+    min_count: 1
+memcap:
+  network:
+    embedding: 64
+    hidden: 128
+    attention: 48
+    dropout: 0.1
+    min_count: 1
+memcap_pretrain:
+  graphs: caption
+  epochs: 8
+  batch_size: 24
+  learning_rate: 0.005
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+memcap_train:
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.005
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+memcap_finetune:
+  epochs: 1
+  batch_size: 24
+  learning_rate: 0.0002
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  samples: 3
+  baseline: greedy

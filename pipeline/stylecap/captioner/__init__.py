@@ -1,0 +1,1 @@
+"""Loading any trained model, and running it on photos."""

@@ -1,0 +1,114 @@
+"""`stylecap cache`: shows, clears and moves the caches."""
+
+import json
+import logging
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stylecap.errors import InputError, StylecapError
+
+# What lies in STYLECAP_CACHE. Nothing else in that folder is ours to delete.
+PARTS = ("features", "objects", "checked", "checkpoints", "models")
+
+app = typer.Typer(help="Show, clear or move the caches.")
+log = logging.getLogger(__name__)
+
+
+@app.callback(invoke_without_command=True)
+def show(
+    context: typer.Context,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Show each cache's size and place."""
+    if context.invoked_subcommand:
+        return
+    homes = _homes()
+    folders = {part: homes["stylecap"] / part for part in PARTS} | homes
+    del folders["stylecap"]
+    found = {name: (_size(folder), str(folder.resolve())) for name, folder in folders.items()}
+    if as_json:
+        print(json.dumps({name: {"bytes": n, "path": path} for name, (n, path) in found.items()}))
+        return
+    for name, (size, path) in found.items():
+        print(f"{name:12}{size / 1e6:10,.1f} MB  {path}")
+
+
+@app.command()
+def clear(
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(help=f"Among {', '.join(PARTS)}.", show_default="all of these"),
+    ] = None,
+) -> None:
+    """Delete cached work, which the next run that needs it does again."""
+    from stylecap.store.cache import cache_root
+
+    others = "`hf cache rm` clears Hugging Face's cache, and `dvc gc` clears DVC's."
+    if unknown := sorted(set(parts or ()) - set(PARTS)):
+        raise StylecapError(
+            f"cannot clear `{unknown[0]}`: choose among {', '.join(PARTS)}. {others}"
+        )
+    freed = 0
+    for folder in (cache_root() / part for part in parts or PARTS):
+        if folder.is_dir():
+            freed += _size(folder)
+            shutil.rmtree(folder)
+    print(f"Freed {freed / 1e6:,.1f} MB. {others}")
+
+
+@app.command()
+def move(to: Annotated[Path, typer.Argument(help="A folder, on any disk.")]) -> None:
+    """Move every cache into a folder, leaving links behind so that no setting has to change."""
+    to = to.expanduser().resolve()
+    moves = {home: to / name for name, home in _homes().items() if home.resolve() != to / name}
+    for home, target in moves.items():
+        if to.is_relative_to(home.resolve()):
+            raise InputError(to, f"this lies inside the cache at {home}")
+        if target.exists():
+            raise InputError(target, "this exists already: choose an empty folder")
+    for home, target in moves.items():
+        log.info("moving %s (%.1f MB) to %s", home, _size(home) / 1e6, target)
+        _move(home, target)
+    print(f"The caches are in {to}.")
+
+
+def _homes() -> dict[str, Path]:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    from stylecap.store.cache import cache_root
+
+    homes = {"stylecap": cache_root(), "huggingface": Path(HF_HUB_CACHE)}
+    if Path(".dvc").is_dir():
+        from dvc.repo import Repo
+
+        with Repo() as repo:
+            homes["dvc"] = Path(repo.cache.local_cache_dir)
+    return homes
+
+
+def _size(folder: Path) -> int:
+    return sum(
+        Path(parent, name).lstat().st_size for parent, _, names in os.walk(folder) for name in names
+    )
+
+
+def _move(home: Path, target: Path) -> None:
+    """Deletes nothing until a whole copy is in place, so an interruption loses nothing."""
+    source, scratch = home.resolve(), target.with_name(f".{target.name}.partial")
+    source.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        shutil.copytree(source, scratch, symlinks=True)
+    except shutil.Error as error:
+        shutil.rmtree(scratch, ignore_errors=True)
+        file, _, cause = error.args[0][0]
+        raise InputError(file, f"cannot be copied, so {home} stays as it is ({cause})") from error
+    scratch.rename(target)
+    old = source.rename(source.with_name(f".{source.name}.moved"))
+    home.unlink(missing_ok=True)  # a link from an earlier move
+    home.symlink_to(target)
+    shutil.rmtree(old)

@@ -1,0 +1,73 @@
+"""`stylecap caption`: captions photos with a trained model."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stylecap.errors import InputError, StylecapError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MODELS = (Path("models/saco"), Path("models/memcap"))
+
+log = logging.getLogger(__name__)
+
+
+def caption(
+    paths: Annotated[list[Path], typer.Argument(help="Photos, or folders of photos.")],
+    style: Annotated[str, typer.Option(help="One of the styles that the model was trained on.")],
+    model: Annotated[
+        Path | None,
+        typer.Option(help="A model's folder.", show_default="models/saco, or else models/memcap"),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Caption photos in a style. A bad photo is reported, and the rest are still captioned."""
+    from stylecap.captioner.captioner import Captioner
+    from stylecap.progress import track
+
+    model = model or next((folder for folder in MODELS if folder.is_dir()), None)
+    if model is None:
+        raise StylecapError("there is no trained model here: run `dvc repro`, or give --model")
+    files = [file for path in paths for file in _photos_at(path)]
+    readable: list[Path] = []
+    images = _opened(track(files, "captioning", "photos"), readable)
+    captions = Captioner.load(model).caption(images, style)
+    pairs = list(zip(map(str, readable), captions, strict=True))
+    if as_json:
+        print(json.dumps([{"path": path, "style": style, "caption": text} for path, text in pairs]))
+    else:
+        for path, text in pairs:
+            print(f"{path}\t{text}")
+    if len(readable) < len(files):
+        raise typer.Exit(1)
+
+
+def _photos_at(path: Path) -> list[Path]:
+    from stylecap.datasets.tree import PHOTO_SUFFIXES
+
+    if not path.is_dir():
+        return [path]
+    files = (file for file in path.rglob("*") if not file.name.startswith("."))
+    if photos := sorted(file for file in files if file.suffix.lower() in PHOTO_SUFFIXES):
+        return photos
+    raise InputError(path, "this folder holds no photos")
+
+
+def _opened(files: Iterable[Path], readable: list[Path]) -> Iterator["Image"]:
+    """Yields the photos that open, and notes their paths in `readable`."""
+    from stylecap.store.photos import decode_photo, read_photo_bytes
+
+    for file in files:
+        try:
+            image = decode_photo(read_photo_bytes(file), file)
+        except InputError as error:
+            log.warning("%s", error)
+        else:
+            readable.append(file)
+            yield image

@@ -1,0 +1,75 @@
+"""MemCap's captioner with its memory, and their folder on disk."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from stylecap.memcap.graph_encoder import GraphEncoder, embed_bags
+from stylecap.memcap.memory import StyleMemory
+from stylecap.memcap.settings import MemcapSettings
+from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
+from stylecap.text.graphs.graph import SceneGraph
+from stylecap.text.vocabulary import Vocabulary
+from stylecap.updown.lstm import LstmDecoder, TopDownLstm, mean_of
+
+CARD = """\
+# MemCap captioner
+
+Writes a caption in a chosen style from a scene graph. It learnt the styles from text alone, by the
+method of Zhao, Wu and Zhang, "MemCap: Memorizing Style Knowledge for Image Captioning" (2020).
+
+- Styles: {styles}
+- A finished model also holds `updown/` and `parser/`, which turn a photo into its scene graph.
+
+The terms of the training data, of the parser and of the image model that `updown/config.json` names
+apply to this model. It can name things that are not in the photo, and it repeats the biases of its
+training text.
+"""
+
+
+class Memcap(nn.Module):
+    def __init__(
+        self, settings: MemcapSettings, vocabulary: Vocabulary, styles: Sequence[str]
+    ) -> None:
+        super().__init__()
+        self.settings, self.vocabulary, self.styles = settings, vocabulary, list(styles)
+        width = settings.network.embedding
+        self.lstm = TopDownLstm(settings.network, vocabulary, width)
+        self.graph_encoder = GraphEncoder(width, vocabulary)
+        self.memory = StyleMemory(settings.memory, len(styles), width)
+        self.to_cells = nn.Linear(width, 2 * settings.network.hidden, bias=False)
+
+    def read(self, graphs: Sequence[SceneGraph], styles: Sequence[str] | None) -> LstmDecoder:
+        """With no `styles` the captions are factual, and m is zero."""
+        vectors, real = self.graph_encoder(graphs, self.lstm.embedding.weight)
+        if styles is None:
+            return self.lstm.read(vectors, real)
+        m = self.memory(self.style_ids(styles), mean_of(vectors, real))
+        return self.lstm.read(vectors, real, self.to_cells(m))
+
+    def content_vectors(self, graphs: Sequence[SceneGraph]) -> Tensor:
+        """e_c: the mean of each graph's vectors."""
+        return mean_of(*self.graph_encoder(graphs, self.lstm.embedding.weight))
+
+    def style_vectors(self, style_words: Sequence[Sequence[str]]) -> Tensor:
+        """Eq. 1's e_s: the sum of the embeddings of each sentence's style words."""
+        bags = [self.vocabulary.word_ids(words) for words in style_words]
+        return embed_bags(bags, self.lstm.embedding.weight, "sum")
+
+    def style_ids(self, styles: Sequence[str]) -> Tensor:
+        ids = [self.styles.index(style) for style in styles]
+        return torch.tensor(ids, device=self.to_cells.weight.device)
+
+    def save(self, folder: Path) -> None:
+        config = {"styles": self.styles, "network": self.settings.model_dump()}
+        self.vocabulary.save(folder / VOCABULARY)
+        write_model(folder, "memcap", self, config, CARD.format(styles="; ".join(self.styles)))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Memcap":
+        config, vocabulary = read_config(folder, "memcap"), Vocabulary.load(folder / VOCABULARY)
+        network = cls(MemcapSettings(**config["network"]), vocabulary, config["styles"])
+        load_weights(folder, network)
+        return network.eval()

@@ -1,0 +1,48 @@
+"""MemCap's first phase: factual sentences from graphs, with the memory silent.
+
+Algorithm 1 pairs the graph of Up-Down's one caption with all of a photo's human captions, which
+teaches the network to say what is not in the graph. That stays as `graphs: image`; `caption` gives
+each sentence its own graph.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from stylecap.memcap.graph_encoder import labels_of
+from stylecap.memcap.network import Memcap
+from stylecap.memcap.reconstruction import Likelihood
+from stylecap.memcap.sentences import Corpus
+from stylecap.memcap.settings import MemcapPretrainSettings, MemcapSettings
+from stylecap.store.manifest import FACTUAL, Caption
+from stylecap.text.corpus import require_factual_text
+from stylecap.text.graphs.graph import SceneGraph
+from stylecap.text.vocabulary import Vocabulary
+from stylecap.training.loop import train
+from stylecap.training.run import Run
+
+
+def pretrain_memcap(
+    corpus: Corpus,
+    captions: Sequence[Caption],
+    image_graphs: Mapping[str, SceneGraph],
+    memcap: MemcapSettings,
+    settings: MemcapPretrainSettings,
+    run: Run,
+) -> Memcap:
+    require_factual_text(captions)
+    styles = corpus.styles(memcap.styles)
+    if settings.graphs == "image":
+        seen = {c.id: image_graphs[c.image] for c in captions if c.style == FACTUAL and c.image}
+        corpus = Corpus(corpus.rows, {**corpus.graphs, **seen})
+    # Labels are lemmas, which the text itself may never use.
+    texts = (
+        " ".join([sentence.text, *sorted(_label_words(sentence.graph) - {*sentence.text.split()})])
+        for sentence in corpus.training([FACTUAL, *styles])
+    )
+    network = Memcap(memcap, Vocabulary.of_corpus(texts, memcap.network.min_count), styles)
+    validation = corpus.validation([FACTUAL], run.settings.val_size)
+    train(Likelihood(network, corpus.training([FACTUAL]), validation, settings), settings, run)
+    return network
+
+
+def _label_words(graph: SceneGraph) -> set[str]:
+    return {word for label in labels_of(graph) for word in label.split()}

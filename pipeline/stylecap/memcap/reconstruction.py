@@ -1,0 +1,89 @@
+"""What Algorithm 1's three phases share: writing sentences back from their graphs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from stylecap.decoding.beam import BATCH_SIZE, write_captions
+from stylecap.decoding.settings import GREEDY
+from stylecap.memcap.network import Memcap
+from stylecap.memcap.sentences import Sentence
+from stylecap.store.manifest import FACTUAL
+from stylecap.training.likelihood import likelihood_loss
+from stylecap.training.references import SAMPLES_IN_LOG
+from stylecap.training.settings import LikelihoodSettings
+from stylecap.training.task import Epoch, Task, Validation, in_batches, shuffled_batches
+from stylecap.updown.lstm import LstmDecoder
+
+Batch = Sequence[Sentence]  # all factual, or all stylized
+
+
+class Reconstruction(Task[Batch]):
+    """Reads graphs, and writes each stylized batch to the memory once the step is taken."""
+
+    def __init__(self, network: Memcap, training: Batch, validation: Batch, size: int) -> None:
+        super().__init__()
+        self.network, self.batch_size = network, size
+        self.sentences, self.held_out = training, validation
+        self.stylized = training[0].style != FACTUAL
+
+    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
+        return Epoch(shuffled_batches(self.sentences, self.batch_size, rng))
+
+    def read(self, batch: Batch) -> LstmDecoder:
+        styles = [sentence.style for sentence in batch] if self.stylized else None
+        return self.network.read([sentence.graph for sentence in batch], styles)
+
+    @torch.no_grad()
+    def after_step(self, batch: Batch) -> None:
+        if self.stylized:
+            styles = self.network.style_ids([sentence.style for sentence in batch])
+            self.network.memory.write(styles, *embed(self.network, batch))
+
+    def slots_in_use(self) -> dict[str, float]:
+        """How many of a style's slots are some validation sentence's first choice, on average."""
+        if not self.stylized:
+            return {}
+        used: set[tuple[int, int]] = set()
+        for batch in in_batches(self.held_out, BATCH_SIZE):
+            styles = self.network.style_ids([sentence.style for sentence in batch])
+            e_c = self.network.content_vectors([sentence.graph for sentence in batch])
+            slots = self.network.memory.address(styles, e_c).argmax(dim=1)
+            used.update(zip(styles.tolist(), slots.tolist(), strict=True))
+        return {"slots_in_use": len(used) / len({style for style, _ in used})}
+
+    def samples(self) -> list[str]:
+        shown = self.held_out[:SAMPLES_IN_LOG]
+        written = write_captions(self.read, shown, GREEDY)
+        return [f"{s.style}: {s.text} -> {text}" for s, text in zip(shown, written, strict=True)]
+
+
+class Likelihood(Reconstruction):
+    """Eq. 7, on factual or on stylized sentences."""
+
+    def __init__(
+        self, network: Memcap, training: Batch, validation: Batch, settings: LikelihoodSettings
+    ) -> None:
+        super().__init__(network, training, validation, settings.batch_size)
+        self.weights, self.label_smoothing = {"caption": 1.0}, settings.label_smoothing
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        return {"caption": self._loss(batch, self.label_smoothing)}
+
+    def validate(self) -> Validation:
+        batches = in_batches(self.held_out, BATCH_SIZE)
+        loss = sum(float(self._loss(batch, 0)) * len(batch) for batch in batches)
+        loss /= len(self.held_out)
+        return Validation(-loss, {"caption": loss} | self.slots_in_use(), self.samples())
+
+    def _loss(self, batch: Batch, label_smoothing: float) -> Tensor:
+        captions = [self.network.vocabulary.encode(sentence.text) for sentence in batch]
+        return likelihood_loss(self.read(batch), captions, label_smoothing)
+
+
+def embed(network: Memcap, sentences: Batch) -> tuple[Tensor, Tensor]:
+    """Eq. 1's e_c and e_s."""
+    e_c = network.content_vectors([sentence.graph for sentence in sentences])
+    return e_c, network.style_vectors([sentence.style_words for sentence in sentences])

@@ -1,0 +1,65 @@
+"""The text that MemCap learns from. A sentence here has no photo and no id: it is unpaired."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stylecap.errors import StylecapError
+from stylecap.store.manifest import FACTUAL
+from stylecap.text.decompose import Decomposition, read_decompositions
+from stylecap.text.graphs.graph import SceneGraph, read_graphs
+from stylecap.text.words import join_words
+from stylecap.training.references import fixed_subset
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    style: str
+    text: str
+    style_words: tuple[str, ...]
+    graph: SceneGraph  # of its content part
+
+
+class Corpus:
+    def __init__(self, rows: Iterable[Decomposition], graphs: Mapping[str, SceneGraph]) -> None:
+        self.rows, self.graphs = [row for row in rows if row.words], graphs
+
+    @classmethod
+    def read(cls, decomposed: Path, graphs: Path) -> "Corpus":
+        return cls(read_decompositions(decomposed), read_graphs(graphs))
+
+    def styles(self, wanted: Sequence[str] | None) -> list[str]:
+        """The styles to learn: those wanted, or all that have training text."""
+        known = sorted({row.style for row in self.rows if row.split == "train"} - {FACTUAL})
+        if not known:
+            raise StylecapError(
+                "MemCap needs stylized training text, with or without photos. Add some, or switch "
+                "it off with `methods.memcap: []`."
+            )
+        if unknown := sorted(set(wanted or ()) - set(known)):
+            raise StylecapError(
+                f"memcap.styles: `{unknown[0]}` is not among the styles that have training text "
+                f"({'; '.join(known)})"
+            )
+        return sorted(set(wanted or known))
+
+    def training(self, styles: Sequence[str]) -> list[Sentence]:
+        return self._sentences("train", styles)
+
+    def validation(self, styles: Sequence[str], size: int) -> list[Sentence]:
+        sentences = self._sentences("val", styles)
+        if not sentences:
+            log.warning("there is no validation text in these styles: validating on training text")
+        return fixed_subset(sentences or self.training(styles), size)
+
+    def _sentences(self, split: str, styles: Sequence[str]) -> list[Sentence]:
+        """Sorted, since the order of a data set's lines tells which photo each came with."""
+        sentences = (
+            Sentence(row.style, join_words(row.words), tuple(row.style_words), self.graphs[row.id])
+            for row in self.rows
+            if row.split == split and row.style in styles
+        )
+        return sorted(sentences, key=repr)

@@ -1,0 +1,36 @@
+"""The settings of MemCap: its network, its memory, and its three phases of training."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from stylecap.settings import Settings, Share
+from stylecap.training.settings import LikelihoodSettings, SelfCriticalSettings
+from stylecap.updown.settings import LstmSettings
+
+
+class MemorySettings(Settings):
+    slots: PositiveInt
+    write: Literal["mean", "literal"]
+    temperature: PositiveFloat
+    decay: Share
+
+
+class MemcapSettings(Settings):
+    styles: list[str] | None = Field(min_length=1)
+    network: LstmSettings
+    memory: MemorySettings
+
+
+class MemcapPretrainSettings(LikelihoodSettings):
+    graphs: Literal["caption", "image"]
+
+
+class RewardWeights(Settings):
+    cider: NonNegativeFloat
+    cls: NonNegativeFloat
+    ppl: NonNegativeFloat
+
+
+class MemcapFinetuneSettings(SelfCriticalSettings):
+    rewards: RewardWeights

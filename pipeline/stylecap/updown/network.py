@@ -1,0 +1,65 @@
+"""The Up-Down network, and its folder on disk."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional as F
+
+from stylecap.store.manifest import FACTUAL
+from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
+from stylecap.text.vocabulary import Vocabulary
+from stylecap.updown.lstm import LstmDecoder, TopDownLstm
+from stylecap.updown.settings import LstmSettings
+from stylecap.updown.visuals import Seen
+
+CARD = """\
+# Up-Down captioner
+
+Writes a factual caption for a photo, by the method of Anderson et al., "Bottom-Up and Top-Down
+Attention for Image Captioning and Visual Question Answering" (2018). MemCap parses that caption
+into the photo's scene graph. `config.json` names the pretrained model whose features it reads.
+
+The terms of the training data, and of that model, apply to this one.
+"""
+
+
+class UpDown(nn.Module):
+    def __init__(
+        self, settings: LstmSettings, vocabulary: Vocabulary, source: Mapping[str, Any], width: int
+    ) -> None:
+        super().__init__()
+        self.settings, self.vocabulary = settings, vocabulary
+        self.source, self.width = source, width  # how its inputs are made
+        self.project = nn.Sequential(
+            nn.Linear(width, settings.hidden), nn.ReLU(), nn.Dropout(settings.dropout)
+        )
+        self.lstm = TopDownLstm(settings, vocabulary, settings.hidden)
+
+    def read(self, seen: Seen) -> LstmDecoder:
+        device = self.lstm.w_o.weight.device
+        vectors, counts = (torch.from_numpy(part).to(device) for part in seen)
+        # A photo in which nothing was found still attends to one empty region.
+        real = torch.arange(vectors.shape[1], device=device) < counts.clamp(min=1)[:, None]
+        standardised = F.layer_norm(vectors.float(), vectors.shape[1:])
+        return self.lstm.read(self.project(standardised), real)
+
+    def save(self, folder: Path) -> None:
+        config = {
+            "styles": [FACTUAL],
+            "network": self.settings.model_dump(),
+            "source": self.source,
+            "width": self.width,
+        }
+        self.vocabulary.save(folder / VOCABULARY)
+        write_model(folder, "updown", self, config, CARD)
+
+    @classmethod
+    def load(cls, folder: Path) -> "UpDown":
+        config, vocabulary = read_config(folder, "updown"), Vocabulary.load(folder / VOCABULARY)
+        settings = LstmSettings(**config["network"])
+        network = cls(settings, vocabulary, config["source"], config["width"])
+        load_weights(folder, network)
+        return network.eval()

@@ -1,0 +1,74 @@
+"""The `updown` stage: Up-Down, trained on the factual captions of photos."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from stylecap.errors import StylecapError
+from stylecap.store.manifest import FACTUAL, Caption
+from stylecap.text.vocabulary import Vocabulary
+from stylecap.training.likelihood import likelihood_loss
+from stylecap.training.loop import train
+from stylecap.training.references import CiderValidation, references_of
+from stylecap.training.run import Run
+from stylecap.training.task import Epoch, Task, Validation, in_batches, shuffled_batches
+from stylecap.updown.network import UpDown
+from stylecap.updown.settings import UpDownSettings
+from stylecap.updown.visuals import Visuals
+
+TOGETHER = 2  # captions of a photo that share a batch, and so one reading of the photo
+
+Pair = tuple[str, list[int]]  # a photo and a caption
+Batch = tuple[Sequence[Pair], int]  # with a seed for the crops
+
+
+class UpDownTraining(Task[Batch]):
+    def __init__(
+        self, factual: Sequence[Caption], visuals: Visuals, settings: UpDownSettings, val_size: int
+    ) -> None:
+        super().__init__()
+        references = references_of(caption for caption in factual if caption.split == "train")
+        if not references:
+            raise StylecapError(
+                "MemCap needs training photos with factual captions, from which it learns to see. "
+                "Add some, or switch it off with `methods.memcap: []`."
+            )
+        texts = (text for texts in references.values() for text in texts)
+        vocabulary = Vocabulary.of_corpus(texts, settings.network.min_count)
+        self.network = UpDown(settings.network, vocabulary, visuals.source, visuals.width)
+        self.visuals, self.settings, self.weights = visuals, settings, {"caption": 1.0}
+        self.pairs = [
+            [(photo, vocabulary.encode(text)) for text in sorted(texts)]
+            for (photo, _), texts in references.items()
+        ]
+        self.validation = CiderValidation(factual, val_size)
+
+    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
+        groups = [group for pairs in self.pairs for group in shuffled_batches(pairs, TOGETHER, rng)]
+        ordered = [pair for i in rng.permutation(len(groups)) for pair in groups[i]]
+        batches = in_batches(ordered, self.settings.batch_size)
+        return Epoch([(pairs, int(rng.integers(2**32))) for pairs in batches])
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        pairs, crop_seed = batch
+        photos, inputs = np.unique([photo for photo, _ in pairs], return_inverse=True)
+        seen = self.visuals.read(photos.tolist(), np.random.default_rng(crop_seed))
+        decoder = self.network.read(seen)
+        decoder.keep(torch.from_numpy(inputs).to(decoder.device))
+        captions = [caption for _, caption in pairs]
+        return {"caption": likelihood_loss(decoder, captions, self.settings.label_smoothing)}
+
+    def validate(self) -> Validation:
+        read = self.visuals.read
+        return self.validation(lambda batch: self.network.read(read([photo for photo, _ in batch])))
+
+
+def train_updown(
+    captions: Sequence[Caption], visuals: Visuals, settings: UpDownSettings, run: Run
+) -> UpDown:
+    factual = [caption for caption in captions if caption.style == FACTUAL]
+    task = UpDownTraining(factual, visuals, settings, run.settings.val_size)
+    train(task, settings, run)
+    return task.network

@@ -1,0 +1,18 @@
+"""Fits a classifier for each style, against factual text."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.store.files import write_json
+from stylecap.store.manifest import read_captions
+from stylecap.text.classifier import train_classifiers
+
+
+def main(params: Params) -> None:
+    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    accuracies = train_classifiers(captions, Path("models/classifiers"))
+    write_json(Path("reports/classifiers/metrics.json"), accuracies)
+
+
+if __name__ == "__main__":
+    run_stage(main)

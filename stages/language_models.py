@@ -1,0 +1,16 @@
+"""Fits a trigram model to each style's training text."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.store.manifest import read_captions
+from stylecap.text.language_models import train_language_models
+
+
+def main(params: Params) -> None:
+    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    train_language_models(captions, Path("data/lm"))
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,24 @@
+"""Teaches MemCap to write factual sentences from scene graphs."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.memcap.pretrain import pretrain_memcap
+from stylecap.memcap.sentences import Corpus
+from stylecap.store.manifest import read_captions
+from stylecap.text.graphs.graph import read_graphs
+from stylecap.training.run import resumable
+
+
+def main(params: Params) -> None:
+    text = Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl")
+    captions, images = Path("data/prepared/captions.jsonl"), Path("data/graphs/images.jsonl")
+    curves, inputs = Path("reports/memcap_pretrain"), [*text, captions, images]
+    settings = params.memcap, params.memcap_pretrain
+    with resumable(curves, params.training, params.device, settings, inputs) as run:
+        data = Corpus.read(*text), read_captions(captions), read_graphs(images)
+        pretrain_memcap(*data, *settings, run).save(Path("models/memcap_pretrain"))
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,163 @@
+"""SACO's batched losses against the paper's equations, computed one triplet at a time."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional as F
+
+from stylecap.retrieval.index import TripletIndex
+from stylecap.retrieval.object_index import training_triplets
+from stylecap.saco.encoder import SelfAttention
+from stylecap.saco.losses import contrast
+from stylecap.saco.mixing import mixed_batches
+from stylecap.saco.network import Saco
+from stylecap.saco.train import SacoTraining
+from stylecap.store.results import Request
+from tests import toy
+
+
+def make_task(data, **sections):
+    torch.manual_seed(0)
+    params, triplets = toy.params(**sections), training_triplets(data.captions)
+    network = Saco.untrained(params.saco.network, triplets, data.grids)
+    found = data.objects.classes([row.image for row in triplets])
+    index = TripletIndex.of_objects(found, toy.THINGS + toy.PLACES, np.random.default_rng(0))
+    return SacoTraining(
+        network, triplets, data.grids, index, None, params.saco, params.saco_train
+    ).eval()
+
+
+def plan(task, epoch):
+    with torch.no_grad():
+        return task.plan(epoch, np.random.default_rng(0))
+
+
+def literal(task, row, caption_of=None):
+    """r, s^v, h and the caption's loss."""
+    network, (photo, style) = task.network, task.requests[row]
+    encoder, caption = network.encoder, task.captions[row if caption_of is None else caption_of]
+    grid = torch.from_numpy(task.grids.read([photo])[0]).float()
+    v = encoder.project((grid - grid.mean()) / grid.std(correction=0))  # Eq. 3
+    one_hot = F.one_hot(torch.tensor(network.styles.index(style)), len(network.styles)).float()
+    s = one_hot @ encoder.style.weight  # Eq. 2
+    both = encoder.layers(torch.cat([v, s[None]])[None])  # Eq. 4
+    tokens = torch.tensor([[network.vocabulary.start, *caption[:-1]]])
+    hidden = network.gpt2(tokens, encoder_hidden_states=both).last_hidden_state[0]  # Eq. 6
+    p = (hidden @ network.gpt2.wte.weight.T).softmax(dim=1)  # Eq. 7
+    loss = -sum(p[i, token].log() for i, token in enumerate(caption)) / len(caption)  # Eq. 8
+    h = sum(network.triplet(state) for state in hidden) / len(caption)  # Eq. 9
+    return both[0, :49].mean(dim=0), both[0, 49], h, loss
+
+
+def literal_contrast(anchor, positive, negatives, tau):
+    def weight(other):
+        return (anchor @ other / anchor.norm() / other.norm() / tau).exp()
+
+    return -(weight(positive) / (weight(positive) + sum(map(weight, negatives)))).log()
+
+
+@pytest.mark.parametrize("negatives", ["hard", "sampled"])
+def test_a_batchs_losses_are_those_of_eq_5_8_and_10(toy_data, negatives):
+    task = make_task(
+        toy_data, saco={"negatives": negatives, "alpha": 0.3}, saco_train={"anchor_share": 1.0}
+    )
+    batch = plan(task, 1).batches[0]
+    each = [literal(task, row) for row in range(len(task.requests))]
+
+    def pulled(part):
+        return torch.stack(
+            [
+                literal_contrast(
+                    each[a][part], each[p][part], [each[n][part] for n in ns if n >= 0], 0.08
+                )
+                for a, p, ns in zip(*vars(batch.examples).values(), strict=True)
+            ]
+        ).mean()
+
+    caption = torch.stack([each[row][3] for row in batch.rows]).mean()
+    expected = {"caption": caption, "svc": pulled(0) + pulled(1), "stc": pulled(2)}
+    torch.testing.assert_close(task(batch), expected, atol=1e-4, rtol=1e-4)
+    assert task.weights == {"caption": 1, "svc": 0.3, "stc": 0.7}  # Eq. 15
+
+
+@pytest.mark.parametrize("kind", ["pointwise", "comp"])
+def test_table_5s_losses_score_a_true_triplet_and_a_mismatched_one(toy_data, kind):
+    task = make_task(toy_data, saco={"triplet_loss": kind})
+    batch, losses = plan(task, 0).batches[0], []
+    for anchor, negatives in zip(batch.examples.anchors, batch.examples.negatives, strict=True):
+        true = task.network.match(literal(task, anchor)[2])
+        false = task.network.match(literal(task, anchor, caption_of=negatives[0])[2])
+        if kind == "comp":
+            losses.append((1 + (false - true).exp()).log())
+        else:
+            losses.append(-(true.sigmoid().log() + (1 - false.sigmoid()).log()) / 2)
+    torch.testing.assert_close(task(batch)["stc"], torch.cat(losses).mean())
+
+
+def test_a_missing_negative_counts_for_nothing():
+    vectors = torch.randn(4, 5, generator=torch.Generator().manual_seed(0))
+    loss = contrast(vectors, torch.tensor([1]), torch.tensor([2]), torch.tensor([[3, -1]]), 0.5)
+    torch.testing.assert_close(loss, literal_contrast(vectors[1], vectors[2], [vectors[3]], 0.5))
+
+
+def test_self_attention_is_torchs_transformer_layer():
+    torch.manual_seed(0)
+    ours = SelfAttention(toy.params().saco.network).eval()
+    theirs = torch.nn.TransformerEncoderLayer(
+        16, 2, 16, 0, "gelu", batch_first=True, norm_first=True
+    )
+    theirs.self_attn.in_proj_weight, theirs.self_attn.in_proj_bias = ours.qkv.weight, ours.qkv.bias
+    theirs.self_attn.out_proj, theirs.linear1, theirs.linear2 = ours.out, ours.mlp[0], ours.mlp[2]
+    x = torch.randn(3, 50, 16)
+    torch.testing.assert_close(ours(x), theirs(x))
+
+
+def test_the_index_is_rebuilt_from_the_networks_own_vectors_after_the_first_epoch(toy_data):
+    task = make_task(toy_data)
+    first = task.index
+    assert plan(task, 0).figures["object_weight"] == 1
+    assert task.index is first
+    assert plan(task, 2).figures["object_weight"] == 0.81
+    r, _, h, _ = literal(task, 17)
+    expected = torch.cat([r / r.norm(), h / h.norm()]).detach()
+    np.testing.assert_allclose(task.index.vectors[17, -32:], expected, atol=1e-5)
+
+
+def test_with_both_weights_at_zero_nothing_is_mined(toy_data):
+    task = make_task(toy_data, saco={"alpha": 0, "beta": 0})
+    epoch = plan(task, 1)
+    assert not epoch.figures
+    assert set(task(epoch.batches[0])) == {"caption"}
+
+
+@pytest.mark.parametrize(("share", "anchors"), [(1.0, 96), (0.25, 24)])
+def test_the_share_of_anchors_is_a_setting(toy_data, share, anchors):
+    task = make_task(toy_data, saco_train={"anchor_share": share, "factual_share": None})
+    assert plan(task, 1).figures["anchors"] == anchors
+    assert task.weights == {"caption": 1, "svc": 0.5 * share, "stc": 0.7 * share}
+
+
+@pytest.mark.parametrize(("reads_style", "attended"), [(True, 50), (False, 49)])
+def test_the_decoder_can_be_kept_from_the_style_feature(toy_data, reads_style, attended):
+    network = make_task(toy_data, saco__network={"decoder_reads_style": reads_style}).network
+    requests = [Request("03.jpg", "romantic")]
+    encoded = network.encode(requests, toy_data.grids.of(requests))
+    assert torch.equal(network.decoder(encoded).memory, encoded[:, :attended])
+
+
+def test_cells_are_dropped_in_training_only(toy_data):
+    network = make_task(toy_data, saco__network={"cell_dropout": 0.5}).network
+    requests = [Request("03.jpg", "romantic")]
+    grids = toy_data.grids.of(requests)
+    assert network.eval().encode(requests, grids).shape[1] == 50
+    assert network.train().encode(requests, grids).shape[1] == 26
+
+
+@pytest.mark.parametrize(("share", "factual"), [(None, 50), (0.5, 20), (0.0, 0), (0.8, 80)])
+def test_an_epoch_holds_each_stylized_caption_once_and_the_factual_share(share, factual):
+    examples = [Request(str(n), style) for n in range(10) for style in ["factual"] * 5 + ["a", "b"]]
+    rows = np.concatenate(mixed_batches(examples, share, 8, np.random.default_rng(0)))
+    assert sorted(row for row in rows if row % 7 >= 5) == [r for r in range(70) if r % 7 >= 5]
+    assert Counter(examples[row].style for row in rows)["factual"] == factual

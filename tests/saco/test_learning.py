@@ -1,0 +1,124 @@
+import copy
+import json
+from dataclasses import replace
+
+import faiss
+import pytest
+import torch
+from transformers import AutoModelForCausalLM
+
+from stylecap.decoding.beam import write_captions
+from stylecap.errors import InputError, StylecapError
+from stylecap.retrieval.object_index import build_object_index, training_triplets
+from stylecap.saco.finetune import finetune_saco
+from stylecap.saco.network import Saco
+from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
+from stylecap.store.results import requests_for
+from tests import toy
+
+
+def trained(data, folder, epochs, captions=None, seconds=60):
+    params = toy.params(
+        saco__network={"width": 32, "dropout": 0.05},
+        saco_train={"epochs": epochs, "batch_size": 8, "learning_rate": 0.006, "anchor_share": 0.1},
+    )
+    captions = captions or data.captions
+    files = IndexFiles(*(folder / name for name in ("o.faiss", "rows", "last.faiss", "mining")))
+    build_object_index(captions, data.objects, params.index, files.objects, files.rows)
+    run = toy.run(folder, seconds)
+    return train_saco(captions, data.grids, files, params.saco, params.saco_train, run)
+
+
+def written(network, data):
+    requests = requests_for(data.photos, data.captions, network.styles, "test")
+    texts = write_captions(
+        lambda some: network.read(some, data.grids.of(some)), requests, toy.params().generate
+    )
+    return dict(zip(requests, texts, strict=True))
+
+
+def test_saco_learns_things_and_styles_and_is_saved_whole(toy_data, tmp_path):
+    trained(toy_data, tmp_path, 25).save(tmp_path / "model")
+    captions = written(Saco.load(tmp_path / "model"), toy_data)
+    assert (
+        sum(toy_data.things[photo] in text for (photo, _), text in captions.items()) >= 14
+    )  # of 18
+    for (_, style), text in captions.items():
+        assert [text.endswith(end) for end in toy.ENDINGS.values()] == [
+            style == s for s in toy.ENDINGS
+        ]
+    assert [row["epoch"] for row in json.loads((tmp_path / "mining").read_text())] == list(
+        range(25)
+    )
+    assert faiss.read_index(str(tmp_path / "last.faiss")).d == 7 + 16 + 2 * 32
+
+    (tmp_path / "model/model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(InputError, match=r"model.safetensors: the weights are missing, damaged"):
+        Saco.load(tmp_path / "model")
+
+
+def test_test_captions_change_nothing_that_is_learnt(toy_data, tmp_path):
+    other = [replace(c, text="a leak") if c.split == "test" else c for c in toy_data.captions]
+    networks = []
+    for name, captions in (("one", toy_data.captions), ("other", other)):
+        networks.append(network := trained(toy_data, tmp_path / name, 2, captions))
+        settings = toy.params().saco_finetune
+        finetune_saco(network, captions, toy_data.grids, settings, toy.run(tmp_path / name))
+    assert toy.same_weights(*networks)
+
+
+def test_a_run_killed_within_an_epoch_mines_the_same_examples_again(
+    toy_data, tmp_path, monkeypatch
+):
+    whole, steps = trained(toy_data, tmp_path / "whole", 3), iter(range(12))
+
+    def dies(*_):
+        if next(steps, None) is None:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr(SacoTraining, "after_step", dies)
+        with pytest.raises(KeyboardInterrupt):
+            trained(toy_data, tmp_path / "killed", 3, seconds=0)
+    assert toy.same_weights(whole, trained(toy_data, tmp_path / "killed", 3))
+    for name in ("last.faiss", "mining"):
+        assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "killed" / name).read_bytes()
+
+
+def test_fine_tuning_raises_cider(toy_data, tmp_path):
+    network = trained(toy_data, tmp_path, 6)
+    before = copy.deepcopy(network)
+    changes = {
+        "epochs": 8,
+        "learning_rate": 0.002,
+        "samples": 5,
+        "baseline": "mean",
+        "batch_size": 16,
+    }
+    settings = toy.params(saco_finetune=changes).saco_finetune
+    finetune_saco(network, toy_data.captions, toy_data.grids, settings, toy.run(tmp_path))
+    curve = (tmp_path / "curves/plots/metrics/train/cider.tsv").read_text().split()[3::2]
+    rewards = list(map(float, curve))
+    assert sum(rewards[-4:]) > 1.2 * sum(rewards[:4])
+    assert not toy.same_weights(before, network)
+
+
+DISTILGPT2 = {"pretrained": "distilbert/distilgpt2", "width": 768, "heads": 12}
+
+
+@pytest.mark.slow
+def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_data):
+    shape = DISTILGPT2 | {"decoder_layers": 6, "feed_forward": 3072}
+    settings, triplets = (
+        toy.params(saco__network=shape).saco.network,
+        training_triplets(toy_data.captions),
+    )
+    network = Saco.untrained(settings, triplets, toy_data.grids).eval()
+    tokens = torch.tensor([[network.vocabulary.start, *network.vocabulary.encode("a dog runs")]])
+    decoder = network.decoder(torch.randn(1, 50, 768))
+    published = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
+    ours = decoder.logits(torch.tensor([0]), tokens, tokens >= 0)
+    torch.testing.assert_close(ours, published(tokens).logits[0], atol=1e-3, rtol=1e-4)
+
+    with pytest.raises(StylecapError, match="decoder_layers: 6, feed_forward: 3072"):
+        Saco.untrained(toy.params(saco__network=DISTILGPT2).saco.network, triplets, toy_data.grids)

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from stylecap.decoding.beam import write_captions
+from stylecap.errors import StylecapError
+from stylecap.updown.network import UpDown
+from stylecap.updown.train import train_updown
+from stylecap.updown.visuals import Seen, Visuals
+from tests import toy
+from tests.decoding.test_search import lstm_decoder
+
+
+def test_steps_follow_memcaps_eq_5_and_6():
+    decoder = lstm_decoder("a b c", 4)
+    lstm, tokens = decoder.lstm, torch.tensor([[1, 3, 4, 5]] * 4)
+    ours = decoder.logits(torch.arange(4), tokens, tokens > 0).unflatten(0, (4, 4))
+    for row in range(4):
+        u = list(decoder.items.vectors[row][decoder.items.real[row]])
+        h1, c1, h2, c2 = (part[row] for part in decoder.state)
+        for t, token in enumerate(tokens[row]):
+            x = torch.cat([h2, sum(u) / len(u), lstm.embedding.weight[token]])
+            h1, c1 = lstm.attention_lstm(x, (h1, c1))
+            scores = [lstm.score(torch.tanh(lstm.w_va(u_p) + lstm.w_ha(h1))) for u_p in u]
+            gamma = torch.cat(scores).softmax(dim=0)
+            attended = sum(weight * u_p for weight, u_p in zip(gamma, u, strict=True))
+            h2, c2 = lstm.language_lstm(torch.cat([h1, attended]), (h2, c2))
+            torch.testing.assert_close(ours[row, t], lstm.w_o(h2))
+
+
+@pytest.mark.parametrize("reads", ["features", "objects"])
+def test_updown_learns_to_name_things_from_the_grid_or_from_regions(toy_data, tmp_path, reads):
+    changes = {"epochs": 25, "batch_size": 12, "learning_rate": 0.02}
+    params, visuals = toy.params(updown=changes), Visuals(toy_data.folder, reads)
+    train_updown(toy_data.captions, visuals, params.updown, toy.run(tmp_path)).save(tmp_path / "m")
+    network, photos = (
+        UpDown.load(tmp_path / "m"),
+        [p.id for p in toy_data.photos if p.split == "test"],
+    )
+    texts = write_captions(lambda some: network.read(visuals.read(some)), photos, params.generate)
+    assert all(toy_data.things[photo] in text for photo, text in zip(photos, texts, strict=True))
+    assert network.vocabulary.decode(network.vocabulary.encode("love")) == "<unk>"
+
+    nothing = Seen(np.zeros((1, 4, 16), np.float16), np.zeros(1, np.int32))
+    assert write_captions(lambda _: network.read(nothing), ["blank"], params.generate)[0]
+
+
+def test_factual_text_without_photos_is_not_enough(toy_data, tmp_path):
+    captions = [replace(caption, image=None) for caption in toy_data.captions]
+    with pytest.raises(StylecapError, match=r"MemCap needs training photos.*methods.memcap"):
+        train_updown(
+            captions, Visuals(toy_data.folder, "features"), toy.params().updown, toy.run(tmp_path)
+        )
