@@ -174,6 +174,7 @@ stages:
         - stages/classifiers.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+      params: [memcap.styles]
       outs: [models/classifiers, reports/classifiers/metrics.json]
 
   decompose:

@@ -78,7 +78,7 @@ saco_train:
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none
   weight_decay: 0.01
   label_smoothing: 0.0
-  factual_share: 0.25  # of an epoch's captions, or null to take them as they come
+  factual_share: 0.25  # at most this share of an epoch's captions; null takes them all
   anchor_share: 0.25  # of a batch that is contrasted; the rest has the caption loss alone
 
 saco_finetune:

@@ -16,8 +16,9 @@ def main(params: Params) -> None:
     curves, inputs = Path("reports/memcap_pretrain"), [*text, captions, images]
     settings = params.memcap, params.memcap_pretrain
     with resumable(curves, params.training, params.device, settings, inputs) as run:
-        data = Corpus.read(*text), read_captions(captions), read_graphs(images)
-        pretrain_memcap(*data, *settings, run).save(Path("models/memcap_pretrain"))
+        corpus, image_graphs = Corpus.read(*text), read_graphs(images)
+        network = pretrain_memcap(corpus, read_captions(captions), image_graphs, *settings, run)
+        network.save(Path("models/memcap_pretrain"))
 
 
 if __name__ == "__main__":

@@ -155,7 +155,7 @@ def test_cells_are_dropped_in_training_only(toy_data):
     assert network.train().encode(requests, grids).shape[1] == 26
 
 
-@pytest.mark.parametrize(("share", "factual"), [(None, 50), (0.5, 20), (0.0, 0), (0.8, 80)])
+@pytest.mark.parametrize(("share", "factual"), [(None, 50), (0.5, 20), (0.0, 0), (0.8, 50)])
 def test_an_epoch_holds_each_stylized_caption_once_and_the_factual_share(share, factual):
     examples = [Request(str(n), style) for n in range(10) for style in ["factual"] * 5 + ["a", "b"]]
     rows = np.concatenate(mixed_batches(examples, share, 8, np.random.default_rng(0)))

@@ -119,6 +119,9 @@ def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_dat
     published = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
     ours = decoder.logits(torch.tensor([0]), tokens, tokens >= 0)
     torch.testing.assert_close(ours, published(tokens).logits[0], atol=1e-3, rtol=1e-4)
+    states = decoder.states(torch.tensor([0]), tokens)[0]
+    with torch.autocast("cpu"):
+        torch.testing.assert_close(decoder.head(states), ours)
 
     with pytest.raises(StylecapError, match="decoder_layers: 6, feed_forward: 3072"):
         Saco.untrained(toy.params(saco__network=DISTILGPT2).saco.network, triplets, toy_data.grids)

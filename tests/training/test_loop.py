@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 
 import pytest
@@ -154,6 +155,9 @@ def test_a_checkpoint_belongs_to_its_params_data_and_code(tmp_path, cache, monke
 
 
 def test_a_checkpoint_is_dropped_only_once_the_outputs_are_written(tmp_path, cache):
+    (cache / "checkpoints").mkdir(parents=True)
+    (abandoned := cache / "checkpoints/.old.npz.1.partial").touch()
+    os.utime(abandoned, (0, 0))
     arguments = tmp_path / "curves", toy.params().training, "cpu", [SETTINGS], []
     with pytest.raises(OSError, match="full"), resumable(*arguments) as run:  # noqa: PT012
         train(Line(), SETTINGS, replace(run, checkpoint_seconds=0))
@@ -162,4 +166,4 @@ def test_a_checkpoint_is_dropped_only_once_the_outputs_are_written(tmp_path, cac
     with resumable(*arguments) as run:
         train(again, SETTINGS, run)
     assert again.steps == 0
-    assert not run.checkpoint.exists()
+    assert not any(run.checkpoint.parent.iterdir())

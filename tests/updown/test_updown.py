@@ -53,3 +53,14 @@ def test_factual_text_without_photos_is_not_enough(toy_data, tmp_path):
         train_updown(
             captions, Visuals(toy_data.folder, "features"), toy.params().updown, toy.run(tmp_path)
         )
+
+
+def test_one_validation_photo_is_enough_to_choose_a_checkpoint(toy_data, tmp_path):
+    captions = [c for c in toy_data.captions if c.split == "train" or c.image == "24.jpg"]
+    params, visuals = (
+        toy.params(updown={"learning_rate": 0.02}),
+        Visuals(toy_data.folder, "features"),
+    )
+    train_updown(captions, visuals, params.updown, toy.run(tmp_path))
+    scores = (tmp_path / "curves/plots/metrics/val/cider.tsv").read_text().split()[3::2]
+    assert float(scores[-1]) > float(scores[0])

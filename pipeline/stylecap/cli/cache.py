@@ -26,10 +26,7 @@ def show(
     """Show each cache's size and place."""
     if context.invoked_subcommand:
         return
-    homes = _homes()
-    folders = {part: homes["stylecap"] / part for part in PARTS} | homes
-    del folders["stylecap"]
-    found = {name: (_size(folder), str(folder.resolve())) for name, folder in folders.items()}
+    found = {name: (_size(folder), str(folder.resolve())) for name, folder in _homes().items()}
     if as_json:
         print(json.dumps({name: {"bytes": n, "path": path} for name, (n, path) in found.items()}))
         return
@@ -56,7 +53,8 @@ def clear(
     for folder in (cache_root() / part for part in parts or PARTS):
         if folder.is_dir():
             freed += _size(folder)
-            shutil.rmtree(folder)
+            shutil.rmtree(folder.resolve())
+            folder.resolve().mkdir()  # it may be where a link from `move` leads
     print(f"Freed {freed / 1e6:,.1f} MB. {others}")
 
 
@@ -81,7 +79,7 @@ def _homes() -> dict[str, Path]:
 
     from stylecap.store.cache import cache_root
 
-    homes = {"stylecap": cache_root(), "huggingface": Path(HF_HUB_CACHE)}
+    homes = {part: cache_root() / part for part in PARTS} | {"huggingface": Path(HF_HUB_CACHE)}
     if Path(".dvc").is_dir():
         from dvc.repo import Repo
 
@@ -107,8 +105,8 @@ def _move(home: Path, target: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
         file, _, cause = error.args[0][0]
         raise InputError(file, f"cannot be copied, so {home} stays as it is ({cause})") from error
-    scratch.rename(target)
     old = source.rename(source.with_name(f".{source.name}.moved"))
+    scratch.rename(target)
     home.unlink(missing_ok=True)  # a link from an earlier move
     home.symlink_to(target)
     shutil.rmtree(old)

@@ -31,7 +31,9 @@ def sample(decoder: Decoder, inputs: Tensor, max_words: int) -> list[list[int]]:
 
 
 def _draw(logits: Tensor) -> Tensor:
-    """Inverts the cumulative distribution: one random number a row, not one a token."""
+    if logits.is_cuda:  # whose parallel sums need not stay flat across a banned token
+        return logits.softmax(dim=1).multinomial(1).squeeze(1)
+    # Inverting the cumulative distribution takes one random number a row, not one a token.
     cumulative = logits.softmax(dim=1).cumsum(dim=1)
     points = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]  # in (0, total]
     return torch.searchsorted(cumulative, points).squeeze(1).clamp(max=logits.shape[1] - 1)

@@ -38,7 +38,8 @@ class GraphEncoder(nn.Module):
         pairs: list[tuple[int, int]] = []  # object, attribute
         triples: list[tuple[int, int, int]] = []  # subject, relation, object
         members = []  # each graph's objects, and its entries in `triples`
-        for graph in (graph if graph.objects else PLACEHOLDER for graph in graphs):
+        for given in graphs:
+            graph = given if given.objects else PLACEHOLDER
             first = len(labels)
             attribute = first + len(graph.objects)
             relation, known = attribute + len(graph.attributes), len(triples)

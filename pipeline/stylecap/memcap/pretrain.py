@@ -13,7 +13,7 @@ from stylecap.memcap.reconstruction import Likelihood
 from stylecap.memcap.sentences import Corpus
 from stylecap.memcap.settings import MemcapPretrainSettings, MemcapSettings
 from stylecap.store.manifest import FACTUAL, Caption
-from stylecap.text.corpus import require_factual_text
+from stylecap.text.corpus import styles_to_learn
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.training.loop import train
@@ -28,8 +28,7 @@ def pretrain_memcap(
     settings: MemcapPretrainSettings,
     run: Run,
 ) -> Memcap:
-    require_factual_text(captions)
-    styles = corpus.styles(memcap.styles)
+    styles = styles_to_learn(captions, memcap.styles)
     if settings.graphs == "image":
         seen = {c.id: image_graphs[c.image] for c in captions if c.style == FACTUAL and c.image}
         corpus = Corpus(corpus.rows, {**corpus.graphs, **seen})

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stylecap.errors import StylecapError
-from stylecap.store.manifest import FACTUAL
 from stylecap.text.decompose import Decomposition, read_decompositions
 from stylecap.text.graphs.graph import SceneGraph, read_graphs
 from stylecap.text.words import join_words
@@ -30,21 +28,6 @@ class Corpus:
     @classmethod
     def read(cls, decomposed: Path, graphs: Path) -> "Corpus":
         return cls(read_decompositions(decomposed), read_graphs(graphs))
-
-    def styles(self, wanted: Sequence[str] | None) -> list[str]:
-        """The styles to learn: those wanted, or all that have training text."""
-        known = sorted({row.style for row in self.rows if row.split == "train"} - {FACTUAL})
-        if not known:
-            raise StylecapError(
-                "MemCap needs stylized training text, with or without photos. Add some, or switch "
-                "it off with `methods.memcap: []`."
-            )
-        if unknown := sorted(set(wanted or ()) - set(known)):
-            raise StylecapError(
-                f"memcap.styles: `{unknown[0]}` is not among the styles that have training text "
-                f"({'; '.join(known)})"
-            )
-        return sorted(set(wanted or known))
 
     def training(self, styles: Sequence[str]) -> list[Sentence]:
         return self._sentences("train", styles)

@@ -138,12 +138,12 @@ class Miner:
         self, anchors: Rows, pool: Rows, barred: Rows, count: int, hardest: bool = False
     ) -> Rows:
         """Eligible rows of `pool`, at random or hardest first; when too few, the lowest-scoring."""
-        scores = self.index.scores(anchors, pool, self.weights)  # [anchors, pool], within [-1, 1]
+        scores = self.index.scores(anchors, pool, self.weights)  # [anchors, pool]
         allowed = self.photos[pool] != self.photos[anchors, None]
         allowed &= (pool[None, :, None] != barred[:, None, :]).all(axis=2)
         eligible = scores < self._threshold(anchors)[:, None]
         liking = scores if hardest else self.rng.random(scores.shape)
-        order = np.where(eligible, -liking, 3 + scores).argsort(axis=1, kind="stable")
+        order = np.lexsort((np.where(eligible, -liking, scores), ~eligible))  # the eligible first
         return _first(pool[order], np.take_along_axis(allowed, order, axis=1), count)
 
     def _count(self, anchors: Rows, positives: Rows, negatives: Rows) -> None:

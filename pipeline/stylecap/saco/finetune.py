@@ -37,7 +37,7 @@ class SacoFinetuning(Task[Batch]):
         references = references_of(caption for caption in captions if caption.split == "train")
         self.requests, self.cider = list(references), CiderReward(references)
         styles = validation_styles(network.styles)
-        self.validation = CiderValidation((c for c in captions if c.style in styles), val_size)
+        self.validation = CiderValidation([c for c in captions if c.style in styles], val_size)
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
         settings = self.settings

@@ -82,9 +82,12 @@ def _shape(config: GPT2Config) -> dict[str, int]:
 class Gpt2Decoder:
     """GPT-2 with a batch of encoded photos to attend to."""
 
-    def __init__(self, gpt2: GPT2Model, vocabulary: Vocabulary, memory: Tensor) -> None:
+    def __init__(
+        self, gpt2: GPT2Model, vocabulary: Vocabulary, memory: Tensor, exact_head: bool = False
+    ) -> None:
+        """A published GPT-2 needs `exact_head`: its logits lie where bfloat16 is too coarse."""
         self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
-        self.device = memory.device
+        self.device, self.exact_head = memory.device, exact_head
 
     def __len__(self) -> int:
         return len(self.memory)
@@ -96,7 +99,10 @@ class Gpt2Decoder:
 
     def head(self, states: Tensor) -> Tensor:
         """Eq. 7, before the softmax. The head shares the embedding's weights."""
-        return F.linear(states, self.gpt2.wte.weight)
+        if not self.exact_head:
+            return F.linear(states, self.gpt2.wte.weight)
+        with torch.autocast(self.device.type, enabled=False):
+            return F.linear(states.float(), self.gpt2.wte.weight)
 
     def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
         return self.head(self.states(inputs, tokens)[real])

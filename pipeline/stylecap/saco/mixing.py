@@ -12,14 +12,14 @@ from stylecap.store.results import Request
 def mixed_batches(
     examples: Sequence[Request], factual_share: float | None, size: int, rng: np.random.Generator
 ) -> list[Rows]:
-    """Every stylized example once, and factual ones up to their share (None: all, once).
+    """Every stylized example once, and factual ones up to their share (None: all).
 
     A photo's examples stay together, so that a batch reads and projects each photo once.
     """
     is_factual = np.array([style == FACTUAL for _, style in examples])
     factual, stylized = rng.permutation(np.flatnonzero(is_factual)), np.flatnonzero(~is_factual)
     if factual_share is not None and len(factual) and len(stylized):
-        factual = np.resize(factual, round(len(stylized) * factual_share / (1 - factual_share)))
+        factual = factual[: round(len(stylized) * factual_share / (1 - factual_share))]
     rows = np.concatenate([stylized, factual])
     names, photos = np.unique([photo for photo, _ in examples], return_inverse=True)
     rows = rows[rng.permutation(len(names))[photos[rows]].argsort(kind="stable")]

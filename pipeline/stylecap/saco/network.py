@@ -77,7 +77,7 @@ class Saco(nn.Module):
 
     def decoder(self, encoded: Tensor) -> Gpt2Decoder:
         memory = encoded if self.settings.decoder_reads_style else encoded[:, :-1]
-        return Gpt2Decoder(self.gpt2, self.vocabulary, memory)
+        return Gpt2Decoder(self.gpt2, self.vocabulary, memory, bool(self.settings.pretrained))
 
     def read(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> Gpt2Decoder:
         return self.decoder(self.encode(requests, grids))

@@ -178,7 +178,7 @@ def train_saco(
     index = load_object_index(files.objects, files.rows, triplets)
     network = Saco.untrained(saco.network, triplets, grids)
     styles = validation_styles(network.styles)
-    validation = CiderValidation((c for c in captions if c.style in styles), run.settings.val_size)
+    validation = CiderValidation([c for c in captions if c.style in styles], run.settings.val_size)
     task = SacoTraining(network, triplets, grids, index, validation, saco, settings)
     progress = train(task, settings, run)
     task.index.save(files.last)

@@ -1,7 +1,7 @@
 """Captions as unpaired text: all that language models and classifiers see of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from stylecap.errors import StylecapError
 from stylecap.store.manifest import FACTUAL, Caption, Split
@@ -28,3 +28,20 @@ def require_factual_text(captions: Iterable[Caption]) -> None:
         c.style == FACTUAL and c.split == "train" and scored_words(c.text) for c in captions
     ):
         raise StylecapError(NEEDS_FACTUAL_TEXT)
+
+
+def styles_to_learn(captions: Sequence[Caption], wanted: Sequence[str] | None) -> list[str]:
+    """MemCap's styles: those wanted, or all that have training text. Refuses unfit data."""
+    require_factual_text(captions)
+    known = sorted(sentences_by_style(captions, "train").keys() - {FACTUAL})
+    if not known:
+        raise StylecapError(
+            "MemCap needs stylized training text, with or without photos. Add some, or switch it "
+            "off with `methods.memcap: []` in params.yaml."
+        )
+    if unknown := sorted(set(wanted or ()) - set(known)):
+        raise StylecapError(
+            f"memcap.styles: `{unknown[0]}` is not among the styles that have training text "
+            f"({'; '.join(known)})"
+        )
+    return sorted(set(wanted or known))

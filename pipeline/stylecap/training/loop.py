@@ -52,6 +52,8 @@ class _Trainer:
     def __init__(self, task: Task[Any], settings: PhaseSettings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
         self.accelerator = Accelerator(cpu=run.device.type == "cpu")
+        if self.accelerator.num_processes > 1:
+            raise StylecapError("training runs in one process: batches are not shared out")
         task.to(self.accelerator.device)
         self.model, self.optimizer = self.accelerator.prepare(task, _adam(task, settings))
         start = copy_weights(task)
@@ -142,7 +144,7 @@ class _Trainer:
         log.info("%s: validation after epoch %d: %s", self.run.name, progress.epoch, figures)
         for sample in result.samples:
             log.info("    %s", sample)
-        if progress.best_score is None or result.score > progress.best_score:
+        if progress.best_score is None or result.score >= progress.best_score:
             progress.best_score, progress.best_epoch = result.score, progress.epoch
             self.state.best = self.state.current
 

@@ -17,6 +17,7 @@ from stylecap.training.self_critical import Scores
 from stylecap.training.task import Validation
 
 SAMPLES_IN_LOG = 3
+FEWEST_DOCUMENTS = 100  # among a handful, CIDEr finds no n-gram rare, and every caption scores 0
 
 Key = TypeVar("Key")
 
@@ -50,7 +51,7 @@ class CiderReward(Generic[Key]):
 class CiderValidation:
     """Scores greedy captions of validation photos against their references."""
 
-    def __init__(self, captions: Iterable[Caption], size: int) -> None:
+    def __init__(self, captions: Sequence[Caption], size: int) -> None:
         references = references_of(caption for caption in captions if caption.split == "val")
         if not references:
             raise StylecapError(
@@ -59,7 +60,10 @@ class CiderValidation:
             )
         self._requests = fixed_subset(references, size)
         self._references = [list(map(scored_words, references[key])) for key in self._requests]
-        self._cider = CiderD(self._references)
+        training = references_of(caption for caption in captions if caption.split == "train")
+        spare = fixed_subset(training, max(0, FEWEST_DOCUMENTS - len(self._requests)))
+        documents = [list(map(scored_words, training[key])) for key in spare]
+        self._cider = CiderD(self._references + documents)
 
     def __call__(self, read: Callable[[Sequence[Request]], Decoder]) -> Validation:
         captions = write_captions(read, self._requests, GREEDY)

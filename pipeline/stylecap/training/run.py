@@ -1,7 +1,8 @@
 """Where and how one phase of training runs, and what identifies it for resuming."""
 
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,13 +47,25 @@ def resumable(
     bf16 = uses_bf16(training.precision, device)
     library = Path(stylecap.__file__).parent
     code = sorted(set(library.rglob("*.py")) - set(library.glob("cli/**/*.py")))
-    files = [file for path in inputs for file in sorted(path.rglob("*")) or [path]]
     key = key_of(
         [section.model_dump() for section in (training, *settings)],
-        [file_digest(file) for file in files if file.is_file()],
+        [file_digest(file) for path in inputs for file in _files_at(path)],
         [code_digest(*code), torch.__version__, device.type, bf16],
     )
     checkpoint = cache_root() / "checkpoints" / f"{curves.name}-{key}.npz"
+    _sweep(checkpoint.parent)
     torch.manual_seed(training.seed)
     yield Run(curves.name, training, device, bf16, checkpoint, curves)
     checkpoint.unlink(missing_ok=True)
+
+
+def _files_at(path: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, [path, *path.rglob("*")]))
+
+
+def _sweep(folder: Path) -> None:
+    """Deletes checkpoints that were half written when their run was killed, an hour ago or more."""
+    for scratch in folder.glob(".*.partial"):
+        with suppress(FileNotFoundError):
+            if time.time() - scratch.stat().st_mtime > 3600:
+                scratch.unlink()

@@ -94,17 +94,13 @@ class LstmDecoder:
         lstm, cursor = self.lstm, self.cursor()
         cursor.keep(inputs)
         words = lstm.dropout(lstm.embedding(tokens))  # [rows, T, embedding]
-        rows, outputs, places = torch.arange(len(tokens), device=self.device), [], []
+        rows, outputs = torch.arange(len(tokens), device=self.device), []
         for t, column in enumerate(words.unbind(dim=1)):
             (going,) = real[rows, t].nonzero(as_tuple=True)
             if 0 < len(going) <= len(rows) // 2:  # shedding rows costs a copy, so do it seldom
                 cursor.keep(going)
                 rows = rows[going]
             cursor.state = lstm(column.index_select(0, rows), cursor.items, cursor.state)
-            outputs.append(cursor.state.h2)
-            places.append(rows * real.shape[1] + t)
-        computed = torch.cat(places)
-        where = computed.new_zeros(real.numel())
-        where[computed] = torch.arange(len(computed), device=self.device)
-        states = torch.cat(outputs).index_select(0, where[real.flatten()])
-        return lstm.w_o(lstm.dropout(states))
+            h2 = cursor.state.h2
+            outputs.append(h2.new_zeros(len(tokens), h2.shape[1]).index_copy(0, rows, h2))
+        return lstm.w_o(lstm.dropout(torch.stack(outputs, dim=1)[real]))

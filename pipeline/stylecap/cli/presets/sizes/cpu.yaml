@@ -23,10 +23,10 @@ saco:
 saco_train:
   epochs: 10
   batch_size: 80
-  learning_rate: 0.0015
+  learning_rate: 0.002
   label_smoothing: 0.1
   factual_share: 0.5
-  anchor_share: 0.1
+  anchor_share: 0.05
 saco_finetune:
   epochs: 2
   batch_size: 40

@@ -1,0 +1,49 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.toy import ROOT
+
+SCRIPT = """
+import os, signal, sys, time
+from pathlib import Path
+from stylecap.cli.console import speaking_plainly
+from stylecap.store.files import atomic
+with speaking_plainly(), atomic(Path("out.bin")) as scratch:
+    scratch.write_text("half")
+    {mishap}
+    time.sleep(60)
+"""
+
+
+def python(*arguments, cwd):
+    return subprocess.run([sys.executable, *arguments], cwd=cwd, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("mishap", "message"),
+    [
+        ("raise OSError(28, 'No space left on device')", "out.bin: No space left on device. Make"),
+        ("os.kill(os.getpid(), signal.SIGTERM)", "Run the same command again"),
+        ("raise KeyboardInterrupt", "Run the same command again"),
+    ],
+)
+def test_a_mishap_ends_in_one_line_and_leaves_no_half_file(tmp_path, mishap, message):
+    result = python("-c", SCRIPT.format(mishap=mishap), cwd=tmp_path)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode
+    assert message in line
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_python_without_the_dependencies_is_told_to_activate():
+    (line,) = python("-S", "-m", "stages.demo", cwd=ROOT).stderr.splitlines()
+    assert "source .venv/bin/activate" in line
+
+
+def test_help_imports_nothing_heavy(tmp_path):
+    script = "import sys, stylecap.cli.main; print(*sys.modules)"
+    loaded = set(python("-c", script, cwd=tmp_path).stdout.split())
+    assert "typer" in loaded
+    assert not loaded & {"torch", "numpy", "dvc", "spacy", "transformers"}

@@ -1,0 +1,71 @@
+import pytest
+
+from stylecap.cli.overlay import ParamsFile, read_presets
+from stylecap.cli.params import check_params, load_params
+from stylecap.errors import InputError
+from tests.toy import ROOT
+
+
+def edited(tmp_path, old, new):
+    text = (ROOT / "params.yaml").read_text()
+    assert old in text
+    (tmp_path / "params.yaml").write_text(text.replace(old, new, 1))
+    return tmp_path / "params.yaml"
+
+
+def sized(size):
+    params = ParamsFile(ROOT / "params.yaml")
+    params.overlay(*read_presets([size]))
+    return check_params(params.values(), ROOT / "params.yaml")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("tau: 0.08", "tau: 0", "`saco.tau` is 0: it should be greater than 0"),
+        ("tau: 0.08", "tau: .nan", "`saco.tau` is nan"),
+        ("alpha: 0.5", "alpha: true", "`saco.alpha` is True"),
+        ("alpha:", "alpah:", r"`saco.alpah` is not a setting \(did you mean `saco.alpha`\?\)"),
+        ("backend: detr", "backend: dert", "`objects.backend` is 'dert'.*'detr' or 'faster_rcnn'"),
+        ("saco: [saco]", "saco: true", "`methods.saco` is True"),
+        ("[saco]\n  memcap: [memcap]", "[]\n  memcap: []", "`methods`: switch at least one on"),
+        ("heads: 3", "heads: 5", r"`saco.network`: `heads` \(5\) must divide"),
+        ("reads: features", "reads: objects", "`updown.reads: objects` needs.*faster_rcnn"),
+        ("beta: 0.7", "alpha: 0.7", r"line \d+: not valid YAML.*duplicate key"),
+    ],
+)
+def test_a_wrong_value_is_named(tmp_path, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load_params(edited(tmp_path, old, new))
+
+
+@pytest.mark.parametrize(("written", "value"), [("1e-06", 1e-6), ("1", 1.0)])
+def test_numbers_are_read_as_dvc_writes_them(tmp_path, written, value):
+    assert load_params(edited(tmp_path, "alpha: 0.5", f"alpha: {written}")).saco.alpha == value
+
+
+def test_the_committed_params_are_the_tiny_size():
+    assert sized("tiny") == load_params(ROOT / "params.yaml")
+
+
+@pytest.mark.parametrize("size", ["tiny", "cpu", "paper"])
+def test_every_size_keeps_the_papers_method_settings(size):
+    params = sized(size)
+    saco = params.saco
+    assert (saco.alpha, saco.beta, saco.tau) == (0.5, 0.7, 0.08)
+    assert (saco.theta, saco.phi, saco.omega, saco.network.encoder_layers) == (0.9, 0.5, 0.8, 3)
+    assert (params.generate.beam_size, params.generate.max_words) == (3, 30)
+    assert params.memcap_finetune.rewards.model_dump() == {"cider": 1, "cls": 1, "ppl": 0.5}
+
+
+def test_the_paper_size_has_the_papers_schedules_and_shapes():
+    params = sized("paper")
+    train, finetune, memcap = params.saco_train, params.saco_finetune, params.memcap
+    assert (train.epochs, train.batch_size, train.learning_rate) == (10, 128, 1e-4)
+    assert (train.warmup, train.weight_decay, train.anchor_share) == (0.1, 0.01, 1)
+    assert (finetune.epochs, finetune.learning_rate, finetune.baseline) == (3, 1e-5, "greedy")
+    assert (params.saco.negatives, params.saco.positives) == ("sampled", "any_style")
+    assert (memcap.network.embedding, memcap.network.hidden, memcap.memory.slots) == (300, 512, 100)
+    assert (params.memcap_pretrain.learning_rate, params.memcap_pretrain.decay) == (5e-4, "none")
+    assert (params.memcap_train.learning_rate, params.memcap_train.decay) == (5e-4, "stepped")
+    assert (params.decompose.margin, params.memcap_pretrain.graphs) == (0, "image")
