@@ -7,8 +7,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
-from ruamel.yaml.error import YAMLError
 
+from stylecap.cli.params import read_yaml
 from stylecap.errors import InputError, StylecapError
 
 PRESETS = Path(__file__).with_name("presets")
@@ -38,14 +38,7 @@ def list_presets() -> str:
 
 class ParamsFile:
     def __init__(self, path: Path) -> None:
-        if not path.is_file():
-            raise InputError(path, "no such file: run this in a stylecap workspace")
-        try:
-            self._document = _round_trip().load(path)
-        except YAMLError as error:
-            mark = getattr(error, "problem_mark", None)
-            cause = f"not valid YAML ({getattr(error, 'problem', error)})"
-            raise InputError(path, cause, place=mark and f"line {mark.line + 1}") from error
+        self._document = read_yaml(path, _round_trip())
         if not isinstance(self._document, Mapping):
             raise InputError(path, "it holds no settings")
         self._before = dict(_leaves(self.values()))

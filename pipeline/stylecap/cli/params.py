@@ -74,15 +74,19 @@ class Params(Settings):
 
 
 def load_params(path: Path = PARAMS) -> Params:
+    yaml = YAML(typ="safe", pure=True)  # YAML 1.2, where the 1e-06 that DVC writes is a number
+    return check_params(read_yaml(path, yaml), path)
+
+
+def read_yaml(path: Path, yaml: YAML) -> Any:
     if not path.is_file():
         raise InputError(path, "no such file: run this in a stylecap workspace")
     try:
-        values = YAML(typ="safe", pure=True).load(path)  # YAML 1.2, where 1e-06 is a number
+        return yaml.load(path)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = f"not valid YAML ({getattr(error, 'problem', error)})"
         raise InputError(path, cause, place=mark and f"line {mark.line + 1}") from error
-    return check_params(values, path)
 
 
 def check_params(values: Mapping[str, Any], path: Path) -> Params:
