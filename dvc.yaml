@@ -131,8 +131,7 @@ stages:
     do: &evaluate
       cmd: python -m stages.evaluate ${item}
       deps:
-        - data/prepared/captions.jsonl
-        - data/prepared/skipped.jsonl
+        - data/prepared  # the folder, since DVC warns of skipped.jsonl when it is empty
         - reports/${item}/captions
         - stages/evaluate.py
         - pipeline/stylecap/metrics

@@ -9,9 +9,9 @@ from stylecap.store.manifest import read_captions, read_skipped
 
 
 def main(params: Params, method: str) -> None:
-    captions = read_captions(Path("data/prepared/captions.jsonl"))
-    skipped = read_skipped(Path("data/prepared/skipped.jsonl"))
-    folder = Path(f"reports/{method}/captions")
+    prepared, folder = Path("data/prepared"), Path(f"reports/{method}/captions")
+    captions = read_captions(prepared / "captions.jsonl")
+    skipped = read_skipped(prepared / "skipped.jsonl")
     scores = evaluate_captions(folder, captions, skipped, params.evaluate, params.generate.split)
     write_json(Path(f"reports/{method}/metrics.json"), scores)
 

@@ -30,7 +30,7 @@ class Critics:
     def is_styled(self, sources: Batch, texts: Sequence[str]) -> Scores:
         styles, verdicts = np.array([source.style for source in sources]), np.zeros(len(texts))
         for style in set(styles.tolist()):
-            (rows,) = np.nonzero(styles == style)
+            rows = np.flatnonzero(styles == style).tolist()
             words = [scored_words(texts[row]) for row in rows]
             verdicts[rows] = self.classifier.is_styled(words, style)
         return verdicts

@@ -43,7 +43,7 @@ class StyleMemory(nn.Module):
         for slots, given in ((self.contents, e_c), (self.phrases, e_s)):
             total = torch.zeros_like(slots).index_add_(0, styles, alpha[..., None] * given[:, None])
             if self.settings.write == "literal":
-                slots += total
+                slots.add_(total)
             else:
                 slots.lerp_(total / mass.clamp(min=1e-12), 1 - self.settings.decay**mass)
 

@@ -106,7 +106,7 @@ class Searcher:
 
     def __init__(self, index: TripletIndex, rows: Rows, ties: slice) -> None:
         self._index, self._rows, self._ties = index, rows, ties
-        self._faiss = _flat(index.vectors[rows])
+        self._faiss: faiss.Index = _flat(index.vectors[rows])
         if faiss.get_num_gpus() > 0:
             self._faiss = faiss.index_cpu_to_all_gpus(self._faiss)
 

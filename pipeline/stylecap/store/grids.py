@@ -44,7 +44,7 @@ class Grids(PhotoFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path, FORMAT, VERSION)
         self._centres = self.file["grid"]
-        self._crops = self.file.get("crops")
+        self._crops: Any = self.file.get("crops")
         self._crop_rows = None if self._crops is None else self.file["crop_rows"][:]
         self.width: int = self._centres.shape[2]
 

@@ -158,5 +158,5 @@ def _adam(task: Task[Any], settings: PhaseSettings) -> torch.optim.Optimizer:
     """Adam with decoupled weight decay, which spares biases and norms."""
     matrices = [weight for weight in task.parameters() if weight.ndim > 1]
     vectors = [weight for weight in task.parameters() if weight.ndim <= 1]
-    groups = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
     return torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)

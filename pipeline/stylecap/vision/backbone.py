@@ -46,7 +46,7 @@ class Backbone:
 
     @torch.inference_mode()
     def __call__(self, crops: Sequence[Image]) -> Grid:
-        pixels = torch.from_numpy(np.stack(crops)).to(self.device).permute(0, 3, 1, 2)
+        pixels = torch.from_numpy(np.array(crops)).to(self.device).permute(0, 3, 1, 2)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
             features = self.network.forward_features((pixels - self.mean) / self.std)
         grid = F.adaptive_avg_pool2d(self._as_map(features).float(), GRID_SIDE)  # [B, width, 7, 7]

@@ -105,7 +105,6 @@ def _stanza() -> Any:
         import stanza
     except ImportError as error:
         raise UnavailableError(
-            "parse.backend: stanza is not installed. Run `pip install stanza`, or "
-            "choose `spacy`."
+            "parse.backend: stanza is not installed. Run `pip install stanza`, or choose `spacy`."
         ) from error
     return stanza
