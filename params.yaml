@@ -135,6 +135,7 @@ memcap:
     write: mean  # or literal: Eq. 1 as printed
     temperature: 0.05  # of the cosine that addresses a slot (mean only)
     decay: 0.99  # what a slot keeps when one whole sentence is written to it (mean only)
+    every_step: true  # false, as in the paper, gives the LSTMs m only as their first cell states
 
 memcap_pretrain:
   graphs: caption  # each sentence's own graph; or image, as in Algorithm 1

@@ -115,3 +115,15 @@ def test_the_memory_also_learns_by_gradient(network):
     network.read(GRAPHS, ["romantic"] * 4).state.c1.sum().backward()
     for slots in (network.memory.contents, network.memory.phrases):
         assert [bool(grad.any()) for grad in slots.grad] == [False, True]
+
+
+@pytest.mark.parametrize("every_step", [False, True])
+def test_m_can_also_join_e_c_at_every_step(network, every_step):
+    settings = toy.params(memcap__memory={"every_step": every_step}).memcap
+    network = Memcap(settings, network.vocabulary, network.styles)
+    torch.nn.init.eye_(network.to_input.weight)
+    e_c = network.content_vectors(GRAPHS)
+    m = network.memory(torch.ones(4).long(), e_c)
+    torch.testing.assert_close(
+        network.read(GRAPHS, ["romantic"] * 4).items.mean, e_c + every_step * m
+    )

@@ -14,6 +14,7 @@ class MemorySettings(Settings):
     write: Literal["mean", "literal"]
     temperature: PositiveFloat
     decay: Share
+    every_step: bool
 
 
 class MemcapSettings(Settings):

@@ -44,18 +44,19 @@ class Grids(PhotoFile):
     def __init__(self, path: Path) -> None:
         super().__init__(path, FORMAT, VERSION)
         self._centres = self.file["grid"]
-        self._crops: Any = self.file.get("crops")
-        self._crop_rows = None if self._crops is None else self.file["crop_rows"][:]
+        self._crop_rows = self.file["crop_rows"][:] if "crops" in self.file else None
         self.width: int = self._centres.shape[2]
 
     def read(self, photos: Sequence[str], rng: np.random.Generator | None = None) -> Grid:
         """Centre crops [photos, 49, width]; with `rng`, one of each photo's stored crops."""
         grids = np.empty((len(photos), *self._centres.shape[1:]), np.float16)
         for i, row in enumerate(map(self.row, photos)):
-            crop = -1
             if rng is not None and self._crop_rows is not None and self._crop_rows[row] >= 0:
-                crop = int(rng.integers(-1, self._crops.shape[1]))
-            grids[i] = self._centres[row] if crop < 0 else self._crops[self._crop_rows[row], crop]
+                crop = int(rng.integers(-1, self.file["crops"].shape[1]))  # -1 is the centre
+                if crop >= 0:
+                    grids[i] = self.file["crops"][self._crop_rows[row], crop]
+                    continue
+            grids[i] = self._centres[row]
         return grids
 
     def of(

@@ -58,27 +58,29 @@ memcap:
     attention: 128
     dropout: 0.3
     min_count: 3
+  memory:
+    every_step: True
 memcap_pretrain:
   graphs: caption
   epochs: 4
   batch_size: 100
-  learning_rate: 0.003
+  learning_rate: 0.004
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
 memcap_train:
   epochs: 6
   batch_size: 64
-  learning_rate: 0.0015
+  learning_rate: 0.002
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
 memcap_finetune:
-  epochs: 2
+  epochs: 1
   batch_size: 64
   learning_rate: 0.0001
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
-  samples: 3
-  baseline: greedy
+  samples: 4
+  baseline: mean

@@ -59,6 +59,8 @@ memcap:
     attention: 512
     dropout: 0.5
     min_count: 3
+  memory:
+    every_step: False
 memcap_pretrain:
   graphs: image
   epochs: 20

@@ -58,6 +58,8 @@ memcap:
     attention: 48
     dropout: 0.1
     min_count: 1
+  memory:
+    every_step: True
 memcap_pretrain:
   graphs: caption
   epochs: 8
