@@ -123,7 +123,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
-      params: [generate, device]
+      params: [generate.split, generate.saco, device]
       outs: [reports/saco/captions]
 
   evaluate_saco:
@@ -328,7 +328,7 @@ stages:
         - pipeline/stylecap/text
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
-      params: [generate, device]
+      params: [generate.split, generate.memcap, device]
       outs: [reports/memcap/captions]
 
   evaluate_memcap:

@@ -172,9 +172,14 @@ memcap_finetune:
 
 generate:
   split: test  # choose settings on val, and score test only to publish
-  beam_size: 3
-  max_words: 30
-  length_penalty: 1.0  # finished captions are ranked by log-probability / length^this
+  saco:
+    beam_size: 3
+    max_words: 30
+    length_penalty: 2.0  # captions rank by log-probability / length^this; longer ones hold more style
+  memcap:
+    beam_size: 3
+    max_words: 30
+    length_penalty: 4.0
 
 evaluate:
   metrics: [bleu, meteor, rouge_l, cider]

@@ -23,7 +23,7 @@ def main(params: Params) -> None:
     def read(some: Sequence[Request]) -> Decoder:
         return network.read([graphs[photo] for photo, _ in some], [style for _, style in some])
 
-    written = write_captions(read, requests, params.generate)
+    written = write_captions(read, requests, params.generate.memcap)
     write_results(Path("reports/memcap/captions"), requests, written)
 
 

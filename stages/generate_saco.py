@@ -18,7 +18,7 @@ def main(params: Params) -> None:
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     requests = requests_for(photos, captions, network.styles, params.generate.split)
     written = write_captions(
-        lambda some: network.read(some, grids.of(some)), requests, params.generate
+        lambda some: network.read(some, grids.of(some)), requests, params.generate.saco
     )
     write_results(Path("reports/saco/captions"), requests, written)
 

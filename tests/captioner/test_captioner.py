@@ -60,9 +60,9 @@ def made(tmp_path_factory):
 
     requests, (_, graphs) = [Request(n, "romantic") for n in NAMES], reader(NAMES, visuals.read)
     return folder, {
-        "saco": write_captions(lambda r: saco.read(r, grids.of(r)), requests, params.generate),
+        "saco": write_captions(lambda r: saco.read(r, grids.of(r)), requests, params.generate.saco),
         "memcap": write_captions(
-            lambda g: memcap.read(g, ["romantic"] * 3), graphs, params.generate
+            lambda g: memcap.read(g, ["romantic"] * 3), graphs, params.generate.memcap
         ),
     }
 

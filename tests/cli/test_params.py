@@ -54,7 +54,7 @@ def test_every_size_keeps_the_papers_method_settings(size):
     saco = params.saco
     assert (saco.alpha, saco.beta, saco.tau) == (0.5, 0.7, 0.08)
     assert (saco.theta, saco.phi, saco.omega, saco.network.encoder_layers) == (0.9, 0.5, 0.8, 3)
-    assert (params.generate.beam_size, params.generate.max_words) == (3, 30)
+    assert (params.generate.saco.beam_size, params.generate.saco.max_words) == (3, 30)
     assert params.memcap_finetune.rewards.model_dump() == {"cider": 1, "cls": 1, "ppl": 0.5}
 
 

@@ -58,7 +58,7 @@ def learn(toy_data, tmp_path_factory):
         texts = write_captions(
             lambda some: network.read([seen[r.photo] for r in some], [r.style for r in some]),
             requests,
-            params.generate,
+            params.image_graphs,
         )
         return network, dict(zip(requests, texts, strict=True)), corpus, critics
 
@@ -77,7 +77,7 @@ def test_memcap_puts_unpaired_styles_onto_photos(learn, toy_data):
     assert len(captions) == 12
     assert sum(toy_data.things[photo] in text for (photo, _), text in captions.items()) >= 10
     assert all(text.endswith(toy.ENDINGS[style]) for (_, style), text in captions.items())
-    search = toy.params().generate
+    search = toy.params().image_graphs
     (blind,) = write_captions(lambda some: network.read(some, ["romantic"]), [SceneGraph()], search)
     assert blind.endswith("love")
 

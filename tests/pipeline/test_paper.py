@@ -32,7 +32,7 @@ def test_the_paper_graph_runs_for_both_methods(tmp_path):
         memcap_pretrain=brief,
         memcap_train=brief,
         memcap_finetune=brief,
-        generate={"max_words": 12},
+        generate={"saco": {"max_words": 12}, "memcap": {"max_words": 12}},
         evaluate={"metrics": ["bleu", "cider"]},
     )
     paper.run("dvc repro")

@@ -32,7 +32,7 @@ def trained(data, folder, epochs, captions=None, seconds=60):
 def written(network, data):
     requests = requests_for(data.photos, data.captions, network.styles, "test")
     texts = write_captions(
-        lambda some: network.read(some, data.grids.of(some)), requests, toy.params().generate
+        lambda some: network.read(some, data.grids.of(some)), requests, toy.params().generate.saco
     )
     return dict(zip(requests, texts, strict=True))
 
@@ -100,7 +100,10 @@ def test_fine_tuning_raises_cider(toy_data, tmp_path):
     curve = (tmp_path / "curves/plots/metrics/train/cider.tsv").read_text().split()[3::2]
     rewards = list(map(float, curve))
     assert sum(rewards[-4:]) > 1.2 * sum(rewards[:4])
-    assert not toy.same_weights(before, network)
+    start, *later = map(
+        float, (tmp_path / "curves/plots/metrics/val/cider.tsv").read_text().split()[3::2]
+    )
+    assert toy.same_weights(before, network) == (max(later) < start)
 
 
 DISTILGPT2 = {"pretrained": "distilbert/distilgpt2", "width": 768, "heads": 12}

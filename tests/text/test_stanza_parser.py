@@ -32,7 +32,7 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     with pytest.raises(UnavailableError, match="neither a folder nor a language code"):
         load(tmp_path / "gone")
     monkeypatch.setitem(sys.modules, "stanza", None)
-    with pytest.raises(UnavailableError, match=r"pip install 'stylecap\[stanza\]'"):
+    with pytest.raises(UnavailableError, match="pip install stanza"):
         load("en")
 
 

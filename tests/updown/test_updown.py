@@ -12,6 +12,11 @@ from stylecap.updown.visuals import Seen, Visuals
 from tests import toy
 from tests.decoding.test_search import lstm_decoder
 
+ENOUGH = {
+    "updown": {"epochs": 35, "batch_size": 12, "learning_rate": 0.02},
+    "updown__network": {"hidden": 32},
+}
+
 
 def test_steps_follow_memcaps_eq_5_and_6():
     decoder = lstm_decoder("a b c", 4)
@@ -32,19 +37,20 @@ def test_steps_follow_memcaps_eq_5_and_6():
 
 @pytest.mark.parametrize("reads", ["features", "objects"])
 def test_updown_learns_to_name_things_from_the_grid_or_from_regions(toy_data, tmp_path, reads):
-    changes = {"epochs": 25, "batch_size": 12, "learning_rate": 0.02}
-    params, visuals = toy.params(updown=changes), Visuals(toy_data.folder, reads)
+    params, visuals = toy.params(**ENOUGH), Visuals(toy_data.folder, reads)
     train_updown(toy_data.captions, visuals, params.updown, toy.run(tmp_path)).save(tmp_path / "m")
     network, photos = (
         UpDown.load(tmp_path / "m"),
         [p.id for p in toy_data.photos if p.split == "test"],
     )
-    texts = write_captions(lambda some: network.read(visuals.read(some)), photos, params.generate)
+    texts = write_captions(
+        lambda some: network.read(visuals.read(some)), photos, params.image_graphs
+    )
     assert all(toy_data.things[photo] in text for photo, text in zip(photos, texts, strict=True))
     assert network.vocabulary.decode(network.vocabulary.encode("love")) == "<unk>"
 
     nothing = Seen(np.zeros((1, 4, 16), np.float16), np.zeros(1, np.int32))
-    assert write_captions(lambda _: network.read(nothing), ["blank"], params.generate)[0]
+    assert write_captions(lambda _: network.read(nothing), ["blank"], params.image_graphs)[0]
 
 
 def test_factual_text_without_photos_is_not_enough(toy_data, tmp_path):
@@ -58,7 +64,7 @@ def test_factual_text_without_photos_is_not_enough(toy_data, tmp_path):
 def test_one_validation_photo_is_enough_to_choose_a_checkpoint(toy_data, tmp_path):
     captions = [c for c in toy_data.captions if c.split == "train" or c.image == "24.jpg"]
     params, visuals = (
-        toy.params(updown={"learning_rate": 0.02}),
+        toy.params(**ENOUGH),
         Visuals(toy_data.folder, "features"),
     )
     train_updown(captions, visuals, params.updown, toy.run(tmp_path))

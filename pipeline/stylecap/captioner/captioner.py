@@ -21,25 +21,36 @@ from stylecap.store.photos import as_viewed, decode_photo, read_photo_bytes
 
 PhotoSource = str | os.PathLike[str] | bytes | Image
 
-SEARCH = SearchSettings(beam_size=3, max_words=30, length_penalty=1.0)
+LENGTH_PENALTIES = {"saco": 2.0, "memcap": 4.0}  # those of the `tiny` and `cpu` sizes
 BATCH_SIZE = 8
 
 
 class Captioner:
     """Made by `load`. `styles` lists the styles that it can write in."""
 
-    def __init__(self, read: Reader, styles: Sequence[str]) -> None:
-        self._read, self.styles = read, tuple(styles)
+    def __init__(self, read: Reader, styles: Sequence[str], search: SearchSettings) -> None:
+        self._read, self.styles, self._search = read, tuple(styles), search
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str], device: Device = "auto") -> "Captioner":
-        """Opens a model's folder, such as `models/saco` or `models/memcap`."""
+    def load(
+        cls,
+        folder: str | os.PathLike[str],
+        device: Device = "auto",
+        length_penalty: float | None = None,
+    ) -> "Captioner":
+        """Opens a model's folder, such as `models/saco` or `models/memcap`.
+
+        A higher `length_penalty` gives longer captions, which hold more of the style.
+        """
         folder = Path(folder)
         config = read_config(folder)
         if config["method"] not in READERS:
             cause = f"a `{config['method']}` model is only a part of {' or '.join(READERS)}"
             raise InputError(folder, cause)
-        return cls(READERS[config["method"]](folder, find_device(device)), config["styles"])
+        if length_penalty is None:
+            length_penalty = LENGTH_PENALTIES[config["method"]]
+        search = SearchSettings(beam_size=3, max_words=30, length_penalty=length_penalty)
+        return cls(READERS[config["method"]](folder, find_device(device)), config["styles"], search)
 
     @overload
     def caption(self, photos: PhotoSource, style: str) -> str: ...  # type: ignore[overload-overlap]
@@ -56,7 +67,7 @@ class Captioner:
         with torch.no_grad():
             while batch := list(islice(images, BATCH_SIZE)):
                 decoder = self._read(batch, style)
-                captions += map(decoder.vocabulary.decode, beam_search(decoder, SEARCH))
+                captions += map(decoder.vocabulary.decode, beam_search(decoder, self._search))
         return captions
 
     def _known(self, style: str) -> str:

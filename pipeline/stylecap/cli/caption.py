@@ -25,6 +25,15 @@ def caption(
         Path | None,
         typer.Option(help="A model's folder.", show_default="models/saco, or else models/memcap"),
     ] = None,
+    length_penalty: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=10,
+            help="Higher gives longer captions, which hold more of the style.",
+            show_default="2 for SACO, 4 for MemCap",
+        ),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Caption photos in a style. A bad photo is reported, and the rest are still captioned."""
@@ -37,7 +46,7 @@ def caption(
     files = [file for path in paths for file in _photos_at(path)]
     readable: list[Path] = []
     images = _opened(track(files, "captioning", "photos"), readable)
-    captions = Captioner.load(model).caption(images, style)
+    captions = Captioner.load(model, length_penalty=length_penalty).caption(images, style)
     pairs = list(zip(map(str, readable), captions, strict=True))
     if as_json:
         print(json.dumps([{"path": path, "style": style, "caption": text} for path, text in pairs]))

@@ -11,7 +11,7 @@ from ruamel.yaml.error import YAMLError
 
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.settings import DataSettings
-from stylecap.decoding.settings import GenerateSettings, SearchSettings
+from stylecap.decoding.settings import SearchSettings
 from stylecap.errors import InputError
 from stylecap.memcap.settings import MemcapFinetuneSettings, MemcapPretrainSettings, MemcapSettings
 from stylecap.metrics.settings import EvaluateSettings
@@ -38,6 +38,12 @@ class Methods(Settings):
         if not self.saco and not self.memcap:
             raise ValueError("switch at least one on, as in `saco: [saco]`")
         return self
+
+
+class GenerateSettings(Settings):
+    split: Literal["val", "test"]
+    saco: SearchSettings
+    memcap: SearchSettings
 
 
 class Params(Settings):

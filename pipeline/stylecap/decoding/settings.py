@@ -1,8 +1,6 @@
-"""The settings of the `generate` stages."""
+"""The settings of a search for captions."""
 
-from typing import Literal
-
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, PositiveInt
 
 from stylecap.settings import Settings
 
@@ -10,11 +8,7 @@ from stylecap.settings import Settings
 class SearchSettings(Settings):
     beam_size: PositiveInt
     max_words: int = Field(ge=1, le=90)
-    length_penalty: NonNegativeFloat
-
-
-class GenerateSettings(SearchSettings):
-    split: Literal["val", "test"]
+    length_penalty: float = Field(ge=0, le=10)
 
 
 # What training uses to sample and to validate, whatever the `generate` stages are set to.

@@ -28,9 +28,9 @@ saco_train:
   factual_share: 0.5
   anchor_share: 0.05
 saco_finetune:
-  epochs: 2
+  epochs: 1
   batch_size: 40
-  learning_rate: 0.0001
+  learning_rate: 0.00001
   samples: 5
   baseline: mean
   factual_share: 0.1
@@ -78,9 +78,14 @@ memcap_train:
 memcap_finetune:
   epochs: 1
   batch_size: 64
-  learning_rate: 0.0001
+  learning_rate: 0.00016
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
   samples: 4
   baseline: mean
+generate:
+  saco:
+    length_penalty: 2.0
+  memcap:
+    length_penalty: 4.0

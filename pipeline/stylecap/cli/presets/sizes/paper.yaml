@@ -85,3 +85,8 @@ memcap_finetune:
   weight_decay: 0.0
   samples: 1
   baseline: greedy
+generate:
+  saco:
+    length_penalty: 1.0
+  memcap:
+    length_penalty: 1.0

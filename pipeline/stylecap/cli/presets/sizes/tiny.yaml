@@ -84,3 +84,8 @@ memcap_finetune:
   weight_decay: 0.01
   samples: 3
   baseline: greedy
+generate:
+  saco:
+    length_penalty: 2.0
+  memcap:
+    length_penalty: 4.0
