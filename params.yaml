@@ -165,6 +165,7 @@ memcap_finetune:
   weight_decay: 0.01
   samples: 3
   baseline: greedy
+  rival_styles: true  # cls also asks that no other style fits better; false is the paper's
   rewards:  # Eq. 9's lambdas
     cider: 1.0
     cls: 1.0

@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -191,3 +192,17 @@ def test_the_memory_is_written_in_training_and_never_in_captioning(brief):
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(("rivals", "rewarded"), [(False, [1, 1]), (True, [0, 1])])
+def test_another_styles_phrase_earns_nothing_among_rivals(brief, rivals, rewarded):
+    network, _, corpus, critics = brief
+    columns, weights = {"love": 0, "aliens": 1}, np.array([[2.0, 5.0], [5.0, 2.0]])
+    classifier = StyleClassifier(["humorous", "romantic"], columns, weights, np.array([-1.0, -1.0]))
+    sentences = corpus.training(["humorous"])
+    settings = toy.params(memcap_finetune={"rival_styles": rivals}).memcap_finetune
+    task = MemcapFinetuning(
+        network, sentences, sentences, replace(critics, classifier=classifier), settings
+    )
+    verdicts = task.rewards()["cls"].score(sentences[:3], ["for love", "for aliens", "a dog"])
+    assert verdicts.tolist() == [*rewarded, 0]

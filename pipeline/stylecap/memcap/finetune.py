@@ -1,7 +1,12 @@
-"""MemCap's third phase (Eq. 8 and 9): self-critical training on content, style and fluency."""
+"""MemCap's third phase (Eq. 8 and 9): self-critical training on content, style and fluency.
+
+The paper's classifier tells a style from factual text, so one style's phrase can earn every style
+its reward. With `rival_styles`, a caption must also read more like its own style than the others.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from torch import Tensor
@@ -27,12 +32,12 @@ class Critics:
     classifier: StyleClassifier
     language_models: Mapping[str, TrigramModel]
 
-    def is_styled(self, sources: Batch, texts: Sequence[str]) -> Scores:
+    def is_styled(self, sources: Batch, texts: Sequence[str], rivals: Sequence[str]) -> Scores:
         styles, verdicts = np.array([source.style for source in sources]), np.zeros(len(texts))
         for style in set(styles.tolist()):
             rows = np.flatnonzero(styles == style).tolist()
             words = [scored_words(texts[row]) for row in rows]
-            verdicts[rows] = self.classifier.is_styled(words, style)
+            verdicts[rows] = self.classifier.is_styled(words, style, rivals)
         return verdicts
 
     def perplexity(self, sources: Batch, texts: Sequence[str]) -> Scores:
@@ -53,6 +58,9 @@ class MemcapFinetuning(Reconstruction):
     ) -> None:
         super().__init__(network, training, validation, settings.batch_size)
         self.critics, self.settings, self.weights = critics, settings, {"policy": 1.0}
+        self.is_styled = partial(
+            critics.is_styled, rivals=network.styles if settings.rival_styles else ()
+        )
         self.cider, self.held_out_cider = _against_itself(training), _against_itself(validation)
 
     def rewards(self) -> dict[str, Reward[Sentence]]:
@@ -60,7 +68,7 @@ class MemcapFinetuning(Reconstruction):
         weights = self.settings.rewards
         return {
             "cider": Reward(self.cider, weights.cider),
-            "cls": Reward(self.critics.is_styled, weights.cls),
+            "cls": Reward(self.is_styled, weights.cls),
             "ppl": Reward(self.critics.perplexity, -weights.ppl, sign_only=True),
         }
 
@@ -72,7 +80,7 @@ class MemcapFinetuning(Reconstruction):
         """The two rewards that need no baseline, on validation sentences; no photo is involved."""
         written = write_captions(self.read, self.held_out, GREEDY)
         cider = float(self.held_out_cider(self.held_out, written).mean())
-        styled = float(self.critics.is_styled(self.held_out, written).mean())
+        styled = float(self.is_styled(self.held_out, written).mean())
         figures = {
             "cider": 100 * cider,
             "cls": 100 * styled,

@@ -35,3 +35,4 @@ class RewardWeights(Settings):
 
 class MemcapFinetuneSettings(SelfCriticalSettings):
     rewards: RewardWeights
+    rival_styles: bool

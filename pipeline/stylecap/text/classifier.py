@@ -35,15 +35,17 @@ class StyleClassifier:
     weights: np.ndarray  # [styles, features]
     biases: np.ndarray  # [styles]
 
-    def is_styled(self, sentences: Sentences, style: str) -> np.ndarray:
-        """Whether each sentence reads as `style` rather than as factual. Commas are ignored."""
-        if style not in self.styles:
+    def is_styled(self, sentences: Sentences, style: str, rivals: Sequence[str] = ()) -> np.ndarray:
+        """Whether each sentence reads as `style` rather than as factual or any of the `rivals`."""
+        if unknown := {style, *rivals} - set(self.styles):
             known = ", ".join(self.styles) or "none"
-            raise StylecapError(f"no classifier for the style `{style}`; there are: {known}")
-        row = self.styles.index(style)
-        weights = self.weights[row]
-        sums = [weights[_active(words, self.columns)].sum() for words in sentences]
-        return np.array(sums) + self.biases[row] > 0
+            raise StylecapError(f"no classifier for the style `{min(unknown)}`; there are: {known}")
+        rows = [self.styles.index(name) for name in (style, *rivals)]
+        log_odds = np.empty((len(sentences), len(rows)))  # against factual text
+        for i, words in enumerate(sentences):
+            active = self.weights[:, _active(words, self.columns)]
+            log_odds[i] = (active.sum(axis=1) + self.biases)[rows]
+        return (log_odds[:, 0] > 0) & (log_odds[:, 0] >= log_odds.max(axis=1))
 
     def save(self, folder: Path) -> None:
         with atomic(folder / WEIGHTS) as scratch:

@@ -78,12 +78,13 @@ memcap_train:
 memcap_finetune:
   epochs: 1
   batch_size: 64
-  learning_rate: 0.00016
+  learning_rate: 0.0002
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
   samples: 4
   baseline: mean
+  rival_styles: True
 generate:
   saco:
     length_penalty: 2.0

@@ -85,6 +85,7 @@ memcap_finetune:
   weight_decay: 0.0
   samples: 1
   baseline: greedy
+  rival_styles: False
 generate:
   saco:
     length_penalty: 1.0

@@ -84,6 +84,7 @@ memcap_finetune:
   weight_decay: 0.01
   samples: 3
   baseline: greedy
+  rival_styles: True
 generate:
   saco:
     length_penalty: 2.0
