@@ -1,7 +1,8 @@
 """MemCap's captioner with its memory, and their folder on disk.
 
 The paper hands `m` to the LSTMs once, as their first cell states, and little of it is left by the
-end of a sentence, where most style phrases stand. With `every_step` it also joins e_c in Eq. 5.
+end of a sentence, where most style phrases stand. With `every_step` it also joins e_c in Eq. 5,
+together with a learnt vector for the style: `m` varies more between slots than between styles.
 """
 
 from collections.abc import Sequence
@@ -46,17 +47,18 @@ class Memcap(nn.Module):
         self.to_cells = nn.Linear(width, 2 * settings.network.hidden, bias=False)
         self.to_input = nn.Linear(width, width, bias=False)
         nn.init.zeros_(self.to_input.weight)
+        self.style = nn.Embedding(len(styles), width)
 
     def read(self, graphs: Sequence[SceneGraph], styles: Sequence[str] | None) -> LstmDecoder:
         """With no `styles` the captions are factual, and m is zero."""
         vectors, real = self.graph_encoder(graphs, self.lstm.embedding.weight)
         if styles is None:
             return self.lstm.read(vectors, real)
-        e_c = mean_of(vectors, real)
-        m = self.memory(self.style_ids(styles), e_c)
+        e_c, ids = mean_of(vectors, real), self.style_ids(styles)
+        m = self.memory(ids, e_c)
         decoder = self.lstm.read(vectors, real, self.to_cells(m))
         if self.settings.memory.every_step:
-            decoder.items = decoder.items._replace(mean=e_c + self.to_input(m))
+            decoder.items = decoder.items._replace(mean=e_c + self.to_input(m) + self.style(ids))
         return decoder
 
     def content_vectors(self, graphs: Sequence[SceneGraph]) -> Tensor:
