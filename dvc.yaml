@@ -44,6 +44,38 @@ stages:
     params: [objects, data.root, device, methods.saco, updown.reads]
     outs: [data/objects]
 
+  language_models:
+    cmd: python -m stages.language_models
+    deps:
+      - data/prepared/captions.jsonl
+      - stages/language_models.py
+      - pipeline/stylecap/text
+      - pipeline/stylecap/store
+    outs: [data/lm]
+
+  classifiers:
+    cmd: python -m stages.classifiers
+    deps:
+      - data/prepared/captions.jsonl
+      - stages/classifiers.py
+      - pipeline/stylecap/text
+      - pipeline/stylecap/store
+    outs: [models/classifiers, reports/classifiers/metrics.json]
+
+  judge:
+    cmd: python -m stages.judge
+    deps:
+      - data/prepared/captions.jsonl
+      - stages/judge.py
+      - pipeline/stylecap/judges
+      - pipeline/stylecap/training
+      - pipeline/stylecap/text
+      - pipeline/stylecap/store
+      - pipeline/stylecap/hardware.py
+      - pipeline/stylecap/pretrained.py
+    params: [judge, training.precision, device]
+    outs: [models/judge, reports/judge]
+
   index:
     foreach: ${methods.saco}
     do:
@@ -153,29 +185,6 @@ stages:
       params: [parse]
       outs: [data/parses/captions.conllu]
 
-  language_models:
-    foreach: ${methods.memcap}
-    do:
-      cmd: python -m stages.language_models
-      deps:
-        - data/prepared/captions.jsonl
-        - stages/language_models.py
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-      outs: [data/lm]
-
-  classifiers:
-    foreach: ${methods.memcap}
-    do:
-      cmd: python -m stages.classifiers
-      deps:
-        - data/prepared/captions.jsonl
-        - stages/classifiers.py
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-      params: [memcap.styles]
-      outs: [models/classifiers, reports/classifiers/metrics.json]
-
   decompose:
     foreach: ${methods.memcap}
     do:
@@ -187,7 +196,7 @@ stages:
         - stages/decompose.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
-      params: [decompose]
+      params: [decompose, memcap.styles]
       outs: [data/decomposed/captions.jsonl]
 
   scene_graphs:
@@ -334,3 +343,71 @@ stages:
   evaluate_memcap:
     foreach: ${methods.memcap}
     do: *evaluate
+
+  baseline_train:
+    foreach: ${methods.baselines}
+    do:
+      cmd: python -m stages.baseline_train ${item}
+      deps:
+        - data/prepared/captions.jsonl
+        - data/features/grid.h5
+        - stages/baseline_train.py
+        - pipeline/stylecap/baselines
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [baseline, baseline_train, training, device]
+      outs:
+        - models/baseline_train/${item}
+        - reports/baseline_train/${item}/metrics.json
+      plots:
+        - reports/baseline_train/${item}/plots: {x: step}
+
+  baseline_finetune:
+    foreach: ${methods.baselines}
+    do:
+      cmd: python -m stages.baseline_finetune ${item}
+      deps:
+        - data/prepared/captions.jsonl
+        - data/features/grid.h5
+        - models/baseline_train/${item}
+        - stages/baseline_finetune.py
+        - pipeline/stylecap/baselines
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [baseline_finetune, training, device]
+      outs:
+        - models/baselines/${item}
+        - reports/baseline_finetune/${item}/metrics.json
+      plots:
+        - reports/baseline_finetune/${item}/plots: {x: step}
+
+  generate_baseline:
+    foreach: ${methods.baselines}
+    do:
+      cmd: python -m stages.generate_baseline ${item}
+      deps:
+        - data/prepared/images.jsonl
+        - data/prepared/captions.jsonl
+        - data/features/grid.h5
+        - models/baselines/${item}
+        - stages/generate_baseline.py
+        - pipeline/stylecap/baselines
+        - pipeline/stylecap/updown
+        - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+      params: [generate.split, generate.baseline, device]
+      outs:
+        - reports/baselines/${item}/captions

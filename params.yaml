@@ -4,10 +4,11 @@
 
 device: auto  # auto, cpu or cuda
 
-# An empty list switches a method off.
+# An empty list switches a method off. The baselines are showtell, showatttell and updown.
 methods:
   saco: [saco]
   memcap: [memcap]
+  baselines: []
 
 data:
   # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions
@@ -62,7 +63,7 @@ saco:
     pretrained: null  # a GPT-2 on the Hugging Face Hub, or null for the corpus's own vocabulary
     width: 96
     heads: 3
-    encoder_layers: 3
+    encoder_layers: 3  # 0 hands the decoder the projected grid and the style as they are
     decoder_layers: 2
     feed_forward: 192
     dropout: 0.1
@@ -97,6 +98,7 @@ parse:
   model: en_core_web_sm  # a spaCy model, a stanza language code, or a folder
 
 decompose:
+  labels: pruned  # or random: Table 3's "w/o P"
   margin: 2.25  # what a cut must gain for each word that it removes; 0 is the paper's rule
 
 updown:
@@ -131,6 +133,7 @@ memcap:
     dropout: 0.1
     min_count: 1
   memory:
+    enabled: true  # false makes m zero: Table 3's "w/o M"
     slots: 100  # for each style
     write: mean  # or literal: Eq. 1 as printed
     temperature: 0.05  # of the cosine that addresses a slot (mean only)
@@ -171,6 +174,35 @@ memcap_finetune:
     cls: 1.0
     ppl: 0.5
 
+baseline:
+  network:
+    embedding: 64
+    hidden: 96
+    attention: 48
+    dropout: 0.1
+    min_count: 1
+
+baseline_train:
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.004
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  label_smoothing: 0.0
+  factual_share: 0.25
+
+baseline_finetune:
+  epochs: 1
+  batch_size: 24
+  learning_rate: 0.0001
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
+  samples: 3
+  baseline: greedy
+  factual_share: 0.25
+
 generate:
   split: test  # choose settings on val, and score test only to publish
   saco:
@@ -181,6 +213,22 @@ generate:
     beam_size: 3
     max_words: 30
     length_penalty: 4.0
+  baseline:
+    beam_size: 3
+    max_words: 30
+    length_penalty: 2.0
+
+# The BERT that is fine-tuned to tell the styles apart, for `cls_bert`.
+judge:
+  model: google/bert_uncased_L-2_H-128_A-2  # on the Hugging Face Hub; null trains none
+  seed: 0  # its own, so that every `training.seed` faces the same judge
+  epochs: 3
+  batch_size: 32
+  learning_rate: 0.001
+  warmup: 0.1
+  decay: linear
+  weight_decay: 0.01
 
 evaluate:
-  metrics: [bleu, meteor, rouge_l, cider]
+  # There is also spice: `stylecap doctor` says what it needs.
+  metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]

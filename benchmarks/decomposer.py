@@ -19,7 +19,6 @@ from stylecap.store.manifest import FACTUAL, Caption, read_captions
 from stylecap.text.classifier import StyleClassifier, train_classifiers
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.decompose import decompose_sentence
-from stylecap.text.decompose_settings import DecomposeSettings
 from stylecap.text.ngrams import TrigramModel, fit_trigrams
 from stylecap.text.parsing import Parser, load_parser, parse_texts
 from stylecap.text.settings import ParseSettings
@@ -124,8 +123,7 @@ def _factual_model(captions: Sequence[Caption]) -> TrigramModel:
 
 
 def _labels(trees: Sequence[Tree], factual: TrigramModel, margin: float) -> list[list[int]]:
-    settings = DecomposeSettings(margin=margin)
-    return [decompose_sentence(tree, factual, settings)[0] for tree in trees]
+    return [decompose_sentence(tree, factual, margin)[0] for tree in trees]
 
 
 def main() -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.saco.finetune import finetune_saco
 from stylecap.saco.network import Saco
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
+from stylecap.training.cider_finetuning import finetune_on_cider
 from stylecap.training.run import resumable
 
 
@@ -16,7 +16,7 @@ def main(params: Params) -> None:
     settings, inputs = params.saco_finetune, [captions, grids, start]
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
         network = Saco.load(start)
-        finetune_saco(network, read_captions(captions), Grids(grids), settings, run)
+        finetune_on_cider(network, read_captions(captions), Grids(grids), settings, run)
         network.save(Path("models/saco"))
 
 

@@ -20,6 +20,7 @@ SMALL = {
     "saco.network": {"width": 16, "heads": 2, "feed_forward": 16, "encoder_layers": 1},
     "updown.network": {"embedding": 12, "hidden": 16, "attention": 8},
     "memcap.network": {"embedding": 12, "hidden": 16, "attention": 8},
+    "baseline.network": {"embedding": 12, "hidden": 16, "attention": 8},
     "memcap.memory": {"slots": 6},
     "training": {"precision": "fp32"},
 }

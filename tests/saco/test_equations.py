@@ -11,10 +11,10 @@ from stylecap.retrieval.index import TripletIndex
 from stylecap.retrieval.object_index import training_triplets
 from stylecap.saco.encoder import SelfAttention
 from stylecap.saco.losses import contrast
-from stylecap.saco.mixing import mixed_batches
 from stylecap.saco.network import Saco
 from stylecap.saco.train import SacoTraining
 from stylecap.store.results import Request
+from stylecap.training.mixing import mixed_batches
 from tests import toy
 
 

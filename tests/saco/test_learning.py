@@ -10,10 +10,10 @@ from transformers import AutoModelForCausalLM
 from stylecap.decoding.beam import write_captions
 from stylecap.errors import InputError, StylecapError
 from stylecap.retrieval.object_index import build_object_index, training_triplets
-from stylecap.saco.finetune import finetune_saco
 from stylecap.saco.network import Saco
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
 from stylecap.store.results import requests_for
+from stylecap.training.cider_finetuning import finetune_on_cider
 from tests import toy
 
 
@@ -63,7 +63,7 @@ def test_test_captions_change_nothing_that_is_learnt(toy_data, tmp_path):
     for name, captions in (("one", toy_data.captions), ("other", other)):
         networks.append(network := trained(toy_data, tmp_path / name, 2, captions))
         settings = toy.params().saco_finetune
-        finetune_saco(network, captions, toy_data.grids, settings, toy.run(tmp_path / name))
+        finetune_on_cider(network, captions, toy_data.grids, settings, toy.run(tmp_path / name))
     assert toy.same_weights(*networks)
 
 
@@ -96,7 +96,7 @@ def test_fine_tuning_raises_cider(toy_data, tmp_path):
         "batch_size": 16,
     }
     settings = toy.params(saco_finetune=changes).saco_finetune
-    finetune_saco(network, toy_data.captions, toy_data.grids, settings, toy.run(tmp_path))
+    finetune_on_cider(network, toy_data.captions, toy_data.grids, settings, toy.run(tmp_path))
     curve = (tmp_path / "curves/plots/metrics/train/cider.tsv").read_text().split()[3::2]
     rewards = list(map(float, curve))
     assert sum(rewards[-4:]) > 1.2 * sum(rewards[:4])

@@ -17,7 +17,7 @@ from stylecap.text.decompose_settings import DecomposeSettings
 from stylecap.text.ngrams import fit_trigrams
 from stylecap.text.trees import Token, Tree
 
-SETTINGS = DecomposeSettings(margin=2.25)
+SETTINGS = DecomposeSettings(labels="pruned", margin=2.25)
 PLAIN = ["a dog runs"] * 6 + ["a dog runs on grass"] * 2 + ["a dog sits on snow", "a cat sits"]
 MODEL = fit_trigrams(text.split() for text in PLAIN)
 
@@ -31,7 +31,7 @@ def tree(spec):
 
 
 def content(spec, margin=SETTINGS.margin):
-    labels, _ = decompose_sentence(tree(spec), MODEL, DecomposeSettings(margin=margin))
+    labels, _ = decompose_sentence(tree(spec), MODEL, margin)
     return " ".join(w for w, label in zip(tree(spec).words, labels, strict=True) if not label)
 
 
@@ -62,7 +62,7 @@ def the_papers_rule(current):
 
 @given(trees())
 def test_margin_zero_is_the_papers_rule(parsed):
-    labels, steps = decompose_sentence(parsed, MODEL, DecomposeSettings(margin=0))
+    labels, steps = decompose_sentence(parsed, MODEL, margin=0)
     assert parsed.keep([not label for label in labels]) == the_papers_rule(parsed)
     assert sorted(i for step in steps for i in step.cut) == [i for i, x in enumerate(labels) if x]
 
@@ -133,7 +133,7 @@ def test_missing_inputs_are_explained():
         with pytest.raises(StylecapError, match="caption styled: parse it again"):
             decompose_captions(CAPTIONS, stale, MODEL, SETTINGS)
     with pytest.raises(ValidationError, match="margin"):
-        DecomposeSettings(margin=-1)
+        DecomposeSettings(labels="pruned", margin=-1)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ ENOUGH = {
 def test_steps_follow_memcaps_eq_5_and_6():
     decoder = lstm_decoder("a b c", 4)
     lstm, tokens = decoder.lstm, torch.tensor([[1, 3, 4, 5]] * 4)
+    at = lstm.attention
     ours = decoder.logits(torch.arange(4), tokens, tokens > 0).unflatten(0, (4, 4))
     for row in range(4):
         u = list(decoder.items.vectors[row][decoder.items.real[row]])
@@ -28,7 +29,7 @@ def test_steps_follow_memcaps_eq_5_and_6():
         for t, token in enumerate(tokens[row]):
             x = torch.cat([h2, sum(u) / len(u), lstm.embedding.weight[token]])
             h1, c1 = lstm.attention_lstm(x, (h1, c1))
-            scores = [lstm.score(torch.tanh(lstm.w_va(u_p) + lstm.w_ha(h1))) for u_p in u]
+            scores = [at.score(torch.tanh(at.w_va(u_p) + at.w_ha(h1))) for u_p in u]
             gamma = torch.cat(scores).softmax(dim=0)
             attended = sum(weight * u_p for weight, u_p in zip(gamma, u, strict=True))
             h2, c2 = lstm.language_lstm(torch.cat([h1, attended]), (h2, c2))

@@ -21,7 +21,7 @@ from stylecap.store.photos import as_viewed, decode_photo, read_photo_bytes
 
 PhotoSource = str | os.PathLike[str] | bytes | Image
 
-LENGTH_PENALTIES = {"saco": 2.0, "memcap": 4.0}  # those of the `tiny` and `cpu` sizes
+LENGTH_PENALTIES = {"saco": 2.0, "memcap": 4.0, "baseline": 2.0}  # as at `tiny` and `cpu`
 BATCH_SIZE = 8
 
 
@@ -45,7 +45,7 @@ class Captioner:
         folder = Path(folder)
         config = read_config(folder)
         if config["method"] not in READERS:
-            cause = f"a `{config['method']}` model is only a part of {' or '.join(READERS)}"
+            cause = f"a `{config['method']}` model is only a part of another, and writes no style"
             raise InputError(folder, cause)
         if length_penalty is None:
             length_penalty = LENGTH_PENALTIES[config["method"]]

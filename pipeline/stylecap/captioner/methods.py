@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from PIL.Image import Image
 
+from stylecap.baselines.network import Baseline
 from stylecap.decoding.decoder import Decoder
 from stylecap.store.grids import Grid
 from stylecap.store.results import Request
@@ -16,13 +17,23 @@ from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
 from stylecap.vision.settings import FeatureSettings, ObjectSettings
 
+if TYPE_CHECKING:
+    from stylecap.saco.network import Saco
+
 Reader = Callable[[Sequence[Image], str], Decoder]  # of photos and a style
 
 
 def saco_reader(folder: Path, device: torch.device) -> Reader:
     from stylecap.saco.network import Saco
 
-    network = Saco.load(folder).to(device)
+    return _grid_reader(Saco.load(folder).to(device), device)
+
+
+def baseline_reader(folder: Path, device: torch.device) -> Reader:
+    return _grid_reader(Baseline.load(folder).to(device), device)
+
+
+def _grid_reader(network: "Saco | Baseline", device: torch.device) -> Reader:
     grids_of = _grid_maker(network.features, device)
 
     def read(photos: Sequence[Image], style: str) -> Decoder:
@@ -46,7 +57,7 @@ def memcap_reader(folder: Path, device: torch.device) -> Reader:
     return read
 
 
-READERS = {"saco": saco_reader, "memcap": memcap_reader}
+READERS = {"saco": saco_reader, "memcap": memcap_reader, "baseline": baseline_reader}
 
 
 def _grid_maker(

@@ -10,10 +10,11 @@ TITLES = {"saco": "SACO", "memcap": "MemCap"}
 
 def unmet_needs(captions: Iterable[Caption]) -> dict[str, str | None]:
     """For each method, what it needs and the captions lack, or None."""
-    trained = {(c.style, c.image is not None) for c in captions if c.split == "train"}
+    training = [caption for caption in captions if caption.split == "train"]
+    trained = {(c.style, c.image is not None) for c in training}
     saco = memcap = None
-    if not any(has_photo for _, has_photo in trained):
-        saco = "training photos with captions"
+    if len({c.image for c in training if c.image}) < 2:
+        saco = "at least two training photos with captions"
     if (FACTUAL, True) not in trained:
         memcap = "training photos with factual captions"
     elif all(style == FACTUAL for style, _ in trained):

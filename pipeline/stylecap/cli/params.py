@@ -9,18 +9,25 @@ from pydantic import Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from stylecap.baselines.settings import BaselineSettings, Kind
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.settings import DataSettings
 from stylecap.decoding.settings import SearchSettings
 from stylecap.errors import InputError
+from stylecap.judges.settings import JudgeSettings
 from stylecap.memcap.settings import MemcapFinetuneSettings, MemcapPretrainSettings, MemcapSettings
 from stylecap.metrics.settings import EvaluateSettings
 from stylecap.retrieval.settings import IndexSettings
-from stylecap.saco.settings import SacoFinetuneSettings, SacoSettings, SacoTrainSettings
+from stylecap.saco.settings import SacoSettings, SacoTrainSettings
 from stylecap.settings import Device, Settings
 from stylecap.text.decompose_settings import DecomposeSettings
 from stylecap.text.settings import ParseSettings
-from stylecap.training.settings import LikelihoodSettings, TrainingSettings
+from stylecap.training.settings import (
+    CiderFinetuneSettings,
+    LikelihoodSettings,
+    MixedLikelihoodSettings,
+    TrainingSettings,
+)
 from stylecap.updown.settings import UpDownSettings
 from stylecap.vision.settings import FeatureSettings, ObjectSettings
 
@@ -32,11 +39,14 @@ class Methods(Settings):
 
     saco: list[Literal["saco"]] = Field(max_length=1)
     memcap: list[Literal["memcap"]] = Field(max_length=1)
+    baselines: list[Kind]
 
     @model_validator(mode="after")
     def _one_is_on(self) -> Self:
-        if not self.saco and not self.memcap:
+        if not (self.saco or self.memcap or self.baselines):
             raise ValueError("switch at least one on, as in `saco: [saco]`")
+        if len(set(self.baselines)) < len(self.baselines):
+            raise ValueError("name each of the `baselines` once")
         return self
 
 
@@ -44,6 +54,7 @@ class GenerateSettings(Settings):
     split: Literal["val", "test"]
     saco: SearchSettings
     memcap: SearchSettings
+    baseline: SearchSettings
 
 
 class Params(Settings):
@@ -57,7 +68,7 @@ class Params(Settings):
     index: IndexSettings
     saco: SacoSettings
     saco_train: SacoTrainSettings
-    saco_finetune: SacoFinetuneSettings
+    saco_finetune: CiderFinetuneSettings
     parse: ParseSettings
     decompose: DecomposeSettings
     updown: UpDownSettings
@@ -66,7 +77,11 @@ class Params(Settings):
     memcap_pretrain: MemcapPretrainSettings
     memcap_train: LikelihoodSettings
     memcap_finetune: MemcapFinetuneSettings
+    baseline: BaselineSettings
+    baseline_train: MixedLikelihoodSettings
+    baseline_finetune: CiderFinetuneSettings
     generate: GenerateSettings
+    judge: JudgeSettings
     evaluate: EvaluateSettings
 
     @model_validator(mode="after")

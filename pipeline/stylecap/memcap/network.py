@@ -55,11 +55,10 @@ class Memcap(nn.Module):
         if styles is None:
             return self.lstm.read(vectors, real)
         e_c, ids = mean_of(vectors, real), self.style_ids(styles)
-        m = self.memory(ids, e_c)
-        decoder = self.lstm.read(vectors, real, self.to_cells(m))
+        m = self.memory(ids, e_c) if self.settings.memory.enabled else torch.zeros_like(e_c)
         if self.settings.memory.every_step:
-            decoder.items = decoder.items._replace(mean=e_c + self.to_input(m) + self.style(ids))
-        return decoder
+            e_c = e_c + self.to_input(m) + self.style(ids)
+        return self.lstm.read(vectors, real, self.to_cells(m), e_c)
 
     def content_vectors(self, graphs: Sequence[SceneGraph]) -> Tensor:
         """e_c: the mean of each graph's vectors."""

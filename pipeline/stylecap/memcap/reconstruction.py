@@ -28,6 +28,7 @@ class Reconstruction(Task[Batch]):
         self.network, self.batch_size = network, size
         self.sentences, self.held_out = training, validation
         self.stylized = training[0].style != FACTUAL
+        self.remembers = self.stylized and network.settings.memory.enabled
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
         return Epoch(shuffled_batches(self.sentences, self.batch_size, rng))
@@ -38,13 +39,13 @@ class Reconstruction(Task[Batch]):
 
     @torch.no_grad()
     def after_step(self, batch: Batch) -> None:
-        if self.stylized:
+        if self.remembers:
             styles = self.network.style_ids([sentence.style for sentence in batch])
             self.network.memory.write(styles, *embed(self.network, batch))
 
     def slots_in_use(self) -> dict[str, float]:
         """How many of a style's slots are some validation sentence's first choice, on average."""
-        if not self.stylized:
+        if not self.remembers:
             return {}
         used: set[tuple[int, int]] = set()
         for batch in in_batches(self.held_out, BATCH_SIZE):

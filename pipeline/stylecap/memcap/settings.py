@@ -10,6 +10,7 @@ from stylecap.updown.settings import LstmSettings
 
 
 class MemorySettings(Settings):
+    enabled: bool
     slots: PositiveInt
     write: Literal["mean", "literal"]
     temperature: PositiveFloat

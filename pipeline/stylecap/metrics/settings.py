@@ -4,7 +4,8 @@ from typing import Literal
 
 from stylecap.settings import Settings
 
-Metric = Literal["bleu", "meteor", "rouge_l", "cider"]
+ContentMetric = Literal["bleu", "meteor", "rouge_l", "cider", "spice", "tuple_f"]
+Metric = Literal[ContentMetric, "cls", "cls_bert", "ppl"]
 
 
 class EvaluateSettings(Settings):

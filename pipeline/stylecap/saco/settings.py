@@ -1,19 +1,26 @@
-"""The settings of SACO: its losses, its network, and its two phases of training."""
+"""The settings of SACO: its losses, its network, and its training."""
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from stylecap.retrieval.settings import MiningSettings
 from stylecap.settings import Settings
-from stylecap.training.settings import LikelihoodSettings, SelfCriticalSettings
+from stylecap.training.settings import MixedLikelihoodSettings
 
 
 class SacoNetworkSettings(Settings):
     pretrained: str | None
     width: PositiveInt
     heads: PositiveInt
-    encoder_layers: PositiveInt
+    encoder_layers: NonNegativeInt
     decoder_layers: PositiveInt
     feed_forward: PositiveInt
     dropout: float = Field(ge=0, lt=1)
@@ -36,10 +43,5 @@ class SacoSettings(MiningSettings):
     network: SacoNetworkSettings
 
 
-class SacoTrainSettings(LikelihoodSettings):
-    factual_share: float | None = Field(ge=0, lt=1)
+class SacoTrainSettings(MixedLikelihoodSettings):
     anchor_share: float = Field(gt=0, le=1)
-
-
-class SacoFinetuneSettings(SelfCriticalSettings):
-    factual_share: float | None = Field(ge=0, lt=1)

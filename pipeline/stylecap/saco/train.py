@@ -22,7 +22,6 @@ from stylecap.retrieval.object_index import load_object_index, training_triplets
 from stylecap.saco.encoder import pooled_visual, style_feature
 from stylecap.saco.gpt2 import Gpt2Decoder
 from stylecap.saco.losses import comp, contrast, pointwise
-from stylecap.saco.mixing import mixed_batches, validation_styles
 from stylecap.saco.network import Saco
 from stylecap.saco.settings import SacoSettings, SacoTrainSettings
 from stylecap.store.files import write_json
@@ -31,6 +30,7 @@ from stylecap.store.manifest import Caption
 from stylecap.store.results import Request
 from stylecap.training.likelihood import Forced, caption_loss, force
 from stylecap.training.loop import train
+from stylecap.training.mixing import mixed_batches, stylized_validation
 from stylecap.training.references import CiderValidation
 from stylecap.training.run import Run
 from stylecap.training.task import Epoch, Task, Validation
@@ -177,8 +177,7 @@ def train_saco(
     triplets = training_triplets(captions)
     index = load_object_index(files.objects, files.rows, triplets)
     network = Saco.untrained(saco.network, triplets, grids)
-    styles = validation_styles(network.styles)
-    validation = CiderValidation([c for c in captions if c.style in styles], run.settings.val_size)
+    validation = stylized_validation(captions, network.styles, run.settings.val_size)
     task = SacoTraining(network, triplets, grids, index, validation, saco, settings)
     progress = train(task, settings, run)
     task.index.save(files.last)

@@ -10,6 +10,7 @@ cut is the style, and the rest is the content. Two things depart from the paper:
 """
 
 import math
+import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,7 +80,9 @@ def decompose_captions(
         if caption.style == FACTUAL:
             labels, steps = [0] * len(words), list[Step]()
         elif caption.id in trees and trees[caption.id].words == words:
-            labels, steps = decompose_sentence(trees[caption.id], factual, settings)
+            labels, steps = decompose_sentence(trees[caption.id], factual, settings.margin)
+            if settings.labels == "random":
+                labels, steps = shuffled_labels(trees[caption.id], labels), []
         else:
             raise StylecapError(f"no tree has the words of caption {caption.id}: parse it again")
         rows.append(Decomposition(caption.id, caption.style, caption.split, words, labels, steps))
@@ -87,7 +90,7 @@ def decompose_captions(
 
 
 def decompose_sentence(
-    tree: Tree, factual: TrigramModel, settings: DecomposeSettings
+    tree: Tree, factual: TrigramModel, margin: float
 ) -> tuple[list[int], list[Step]]:
     """Each word's label (1 for style), and the cuts that led there."""
     words = tree.words
@@ -106,13 +109,20 @@ def decompose_sentence(
                 continue
             after = factual.perplexity([words[i] for i in sorted(rest)])
             share = len(cut & scored) / (len(kept & scored) + 1)  # perplexity counts the end
-            gain = math.log(before / after) - settings.margin * share
+            gain = math.log(before / after) - margin * share
             if gain > best_gain:
                 best, best_gain = Step(sorted(cut), before, after), gain
         if best is None:
             return [int(i not in kept) for i in range(len(words))], steps
         steps.append(best)
         kept, before = kept.difference(best.cut), best.after
+
+
+def shuffled_labels(tree: Tree, labels: Sequence[int]) -> list[int]:
+    """Table 3's "w/o P": as many style words, drawn at random from all but the root."""
+    places = [i for i, token in enumerate(tree.tokens) if token.head != 0]
+    drawn = set(random.Random(" ".join(tree.words)).sample(places, sum(labels)))
+    return [int(i in drawn) for i in range(len(tree))]
 
 
 def write_decompositions(path: Path, rows: Iterable[Decomposition]) -> None:

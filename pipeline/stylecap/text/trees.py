@@ -51,6 +51,15 @@ class Tree:
             order += below[number]
         return order
 
+    def lifted(self, wanted: Sequence[bool]) -> "Tree":
+        """The tree with every word hung on its nearest wanted ancestor."""
+        nearest = {0: 0}  # the word itself, if it is wanted
+        for number in self.top_down():
+            nearest[number] = (
+                number if wanted[number - 1] else nearest[self.tokens[number - 1].head]
+            )
+        return Tree(tuple(replace(token, head=nearest[token.head]) for token in self.tokens))
+
     def keep(self, wanted: Sequence[bool]) -> "Tree":
         """The tree of the wanted words, renumbered. An unwanted word takes its subtree with it."""
         if len(wanted) != len(self):

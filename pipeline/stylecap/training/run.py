@@ -36,9 +36,11 @@ def resumable(
     wanted: Device,
     settings: Sequence[Settings],
     inputs: Sequence[Path],
+    name: str | None = None,
 ) -> Iterator[Run]:
-    """A seeded run, named after its `curves` folder, whose checkpoint lasts until the block ends.
+    """A seeded run whose checkpoint lasts until the block ends.
 
+    `name` is its section of the settings, where that is not the name of the `curves` folder.
     The checkpoint's name is a hash of the settings, the contents of `inputs` and the library's
     code, so a run can never pick up another's.
     """
@@ -55,7 +57,7 @@ def resumable(
     checkpoint = cache_root() / "checkpoints" / f"{curves.name}-{key}.npz"
     _sweep(checkpoint.parent)
     torch.manual_seed(training.seed)
-    yield Run(curves.name, training, device, bf16, checkpoint, curves)
+    yield Run(name or curves.name, training, device, bf16, checkpoint, curves)
     checkpoint.unlink(missing_ok=True)
 
 

@@ -1,10 +1,19 @@
 """The settings that every training phase has."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from stylecap.settings import Precision, Settings, Share
+
+FactualShare = Annotated[float | None, Field(ge=0, lt=1)]  # of an epoch; None takes them all
 
 
 class TrainingSettings(Settings):
@@ -37,3 +46,11 @@ class SelfCriticalSettings(PhaseSettings):
         if self.baseline == "mean" and self.samples < 2:
             raise ValueError("`baseline: mean` needs `samples` of at least 2")
         return self
+
+
+class MixedLikelihoodSettings(LikelihoodSettings):
+    factual_share: FactualShare
+
+
+class CiderFinetuneSettings(SelfCriticalSettings):
+    factual_share: FactualShare

@@ -21,11 +21,11 @@ class Items(NamedTuple):
     vectors: Tensor  # [rows, K, width]
     keys: Tensor  # [rows, K, attention]: W_va u
     real: Tensor  # [rows, K]
-    mean: Tensor  # [rows, width]: e_c
+    context: Tensor  # [rows, any width]: what every step is told, such as e_c
 
 
 class State(NamedTuple):
-    h1: Tensor  # [rows, hidden] each
+    h1: Tensor  # [rows, hidden] each; words are predicted from h2
     c1: Tensor
     h2: Tensor
     c2: Tensor
@@ -35,44 +35,84 @@ def mean_of(vectors: Tensor, real: Tensor) -> Tensor:
     return (vectors * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True).clamp(min=1)
 
 
-class TopDownLstm(nn.Module):
-    def __init__(self, settings: LstmSettings, vocabulary: Vocabulary, width: int) -> None:
+def retentive_cell(inputs: int, hidden: int) -> nn.LSTMCell:
+    """Starts by forgetting little, since a style or a photo may come only before the first word."""
+    cell = nn.LSTMCell(inputs, hidden)
+    nn.init.constant_(cell.bias_hh[hidden : 2 * hidden], FORGET_BIAS)
+    return cell
+
+
+class Attention(nn.Module):
+    def __init__(self, settings: LstmSettings, width: int) -> None:
         super().__init__()
-        self.vocabulary, hidden = vocabulary, settings.hidden
-        self.embedding = nn.Embedding(len(vocabulary), settings.embedding)
-        self.attention_lstm = nn.LSTMCell(hidden + width + settings.embedding, hidden)
-        self.language_lstm = nn.LSTMCell(hidden + width, hidden)
-        for cell in (self.attention_lstm, self.language_lstm):
-            # MemCap's style arrives only in the first cell state: start by forgetting little.
-            nn.init.constant_(cell.bias_hh[hidden : 2 * hidden], FORGET_BIAS)
         self.w_va = nn.Linear(width, settings.attention)
-        self.w_ha = nn.Linear(hidden, settings.attention, bias=False)
+        self.w_ha = nn.Linear(settings.hidden, settings.attention, bias=False)
         self.score = nn.Linear(settings.attention, 1, bias=False)
-        self.w_o = nn.Linear(hidden, len(vocabulary))
+
+    def items(self, vectors: Tensor, real: Tensor, context: Tensor) -> Items:
+        return Items(vectors, self.w_va(vectors), real, context)
+
+    def forward(self, items: Items, h: Tensor) -> Tensor:
+        """Eq. 5's weights, and Eq. 6's weighted sum: [rows, width]."""
+        scores = self.score(torch.tanh(items.keys + self.w_ha(h)[:, None])).squeeze(2)
+        gamma = scores.masked_fill(~items.real, -torch.inf).softmax(dim=1)  # [rows, K]
+        return (gamma[:, None] @ items.vectors).squeeze(1)
+
+
+class Lstm(nn.Module):
+    """The words in and out of a decoder whose `forward(words, items, state)` takes one step."""
+
+    def __init__(self, settings: LstmSettings, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+        self.embedding = nn.Embedding(len(vocabulary), settings.embedding)
+        self.w_o = nn.Linear(settings.hidden, len(vocabulary))
         self.dropout = nn.Dropout(settings.dropout)
 
-    def read(self, vectors: Tensor, real: Tensor, cells: Tensor | None = None) -> "LstmDecoder":
-        """`cells` [inputs, 2 * hidden] starts both cell states; without it they start at zero."""
-        zeros = torch.zeros(len(vectors), self.w_o.in_features, device=vectors.device)
-        c1, c2 = (zeros, zeros) if cells is None else cells.float().chunk(2, dim=1)
-        items = Items(vectors, self.w_va(vectors), real, mean_of(vectors, real))
-        return LstmDecoder(self, items, State(zeros, c1, zeros, c2))
+    def zero_state(self, rows: int) -> State:
+        return State(*self.w_o.weight.new_zeros(4, rows, self.w_o.in_features))
+
+
+class TopDownLstm(Lstm):
+    def __init__(
+        self, settings: LstmSettings, vocabulary: Vocabulary, width: int, style_width: int = 0
+    ) -> None:
+        super().__init__(settings, vocabulary)
+        hidden = settings.hidden
+        self.attention_lstm = retentive_cell(
+            hidden + width + style_width + settings.embedding, hidden
+        )
+        self.language_lstm = retentive_cell(hidden + width, hidden)
+        self.attention = Attention(settings, width)
+
+    def read(
+        self,
+        vectors: Tensor,
+        real: Tensor,
+        cells: Tensor | None = None,
+        context: Tensor | None = None,
+    ) -> "LstmDecoder":
+        """`cells` [inputs, 2 * hidden] starts both cell states, and `context` stands in for e_c."""
+        state = self.zero_state(len(vectors))
+        if cells is not None:
+            c1, c2 = cells.float().chunk(2, dim=1)
+            state = state._replace(c1=c1, c2=c2)
+        context = mean_of(vectors, real) if context is None else context
+        return LstmDecoder(self, self.attention.items(vectors, real, context), state)
 
     def forward(self, words: Tensor, items: Items, state: State) -> State:
         """One step, given the embeddings of the previous `words` [rows, embedding]."""
-        x1 = torch.cat([state.h2, items.mean, words], dim=1)
+        x1 = torch.cat([state.h2, items.context, words], dim=1)
         h1, c1 = self.attention_lstm(x1, (state.h1, state.c1))  # Eq. 5
-        scores = self.score(torch.tanh(items.keys + self.w_ha(h1)[:, None])).squeeze(2)
-        gamma = scores.masked_fill(~items.real, -torch.inf).softmax(dim=1)  # [rows, K]
-        attended = (gamma[:, None] @ items.vectors).squeeze(1)  # Eq. 6
-        h2, c2 = self.language_lstm(torch.cat([h1, attended], dim=1), (state.h2, state.c2))
+        x2 = torch.cat([h1, self.attention(items, h1)], dim=1)
+        h2, c2 = self.language_lstm(x2, (state.h2, state.c2))  # Eq. 6
         return State(h1, c1, h2, c2)
 
 
 class LstmDecoder:
     """The LSTMs with a batch of inputs to attend to. It is its own kind of cursor."""
 
-    def __init__(self, lstm: TopDownLstm, items: Items, state: State) -> None:
+    def __init__(self, lstm: Lstm, items: Items, state: State) -> None:
         self.lstm, self.items, self.state = lstm, items, state
         self.vocabulary, self.device = lstm.vocabulary, items.vectors.device
 

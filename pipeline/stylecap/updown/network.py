@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from stylecap.store.manifest import FACTUAL
@@ -26,6 +26,17 @@ The terms of the training data, and of that model, apply to this one.
 """
 
 
+class Projection(nn.Module):
+    """Standardises each photo's vectors, and maps them to the LSTMs' width."""
+
+    def __init__(self, settings: LstmSettings, width: int) -> None:
+        super().__init__()
+        self.linear, self.dropout = nn.Linear(width, settings.hidden), nn.Dropout(settings.dropout)
+
+    def forward(self, vectors: Tensor) -> Tensor:  # [photos, K, width]
+        return self.dropout(self.linear(F.layer_norm(vectors.float(), vectors.shape[1:])).relu())
+
+
 class UpDown(nn.Module):
     def __init__(
         self, settings: LstmSettings, vocabulary: Vocabulary, source: Mapping[str, Any], width: int
@@ -33,9 +44,7 @@ class UpDown(nn.Module):
         super().__init__()
         self.settings, self.vocabulary = settings, vocabulary
         self.source, self.width = source, width  # how its inputs are made
-        self.project = nn.Sequential(
-            nn.Linear(width, settings.hidden), nn.ReLU(), nn.Dropout(settings.dropout)
-        )
+        self.project = Projection(settings, width)
         self.lstm = TopDownLstm(settings, vocabulary, settings.hidden)
 
     def read(self, seen: Seen) -> LstmDecoder:
@@ -43,8 +52,7 @@ class UpDown(nn.Module):
         vectors, counts = (torch.from_numpy(part).to(device) for part in seen)
         # A photo in which nothing was found still attends to one empty region.
         real = torch.arange(vectors.shape[1], device=device) < counts.clamp(min=1)[:, None]
-        standardised = F.layer_norm(vectors.float(), vectors.shape[1:])
-        return self.lstm.read(self.project(standardised), real)
+        return self.lstm.read(self.project(vectors), real)
 
     def save(self, folder: Path) -> None:
         config = {

@@ -13,10 +13,11 @@ def content_graphs(
     trees: Mapping[str, Tree], labels: Mapping[str, Sequence[int]]
 ) -> dict[str, SceneGraph]:
     """For each id in `labels`, the graph of the sentence's content: the words labelled 0."""
-    return {
-        name: scene_graph(trees[name].keep([label == 0 for label in labels[name]]))
-        for name in track(labels, "scene graphs", "captions")
-    }
+    graphs = {}
+    for name in track(labels, "scene graphs", "captions"):
+        content = [label == 0 for label in labels[name]]
+        graphs[name] = scene_graph(trees[name].lifted(content).keep(content))
+    return graphs
 
 
 def sentence_graphs(parser: Parser, texts: Sequence[str]) -> list[SceneGraph]:

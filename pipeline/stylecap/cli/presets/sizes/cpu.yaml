@@ -59,7 +59,7 @@ memcap:
     dropout: 0.3
     min_count: 3
   memory:
-    every_step: True
+    every_step: true
 memcap_pretrain:
   graphs: caption
   epochs: 4
@@ -84,9 +84,36 @@ memcap_finetune:
   weight_decay: 0.01
   samples: 4
   baseline: mean
-  rival_styles: True
+  rival_styles: true
+baseline:
+  network:
+    embedding: 256
+    hidden: 384
+    attention: 128
+    dropout: 0.3
+    min_count: 3
+baseline_train:
+  epochs: 10
+  batch_size: 80
+  learning_rate: 0.002
+  label_smoothing: 0.1
+  factual_share: 0.5
+baseline_finetune:
+  epochs: 1
+  batch_size: 40
+  learning_rate: 0.00001
+  samples: 5
+  baseline: mean
+  factual_share: 0.1
 generate:
+  baseline:
+    length_penalty: 2.0
   saco:
     length_penalty: 2.0
   memcap:
     length_penalty: 4.0
+judge:
+  model: google/bert_uncased_L-2_H-128_A-2
+  learning_rate: 0.0003
+evaluate:
+  metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]

@@ -1,5 +1,5 @@
 # The papers' set-up, for a GPU. MemCap's paper gives no batch sizes, epochs or dropout, nor
-# Up-Down's schedule: those are ours.
+# Up-Down's schedule, and SACO's gives none of its baselines' settings: those are ours.
 device: cuda
 features:
   backbone: resnext101_32x8d.fb_wsl_ig1b_ft_in1k
@@ -60,7 +60,7 @@ memcap:
     dropout: 0.5
     min_count: 3
   memory:
-    every_step: False
+    every_step: false
 memcap_pretrain:
   graphs: image
   epochs: 20
@@ -85,9 +85,36 @@ memcap_finetune:
   weight_decay: 0.0
   samples: 1
   baseline: greedy
-  rival_styles: False
+  rival_styles: false
+baseline:
+  network:
+    embedding: 512
+    hidden: 512
+    attention: 512
+    dropout: 0.5
+    min_count: 5
+baseline_train:
+  epochs: 10
+  batch_size: 128
+  learning_rate: 0.0005
+  label_smoothing: 0.0
+  factual_share: null
+baseline_finetune:
+  epochs: 3
+  batch_size: 128
+  learning_rate: 0.00001
+  samples: 1
+  baseline: greedy
+  factual_share: null
 generate:
+  baseline:
+    length_penalty: 1.0
   saco:
     length_penalty: 1.0
   memcap:
     length_penalty: 1.0
+judge:
+  model: google-bert/bert-base-uncased
+  learning_rate: 0.00002
+evaluate:
+  metrics: [bleu, meteor, rouge_l, cider, spice, tuple_f, cls, cls_bert, ppl]

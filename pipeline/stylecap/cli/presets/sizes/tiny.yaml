@@ -59,7 +59,7 @@ memcap:
     dropout: 0.1
     min_count: 1
   memory:
-    every_step: True
+    every_step: true
 memcap_pretrain:
   graphs: caption
   epochs: 8
@@ -84,9 +84,36 @@ memcap_finetune:
   weight_decay: 0.01
   samples: 3
   baseline: greedy
-  rival_styles: True
+  rival_styles: true
+baseline:
+  network:
+    embedding: 64
+    hidden: 96
+    attention: 48
+    dropout: 0.1
+    min_count: 1
+baseline_train:
+  epochs: 12
+  batch_size: 24
+  learning_rate: 0.004
+  label_smoothing: 0.0
+  factual_share: 0.25
+baseline_finetune:
+  epochs: 1
+  batch_size: 24
+  learning_rate: 0.0001
+  samples: 3
+  baseline: greedy
+  factual_share: 0.25
 generate:
+  baseline:
+    length_penalty: 2.0
   saco:
     length_penalty: 2.0
   memcap:
     length_penalty: 4.0
+judge:
+  model: google/bert_uncased_L-2_H-128_A-2
+  learning_rate: 0.001
+evaluate:
+  metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stylecap.retrieval.index import Rows
-from stylecap.store.manifest import FACTUAL
+from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.results import Request
+from stylecap.training.references import CiderValidation
+
+Rows = NDArray[np.int64]
 
 
 def mixed_batches(
@@ -26,6 +29,9 @@ def mixed_batches(
     return np.split(rows, range(size, len(rows), size))
 
 
-def validation_styles(styles: Sequence[str]) -> set[str]:
+def stylized_validation(
+    captions: Sequence[Caption], styles: Sequence[str], size: int
+) -> CiderValidation:
     """Checkpoints are chosen on the stylized captions, if there are any."""
-    return set(styles) - {FACTUAL} or {FACTUAL}
+    chosen = set(styles) - {FACTUAL} or {FACTUAL}
+    return CiderValidation([caption for caption in captions if caption.style in chosen], size)

@@ -1,34 +1,43 @@
-"""SACO's second phase (Eq. 16): self-critical training on CIDEr."""
+"""Self-critical training on CIDEr (SACO's Eq. 16), for any network that reads photos in a style."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 from torch import Tensor
 
-from stylecap.retrieval.index import Rows
-from stylecap.saco.mixing import mixed_batches, validation_styles
-from stylecap.saco.network import Saco
-from stylecap.saco.settings import SacoFinetuneSettings
-from stylecap.store.grids import Grids
+from stylecap.decoding.decoder import Decoder
+from stylecap.store.grids import Grid, Grids
 from stylecap.store.manifest import Caption
+from stylecap.store.results import Request
 from stylecap.training.loop import train
-from stylecap.training.references import CiderReward, CiderValidation, references_of
+from stylecap.training.mixing import Rows, mixed_batches, stylized_validation
+from stylecap.training.references import CiderReward, references_of
 from stylecap.training.run import Run
 from stylecap.training.self_critical import Reward, self_critical_terms
+from stylecap.training.settings import CiderFinetuneSettings
 from stylecap.training.task import Epoch, Task, Validation
 
 Batch = tuple[Rows, int]  # photos with styles, and a seed for their crops
 
 
-class SacoFinetuning(Task[Batch]):
+class PhotoNetwork(Protocol):
+    """A torch module that captions photos in a style."""
+
+    styles: list[str]
+
+    def read(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> Decoder: ...
+
+
+class CiderFinetuning(Task[Batch]):
     starts_trained = True
 
     def __init__(
         self,
-        network: Saco,
+        network: PhotoNetwork,
         captions: Sequence[Caption],
         grids: Grids,
-        settings: SacoFinetuneSettings,
+        settings: CiderFinetuneSettings,
         val_size: int,
     ) -> None:
         super().__init__()
@@ -36,8 +45,7 @@ class SacoFinetuning(Task[Batch]):
         self.weights = {"policy": 1.0}
         references = references_of(caption for caption in captions if caption.split == "train")
         self.requests, self.cider = list(references), CiderReward(references)
-        styles = validation_styles(network.styles)
-        self.validation = CiderValidation([c for c in captions if c.style in styles], val_size)
+        self.validation = stylized_validation(captions, network.styles, val_size)
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
         settings = self.settings
@@ -47,7 +55,7 @@ class SacoFinetuning(Task[Batch]):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         rows, crop_seed = batch
         requests = [self.requests[row] for row in rows]
-        self.network.eval()  # dropout would make the gradient another policy's than the samples'
+        self.eval()  # dropout would make the gradient another policy's than the samples'
         grids = self.grids.of(requests, np.random.default_rng(crop_seed))
         decoder = self.network.read(requests, grids)
         return self_critical_terms(decoder, requests, {"cider": Reward(self.cider)}, self.settings)
@@ -56,11 +64,11 @@ class SacoFinetuning(Task[Batch]):
         return self.validation(lambda batch: self.network.read(batch, self.grids.of(batch)))
 
 
-def finetune_saco(
-    network: Saco,
+def finetune_on_cider(
+    network: PhotoNetwork,
     captions: Sequence[Caption],
     grids: Grids,
-    settings: SacoFinetuneSettings,
+    settings: CiderFinetuneSettings,
     run: Run,
 ) -> None:
-    train(SacoFinetuning(network, captions, grids, settings, run.settings.val_size), settings, run)
+    train(CiderFinetuning(network, captions, grids, settings, run.settings.val_size), settings, run)

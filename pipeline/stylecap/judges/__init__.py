@@ -1,0 +1,1 @@
+"""A fine-tuned BERT that judges the style of a sentence, as in SACO's `cls`."""

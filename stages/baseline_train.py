@@ -1,0 +1,24 @@
+"""Trains one of the LSTM baselines on the caption loss."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.baselines.settings import Kind
+from stylecap.baselines.train import train_baseline
+from stylecap.store.grids import Grids
+from stylecap.store.manifest import read_captions
+from stylecap.training.run import resumable
+
+
+def main(params: Params, method: Kind) -> None:
+    captions, grids = Path("data/prepared/captions.jsonl"), Path("data/features/grid.h5")
+    curves = Path(f"reports/baseline_train/{method}")
+    settings, inputs = (params.baseline, params.baseline_train), [captions, grids]
+    name = "baseline_train"
+    with resumable(curves, params.training, params.device, settings, inputs, name) as run:
+        network = train_baseline(method, read_captions(captions), Grids(grids), *settings, run)
+        network.save(Path(f"models/baseline_train/{method}"))
+
+
+if __name__ == "__main__":
+    run_stage(main)
