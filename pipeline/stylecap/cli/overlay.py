@@ -41,7 +41,7 @@ class ParamsFile:
         self._document = read_yaml(path, _round_trip())
         if not isinstance(self._document, Mapping):
             raise InputError(path, "it holds no settings")
-        self._before = dict(_leaves(self.values()))
+        self._before = dict(leaves(self.values()))
 
     def overlay(self, values: Mapping[str, Any]) -> None:
         _overlay(self._document, values)
@@ -56,7 +56,7 @@ class ParamsFile:
         return YAML(typ="safe", pure=True).load(self.text())
 
     def changes(self) -> list[Change]:
-        after = _leaves(self.values())
+        after = leaves(self.values())
         return [(key, old, new) for key, new in after if (old := self._before.get(key)) != new]
 
 
@@ -91,9 +91,10 @@ def _keep_gap(section: Any, key: str) -> None:
         comment.value, comment.column = f" {comment.value}", 0
 
 
-def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value of nested mappings, under its dotted key."""
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
+            yield from leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
