@@ -1,4 +1,4 @@
-"""Fits a classifier for each style, against factual text."""
+"""Fits a classifier for each style, against factual text or else the other styles."""
 
 from pathlib import Path
 
@@ -6,12 +6,10 @@ from stages import Params, run_stage
 from stylecap.store.files import write_json
 from stylecap.store.manifest import read_captions
 from stylecap.text.classifier import train_classifiers
-from stylecap.text.corpus import styles_to_learn
 
 
 def main(params: Params) -> None:
     captions = read_captions(Path("data/prepared/captions.jsonl"))
-    styles_to_learn(captions, params.memcap.styles)  # fails now, not after Up-Down has trained
     accuracies = train_classifiers(captions, Path("models/classifiers"))
     write_json(Path("reports/classifiers/metrics.json"), accuracies)
 

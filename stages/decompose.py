@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.store.manifest import FACTUAL, read_captions
-from stylecap.text.corpus import require_factual_text
+from stylecap.text.corpus import styles_to_learn
 from stylecap.text.decompose import decompose_captions, write_decompositions
 from stylecap.text.language_models import load_language_model
 from stylecap.text.trees import read_trees
@@ -12,7 +12,7 @@ from stylecap.text.trees import read_trees
 
 def main(params: Params) -> None:
     captions = read_captions(Path("data/prepared/captions.jsonl"))
-    require_factual_text(captions)
+    styles_to_learn(captions, params.memcap.styles)  # fails now, not after Up-Down has trained
     trees = read_trees(Path("data/parses/captions.conllu"))
     factual = load_language_model(Path("data/lm"), FACTUAL)
     rows = decompose_captions(captions, trees, factual, params.decompose)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 
 from stylecap.errors import InputError, StylecapError
@@ -67,9 +68,18 @@ def test_factual_text_alone_gives_no_classifier(tmp_path):
     assert StyleClassifier.load(tmp_path).styles == []
 
 
-def test_no_factual_text_says_what_memcap_needs(tmp_path):
-    with pytest.raises(StylecapError, match=r"MemCap needs factual.*methods\.memcap: \[\]"):
-        train_classifiers(captions("fond", [], 5) + captions("factual", [], 5, "test"), tmp_path)
+def test_without_factual_text_each_style_stands_against_the_others(tmp_path):
+    words = {"fond": ["love"], "glum": ["rain"], "wry": ["alas"]}
+    training = [c for style, extra in words.items() for c in captions(style, extra, 30)]
+    train_classifiers(training, tmp_path)
+    classifier, texts = StyleClassifier.load(tmp_path), [c.text for c in training]
+    expected = make_pipeline(
+        CountVectorizer(ngram_range=(1, 2), binary=True, token_pattern=r"\S+"),
+        OneVsRestClassifier(LogisticRegression(class_weight="balanced")),
+    ).fit(texts, [c.style for c in training])
+    assert classifier.styles == list(words)
+    found = classifier.log_odds([text.split() for text in texts])
+    assert found == pytest.approx(expected.decision_function(texts), abs=1e-3)
 
 
 def test_damaged_weights_are_refused(tmp_path):

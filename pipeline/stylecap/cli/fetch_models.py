@@ -13,6 +13,7 @@ def fetch_models() -> None:
 
     import torch
 
+    from stylecap.judges.bert import BertJudge
     from stylecap.saco.gpt2 import pretrained_gpt2, pretrained_vocabulary
     from stylecap.text.parsing import load_parser
     from stylecap.vision.backbone import Backbone
@@ -28,7 +29,10 @@ def fetch_models() -> None:
         log.info("saco.network.pretrained: %s", decoder)
         pretrained_vocabulary(decoder)
         pretrained_gpt2(decoder)
-    if params.methods.memcap:
+    if params.methods.memcap or "tuple_f" in params.evaluate.metrics:
         log.info("parse.model: %s", params.parse.model)
         load_parser(params.parse)
+    if judge := params.judge.model:
+        log.info("judge.model: %s", judge)
+        BertJudge.pretrained(judge, styles=["one", "another"])
     print("The models are in the caches: `dvc repro` now needs no network.")

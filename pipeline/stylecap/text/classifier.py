@@ -1,13 +1,15 @@
 """MemCap's style classifier: for each style, a logistic regression against factual text.
 
-Its features are the words and word pairs that a sentence contains.
+Its features are the words and word pairs that a sentence contains. Where the data have no factual
+text, as in PERSONALITY-CAPTIONS, each style stands against the others instead.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from safetensors import SafetensorError
@@ -17,34 +19,38 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.progress import track
 from stylecap.store.files import atomic, check_stamp, read_json, stamp, write_json
 from stylecap.store.manifest import FACTUAL, Caption
-from stylecap.text.corpus import require_factual_text, sentences_by_style
+from stylecap.text.corpus import sentences_by_style
 
 FORMAT, VERSION = "style classifier", 1
 CONFIG, WEIGHTS = "classifier.json", "classifier.safetensors"
 # These two bound the time and size of a run with hundreds of styles and all of COCO.
-MAX_FACTUAL = 50_000
+MAX_BACKGROUND = 50_000
 MAX_FEATURES = 100_000
 
 Sentences = Sequence[Sequence[str]]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class StyleClassifier:
-    styles: list[str]
+    styles: list[str]  # the factual one, if the data have it, is a row of zeros
     columns: dict[str, int]  # for each feature
     weights: np.ndarray  # [styles, features]
     biases: np.ndarray  # [styles]
 
+    def log_odds(self, sentences: Sentences) -> np.ndarray:
+        """[sentences, styles]"""
+        log_odds = np.empty((len(sentences), len(self.styles)))
+        for i, words in enumerate(sentences):
+            log_odds[i] = self.weights[:, _active(words, self.columns)].sum(axis=1) + self.biases
+        return log_odds
+
     def is_styled(self, sentences: Sentences, style: str, rivals: Sequence[str] = ()) -> np.ndarray:
         """Whether each sentence reads as `style` rather than as factual or any of the `rivals`."""
         if unknown := {style, *rivals} - set(self.styles):
-            known = ", ".join(self.styles) or "none"
+            known = ", ".join(name for name in self.styles if name != FACTUAL) or "none"
             raise StylecapError(f"no classifier for the style `{min(unknown)}`; there are: {known}")
-        rows = [self.styles.index(name) for name in (style, *rivals)]
-        log_odds = np.empty((len(sentences), len(rows)))  # against factual text
-        for i, words in enumerate(sentences):
-            active = self.weights[:, _active(words, self.columns)]
-            log_odds[i] = (active.sum(axis=1) + self.biases)[rows]
+        log_odds = self.log_odds(sentences)[:, [self.styles.index(s) for s in (style, *rivals)]]
         return (log_odds[:, 0] > 0) & (log_odds[:, 0] >= log_odds.max(axis=1))
 
     def save(self, folder: Path) -> None:
@@ -73,14 +79,12 @@ def train_classifiers(captions: Sequence[Caption], folder: Path) -> dict[str, di
     `recall` is the share of the style's captions that are called styled, `specificity` the share
     of factual ones that are not, and `accuracy` their mean. Each needs such captions to exist.
     """
-    require_factual_text(captions)
-    training = sentences_by_style(captions, "train")
-    classifier = _fit(_spread(training.pop(FACTUAL), MAX_FACTUAL), training)
+    classifier = _fit(sentences_by_style(captions, "train"))
     classifier.save(folder)
 
     validation = sentences_by_style(captions, "val")
     figures = {}
-    for style in classifier.styles:
+    for style in (style for style in classifier.styles if style != FACTUAL):
         found = {}
         for name, source in (("recall", style), ("specificity", FACTUAL)):
             if source in validation:
@@ -90,15 +94,23 @@ def train_classifiers(captions: Sequence[Caption], folder: Path) -> dict[str, di
     return figures
 
 
-def _fit(factual: Sentences, stylized: dict[str, list[list[str]]]) -> StyleClassifier:
+def _fit(training: Mapping[str, Sentences]) -> StyleClassifier:
+    if len(training) < 2:
+        return StyleClassifier([], {}, np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
+
     # Imported here, since they take a second and predicting needs neither.
     from scipy import sparse
     from sklearn.linear_model import LogisticRegression
     from threadpoolctl import threadpool_limits
 
+    stylized = {style: sentences for style, sentences in training.items() if style != FACTUAL}
+    sources = [FACTUAL] if FACTUAL in training else list(training)
+    background = _spread([(s, words) for s in sources for words in training[s]], MAX_BACKGROUND)
+    owners = np.array([style for style, _ in background])
+    plain = [words for _, words in background]
     counts = Counter(
         feature
-        for sentences in (factual, *stylized.values())
+        for sentences in (plain, *stylized.values())
         for words in sentences
         for feature in _features(words)
     )
@@ -111,16 +123,18 @@ def _fit(factual: Sentences, stylized: dict[str, list[list[str]]]) -> StyleClass
         entries = (np.ones(starts[-1]), [column for row in rows for column in row], starts)
         return sparse.csr_matrix(entries, shape=(len(rows), len(columns)))
 
-    weights = np.zeros((len(stylized), len(columns)), np.float32)
-    biases = np.zeros(len(stylized), np.float32)
-    plain = matrix(factual)
-    for row, sentences in enumerate(track(stylized.values(), "classifiers", "styles")):
-        labels = np.repeat([0, 1], [len(factual), len(sentences)])
-        with threadpool_limits(1):  # the same bytes with any number of cores
+    styles = list(training)
+    weights = np.zeros((len(styles), len(columns)), np.float32)
+    biases = np.zeros(len(styles), np.float32)
+    rows = matrix(plain)
+    with threadpool_limits(1):  # the same bytes with any number of cores
+        for style, sentences in track(stylized.items(), "classifiers", "styles"):
+            against, row = rows[owners != style], styles.index(style)
+            labels = np.repeat([0, 1], [against.shape[0], len(sentences)])
             model = LogisticRegression(class_weight="balanced", max_iter=1000)
-            model.fit(sparse.vstack([plain, matrix(sentences)]), labels)
-        weights[row], biases[row] = model.coef_[0], model.intercept_[0]
-    return StyleClassifier(list(stylized), columns, weights, biases)
+            model.fit(sparse.vstack([against, matrix(sentences)]), labels)
+            weights[row], biases[row] = model.coef_[0], model.intercept_[0]
+    return StyleClassifier(styles, columns, weights, biases)
 
 
 def _features(sentence: Sequence[str]) -> set[str]:
@@ -132,7 +146,7 @@ def _active(words: Sequence[str], columns: dict[str, int]) -> list[int]:
     return sorted(columns[feature] for feature in _features(words) if feature in columns)
 
 
-def _spread(sentences: Sentences, limit: int) -> Sentences:
+def _spread(sentences: Sequence[T], limit: int) -> list[T]:
     """At most `limit` of them, evenly spaced."""
     count = min(limit, len(sentences))
     return [sentences[i * len(sentences) // count] for i in range(count)]

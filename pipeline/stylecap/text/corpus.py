@@ -12,6 +12,7 @@ NEEDS_FACTUAL_TEXT = (
     f"training split has none. Add plain descriptions with the style `{FACTUAL}`, or "
     "switch MemCap off with `methods.memcap: []` in params.yaml."
 )
+NEEDS_TWO_STYLES = "a judge needs training text in two styles or more"
 
 
 def sentences_by_style(captions: Iterable[Caption], split: Split) -> dict[str, list[list[str]]]:

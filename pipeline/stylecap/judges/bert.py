@@ -1,0 +1,90 @@
+"""BERT with one output for each style, and its folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
+
+from stylecap.errors import InputError, UnavailableError
+from stylecap.hardware import find_device
+from stylecap.pretrained import from_hub
+from stylecap.progress import track
+from stylecap.settings import Device
+from stylecap.store.files import check_stamp, read_json, stamp, write_json
+
+FORMAT, VERSION = "judge", 1
+ABOUT, VOCABULARY = "judge.json", "tokenizer.json"
+MAX_TOKENS = 64
+BATCH_SIZE = 128
+
+Sentences = Sequence[Sequence[str]]
+
+
+class BertJudge(nn.Module):
+    """Reads bare lower-case words, so that a data set's punctuation cannot give its style away."""
+
+    def __init__(self, bert: PreTrainedModel, tokenizer: Tokenizer, styles: Sequence[str]) -> None:
+        super().__init__()
+        self.bert, self.tokenizer, self.styles = bert, tokenizer, list(styles)
+
+    @classmethod
+    def pretrained(cls, name: str, styles: Sequence[str]) -> "BertJudge":
+        """The published encoder under a fresh output layer."""
+
+        def load(name: str) -> "BertJudge":
+            bert = AutoModelForSequenceClassification.from_pretrained(
+                name, id2label=dict(enumerate(styles)), ignore_mismatched_sizes=True
+            )
+            wrapper = AutoTokenizer.from_pretrained(name)
+            if len(wrapper) <= len(wrapper.all_special_tokens):
+                raise LookupError("its vocabulary is missing")  # transformers makes an empty one up
+            tokenizer = wrapper.backend_tokenizer
+            tokenizer.enable_truncation(MAX_TOKENS)
+            tokenizer.enable_padding(pad_id=wrapper.pad_token_id, pad_token=wrapper.pad_token)
+            return cls(bert, tokenizer, styles)
+
+        return from_hub(name, "judge.model", load)
+
+    def forward(self, sentences: Sentences) -> Tensor:
+        """Logits, [sentences, styles]."""
+        encoded = self.tokenizer.encode_batch_fast([" ".join(words) for words in sentences])
+        tokens = torch.tensor([row.ids for row in encoded], device=self.bert.device)
+        real = torch.tensor([row.attention_mask for row in encoded], device=self.bert.device)
+        return self.bert(input_ids=tokens, attention_mask=real).logits.float()
+
+    @torch.no_grad()
+    def log_odds(self, sentences: Sentences) -> np.ndarray:
+        """[sentences, styles]. Sentences of like length are read together."""
+        order = np.argsort([len(words) for words in sentences], kind="stable")
+        logits = np.empty((len(sentences), len(self.styles)))
+        for start in track(range(0, len(order), BATCH_SIZE), "BERT", "batches"):
+            rows = order[start : start + BATCH_SIZE]
+            logits[rows] = self([sentences[row] for row in rows]).cpu().numpy()
+        return logits
+
+    def save(self, folder: Path) -> None:
+        self.bert.save_pretrained(folder)
+        self.tokenizer.save(str(folder / VOCABULARY))
+        write_json(folder / ABOUT, stamp(FORMAT, VERSION) | {"styles": self.styles})
+
+    @classmethod
+    def load(cls, folder: Path, device: Device) -> "BertJudge":
+        about = read_json(folder / ABOUT)
+        check_stamp(folder / ABOUT, about, FORMAT, VERSION)
+        if "unavailable" in about:
+            raise UnavailableError(about["unavailable"])
+        try:
+            bert = AutoModelForSequenceClassification.from_pretrained(folder)
+            tokenizer = Tokenizer.from_file(str(folder / VOCABULARY))
+        except Exception as error:  # transformers and tokenizers share no base class
+            raise InputError(folder, f"the judge is damaged ({error})") from error
+        return cls(bert, tokenizer, about["styles"]).to(find_device(device)).eval()
+
+
+def save_no_judge(folder: Path, reason: str) -> None:
+    """A folder that says why there is none, since DVC wants the stage's output either way."""
+    write_json(folder / ABOUT, stamp(FORMAT, VERSION) | {"unavailable": reason})
