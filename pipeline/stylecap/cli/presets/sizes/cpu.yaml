@@ -21,7 +21,7 @@ saco:
     cell_dropout: 0.5
     min_count: 3
 saco_train:
-  epochs: 10
+  epochs: 8
   batch_size: 80
   learning_rate: 0.002
   label_smoothing: 0.1
@@ -93,7 +93,7 @@ baseline:
     dropout: 0.3
     min_count: 3
 baseline_train:
-  epochs: 10
+  epochs: 8
   batch_size: 80
   learning_rate: 0.002
   label_smoothing: 0.1
