@@ -165,11 +165,20 @@ stages:
       deps:
         - data/prepared  # the folder, since DVC warns of skipped.jsonl when it is empty
         - reports/${item}/captions
+        - data/lm
+        - models/classifiers
+        - models/judge
         - stages/evaluate.py
+        - pipeline/stylecap/judges
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
-      params: [evaluate, generate.split]
+        - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/pretrained.py
+      params: [evaluate, generate.split, parse, device]
+      outs:
+        - reports/${item}/details.json
+        - reports/${item}/items.npz
       metrics:
         - reports/${item}/metrics.json
 

@@ -19,6 +19,7 @@ from statistics import fmean
 import spacy
 from spacy.tokens import Doc
 
+from stylecap.metrics.tuples import Tuples, f1, graph_tuples
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.parsers.spacy_models import find_model
@@ -27,7 +28,6 @@ from stylecap.text.settings import ParseSettings
 from stylecap.text.trees import read_trees
 from stylecap.text.words import split_words
 
-Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
 TAGS = {1: ["NOUN"], 2: ["NOUN", "VERB"], 3: ["NOUN", "VERB", "NOUN"]}
 
 
@@ -50,11 +50,6 @@ def reference_tuples(graph: str) -> Tuples:
         elif rest:
             tuples |= {(first, " ".join(rest[:-1]), rest[-1]), (rest[-1],)}
     return tuples
-
-
-def graph_tuples(graph: SceneGraph) -> Tuples:
-    named = graph.named()
-    return {(o,) for o in graph.objects} | set(map(tuple, named["attributes"] + named["relations"]))
 
 
 @cache
@@ -81,10 +76,6 @@ def lemmatised(tuples: Tuples) -> Tuples:
         )
         for labels in tuples
     }
-
-
-def f1(found: Tuples, wanted: Tuples) -> float:
-    return 2 * len(found & wanted) / (len(found) + len(wanted)) if found or wanted else 1.0
 
 
 def tuple_scores(graphs: Iterable[SceneGraph], references: Iterable[Tuples]) -> dict[str, float]:

@@ -1,19 +1,34 @@
-"""Scores one method's captions against the references."""
+"""Scores one model's captions against the references."""
 
+from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.metrics.evaluate import evaluate_captions
-from stylecap.store.files import write_json
+from stylecap.metrics.evaluate import Instruments, evaluate_captions
+from stylecap.metrics.style import Judge
 from stylecap.store.manifest import read_captions, read_skipped
+from stylecap.text.classifier import StyleClassifier
+from stylecap.text.language_models import load_language_model
+from stylecap.text.parsing import load_parser
 
 
 def main(params: Params, method: str) -> None:
+    def load_bert() -> Judge:
+        from stylecap.judges.bert import BertJudge  # only now, since it brings in torch
+
+        return BertJudge.load(Path("models/judge"), params.device)
+
+    instruments = Instruments(
+        partial(load_parser, params.parse),
+        {"cls": partial(StyleClassifier.load, Path("models/classifiers")), "cls_bert": load_bert},
+        partial(load_language_model, Path("data/lm")),
+    )
     prepared, folder = Path("data/prepared"), Path(f"reports/{method}/captions")
     captions = read_captions(prepared / "captions.jsonl")
     skipped = read_skipped(prepared / "skipped.jsonl")
-    scores = evaluate_captions(folder, captions, skipped, params.evaluate, params.generate.split)
-    write_json(Path(f"reports/{method}/metrics.json"), scores)
+    split = params.generate.split
+    evaluation = evaluate_captions(folder, captions, skipped, params.evaluate, split, instruments)
+    evaluation.save(Path(f"reports/{method}"))
 
 
 if __name__ == "__main__":

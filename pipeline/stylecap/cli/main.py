@@ -2,7 +2,7 @@
 
 import typer
 
-from stylecap.cli import cache, caption, check, fetch, parse, sweep, use
+from stylecap.cli import cache, caption, check, compare, doctor, fetch, parse, score, sweep, use
 from stylecap.cli.console import quieten_libraries, speaking_plainly
 
 app = typer.Typer(
@@ -11,7 +11,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (use.use, check.check, fetch.fetch, caption.caption, parse.parse, sweep.sweep):
+for command in (
+    use.use,
+    check.check,
+    fetch.fetch,
+    doctor.doctor,
+    caption.caption,
+    parse.parse,
+    score.score,
+    compare.compare,
+    sweep.sweep,
+):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
 

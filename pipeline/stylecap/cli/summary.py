@@ -1,5 +1,8 @@
 """What `make repro` ends with: the scores, where things are, and what to type next."""
 
+import shlex
+import textwrap
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rich.console import Console
@@ -7,12 +10,29 @@ from rich.table import Table
 
 from stylecap.cli.console import speaking_plainly
 from stylecap.cli.params import load_params
-from stylecap.store.files import read_json
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.metrics.resampling import CONFIDENCE
+from stylecap.metrics.tally import POOLED
+
+WIDTH = 80
+MOST_ROWS = 12  # with more styles, only the pooled row is shown
+COLUMNS = (
+    "bleu1",
+    "bleu4",
+    "meteor",
+    "rouge_l",
+    "cider",
+    "spice",
+    "cls",
+    "cls_bert",
+    "ppl",
+    "distinct",
+)
 
 GUIDE = """
 Where things are
   reports/<method>/captions/   the captions, one file for each style
-  reports/<method>/            metrics.json: the scores above
+  reports/<method>/            metrics.json: every score; details.json: intervals
   models/<method>/             the trained models
   data/                        photos, features, tags and the other cached artifacts
 
@@ -21,22 +41,50 @@ What to type next
   stylecap caption YOUR_PHOTO.jpg --style {style}
   dvc exp run -S saco.alpha=0.3
   dvc exp show --only-changed
+  stylecap compare reports/saco reports/memcap
   stylecap use cpu --data YOUR_FOLDER && dvc repro     (docs/data.md explains)"""
 
 
 def main() -> None:
-    params, console = load_params(), Console(markup=False, highlight=False)
-    for method in params.methods.saco + params.methods.memcap:
-        scores = read_json(Path("reports", method, "metrics.json"))
-        columns = list(dict.fromkeys(name for row in scores.values() for name in row))
-        shown = [name for name in columns if name not in ("bleu2", "bleu3")]
-        table = Table("style", *shown, title=f"{method}, {params.generate.split} photos", box=None)
-        for style, row in scores.items():
-            table.add_row(style, *(f"{round(row[n], 1):g}" if n in row else "-" for n in shown))
-        console.print()
-        console.print(table)
-    styles = [style for style in scores if style != "all"]
-    print(GUIDE.format(style=styles[-1]))
+    params, console = load_params(), Console(markup=False, highlight=False, width=WIDTH)
+    methods, human = params.methods, {}
+    for model in (*methods.saco, *methods.memcap, *(f"baselines/{b}" for b in methods.baselines)):
+        run = Evaluation.load(Path("reports", model))
+        console.print(f"\n{model}, {run.split} photos")
+        console.print(_table(run.scores))
+        for note in _notes(run):
+            console.print(note)
+        human |= {style: row["human"] for style, row in run.details.items() if row["human"]}
+    if human:
+        console.print("\nthe human references")
+        console.print(_table(dict(sorted(human.items(), key=lambda row: row[0] == POOLED))))
+    styles = [style for style in run.scores if style != POOLED]
+    print(GUIDE.format(style=shlex.quote(styles[-1])))
+
+
+def _table(rows: Mapping[str, Mapping[str, float | str]]) -> Table:
+    shown = [name for name in COLUMNS if any(name in row for row in rows.values())]
+    table = Table(box=None, padding=(0, 0, 0, 1))
+    table.add_column("style", no_wrap=True, max_width=12)
+    for name in shown:
+        table.add_column(name, justify="right", no_wrap=True)
+    for style, row in rows.items():
+        if style == POOLED or len(rows) <= MOST_ROWS:
+            values = (row.get(name, "") for name in shown)
+            table.add_row(style, *("n/a" if isinstance(v, str) else f"{v:.1f}" for v in values))
+    return table
+
+
+def _notes(run: Evaluation) -> Iterator[str]:
+    if interval := run.details[POOLED]["intervals"].get("cider"):
+        yield f" {CONFIDENCE}% interval of the pooled cider: {interval[0]:.1f} to {interval[1]:.1f}"
+    lacking: dict[str, dict[str, None]] = {}
+    for row in run.scores.values():
+        for name, value in row.items():
+            if isinstance(value, str) and name in COLUMNS:
+                lacking.setdefault(value, {})[name] = None
+    for reason, names in lacking.items():
+        yield from textwrap.wrap(f" {', '.join(names)} {reason}", WIDTH, subsequent_indent="   ")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """BERT with one output for each style, and its folder."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,17 +8,23 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    AutoTokenizer,
+    PreTrainedModel,
+)
 
-from stylecap.errors import InputError, UnavailableError
+from stylecap.errors import UnavailableError
 from stylecap.hardware import find_device
 from stylecap.pretrained import from_hub
 from stylecap.progress import track
 from stylecap.settings import Device
-from stylecap.store.files import check_stamp, read_json, stamp, write_json
+from stylecap.store.files import read_json, write_text
+from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 
-FORMAT, VERSION = "judge", 1
-ABOUT, VOCABULARY = "judge.json", "tokenizer.json"
+METHOD, NO_JUDGE = "judge", "unavailable.txt"
+CARD = "# Style judge\n\nBERT, fine-tuned by stylecap on training text to tell apart: {}.\n"
 MAX_TOKENS = 64
 BATCH_SIZE = 128
 
@@ -67,24 +74,23 @@ class BertJudge(nn.Module):
         return logits
 
     def save(self, folder: Path) -> None:
-        self.bert.save_pretrained(folder)
-        self.tokenizer.save(str(folder / VOCABULARY))
-        write_json(folder / ABOUT, stamp(FORMAT, VERSION) | {"styles": self.styles})
+        config = {"styles": self.styles, "bert": self.bert.config.to_diff_dict()}
+        write_model(folder, METHOD, self.bert, config, CARD.format(", ".join(self.styles)))
+        write_text(folder / VOCABULARY, self.tokenizer.to_str())
 
     @classmethod
     def load(cls, folder: Path, device: Device) -> "BertJudge":
-        about = read_json(folder / ABOUT)
-        check_stamp(folder / ABOUT, about, FORMAT, VERSION)
-        if "unavailable" in about:
-            raise UnavailableError(about["unavailable"])
-        try:
-            bert = AutoModelForSequenceClassification.from_pretrained(folder)
-            tokenizer = Tokenizer.from_file(str(folder / VOCABULARY))
-        except Exception as error:  # transformers and tokenizers share no base class
-            raise InputError(folder, f"the judge is damaged ({error})") from error
-        return cls(bert, tokenizer, about["styles"]).to(find_device(device)).eval()
+        if (folder / NO_JUDGE).is_file():
+            raise UnavailableError((folder / NO_JUDGE).read_text(encoding="utf-8").strip())
+        config = read_config(folder, METHOD)
+        bert = AutoModelForSequenceClassification.from_config(
+            AutoConfig.for_model(**config["bert"])
+        )
+        load_weights(folder, bert)
+        tokenizer = Tokenizer.from_str(json.dumps(read_json(folder / VOCABULARY)))
+        return cls(bert, tokenizer, config["styles"]).to(find_device(device)).eval()
 
 
 def save_no_judge(folder: Path, reason: str) -> None:
     """A folder that says why there is none, since DVC wants the stage's output either way."""
-    write_json(folder / ABOUT, stamp(FORMAT, VERSION) | {"unavailable": reason})
+    write_text(folder / NO_JUDGE, reason + "\n")

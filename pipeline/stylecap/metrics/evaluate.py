@@ -1,20 +1,51 @@
-"""Scores a method's folder of captions against the manifest's references."""
+"""The `evaluate` stage: a model's folder of captions, against the manifest's held-out ones."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
-from stylecap.errors import InputError
-from stylecap.metrics.coco import Item, score_corpora
-from stylecap.metrics.settings import EvaluateSettings
-from stylecap.store.files import read_json
-from stylecap.store.manifest import FACTUAL, Caption, Skipped, Split, style_stem
-from stylecap.text.words import scored_words
+import numpy as np
+
+from stylecap.metrics.content import Item, tally_content
+from stylecap.metrics.corpora import Corpus, read_corpora, styles_to_pool
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.metrics.resampling import intervals
+from stylecap.metrics.settings import EvaluateSettings, Metric
+from stylecap.metrics.style import Judge, Verdicts, accuracy, perplexity_statistics
+from stylecap.metrics.tally import POOLED, Tally, attempt, averaged
+from stylecap.metrics.variety import commonest_ending, variety
+from stylecap.store.cache import key_of
+from stylecap.store.manifest import Caption, Skipped, Split
+from stylecap.text.corpus import sentences_by_style
+from stylecap.text.ngrams import TrigramModel
+from stylecap.text.parsing import Parser
 
 log = logging.getLogger(__name__)
 
-POOLED = "all"
+NO_TRAINING_TEXT = "the style has no training text"
+
+
+@dataclass(frozen=True)
+class Instruments:
+    """Loaders, each called only if a listed metric needs it. One may raise UnavailableError."""
+
+    parser: Callable[[], Parser]
+    judges: Mapping[Metric, Callable[[], Judge]]
+    language_model: Callable[[str], TrigramModel]  # of a style
+
+
+@dataclass
+class _Row:
+    """One style, or the pooled ones, as it is being measured."""
+
+    corpus: Corpus
+    model: Tally
+    human: Tally
+    judges: dict[Metric, dict[str, Any]] = field(default_factory=dict)
 
 
 def evaluate_captions(
@@ -22,81 +53,107 @@ def evaluate_captions(
     captions: Sequence[Caption],
     skipped: Sequence[Skipped],
     settings: EvaluateSettings,
-    split: Split = "test",
-) -> dict[str, dict[str, float]]:
-    """The scores of each style that has a file in `folder`, and of `all`.
+    split: Split,
+    instruments: Instruments,
+) -> Evaluation:
+    """Each style that has a file in `folder`, and `all`."""
+    corpora = read_corpora(folder, captions, split)
+    pooled = styles_to_pool(corpora)
+    corpora[POOLED] = Corpus.of([corpora[style] for style in pooled])
+    items: dict[str, Sequence[Item]] = {name: corpus.items for name, corpus in corpora.items()}
+    tallies = tally_content(items, settings.metrics, instruments.parser)
+    rows = {name: _Row(corpus, tallies[name], Tally([])) for name, corpus in corpora.items()}
+    whole = rows.pop(POOLED)
 
-    `all` is one corpus of the stylized (photo, style) items. Factual captions, which score far
-    higher, count in it only when there are no others.
-    """
-    references: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for caption in captions:
-        if caption.split == split and caption.image is not None:
-            references[caption.style][caption.image].append(caption.text)
+    training = sentences_by_style(captions, "train")
+    for metric in (metric for metric in ("cls", "cls_bert", "ppl") if metric in settings.metrics):
+        known = {style: row for style, row in rows.items() if style in training}
+        for style in rows.keys() - known.keys():
+            rows[style].model.unavailable[metric] = NO_TRAINING_TEXT
+        with attempt({style: row.model for style, row in known.items()}, metric):
+            if metric == "ppl":
+                _tally_perplexity(known, instruments.language_model)
+            else:
+                _tally_verdicts(known, metric, instruments.judges[metric](), captions, split)
+        _pool(whole, [rows[style] for style in pooled], metric)
 
-    styles = sorted({caption.style for caption in captions})
-    paths = {style: folder / f"{style_stem(style)}.json" for style in styles}
-    items = {
-        style: _items(path, references[style]) for style, path in paths.items() if path.is_file()
-    }
-    if not items:
-        names = ", ".join(path.name for path in list(paths.values())[:5])
-        raise InputError(folder, f"no captions to score: expected files such as {names}")
-    if POOLED in items:
-        raise InputError(paths[POOLED], f"`{POOLED}` names the pooled scores: rename the style")
-
-    pooled = [style for style in items if style != FACTUAL] or [FACTUAL]
-    pooled = [style for style in pooled if references[style]] or pooled
-    items[POOLED] = [item for style in pooled for item in items[style]]
-    scores = score_corpora(
-        {name: [item for _, item in rows if item.references] for name, rows in items.items()},
-        settings.metrics,
-    )
-
+    rows[POOLED] = whole
+    _warn_of_unavailable(tallies)
     lost = sum(row.kind == "image" and row.split == split for row in skipped)
     if lost:
         log.warning("%d %s photos were skipped as unusable: the scores omit them", lost, split)
-    for name, rows in items.items():
-        if rows:
-            scores[name]["distinct"] = distinct([item.candidate for _, item in rows])
-        scores[name]["photos"] = len({photo for photo, _ in rows})
-        if lost:
-            scores[name]["skipped_photos"] = lost
-    return scores
+    seen = {" ".join(words) for sentences in training.values() for words in sentences}
+    scores = {
+        name: row.model.scores()
+        | variety(row.corpus.written, seen)
+        | {"photos": len(set(row.model.photos))}
+        | ({"skipped_photos": lost} if lost else {})
+        for name, row in rows.items()
+    }
+    return Evaluation(split, scores, {n: _details(row, seen) for n, row in rows.items()}, tallies)
 
 
-def distinct(captions: Sequence[str]) -> float:
-    """The share of different captions, x100. Case and punctuation make no difference."""
-    return 100 * len({tuple(scored_words(caption)) for caption in captions}) / len(captions)
+def _tally_perplexity(rows: Mapping[str, _Row], load: Callable[[str], TrigramModel]) -> None:
+    for style, row in rows.items():
+        model = load(style)
+        row.model.statistics["ppl"] = perplexity_statistics(model, row.corpus.written)
+        if row.corpus.human:
+            row.human.statistics["ppl"] = perplexity_statistics(model, row.corpus.human)
 
 
-def read_results(path: Path) -> list[tuple[str, str]]:
-    """The (photo id, caption) pairs of a file in COCO's results form."""
-    rows = read_json(path)
-    if not isinstance(rows, list):
-        raise InputError(path, 'expected a list of {"image_id": ..., "caption": ...}')
-    for number, row in enumerate(rows, start=1):
-        if not (
-            isinstance(row, dict)
-            and isinstance(row.get("image_id"), str | int)
-            and isinstance(row.get("caption"), str)
-        ):
-            cause = "expected an `image_id`, and a `caption` that is a string"
-            raise InputError(path, cause, place=f"record {number}")
-    return [(str(row["image_id"]), row["caption"]) for row in rows]
+def _tally_verdicts(
+    rows: Mapping[str, _Row],
+    metric: Metric,
+    judge: Judge,
+    captions: Sequence[Caption],
+    split: Split,
+) -> None:
+    held_out = {s: Verdicts(judge, text) for s, text in sentences_by_style(captions, split).items()}
+    for style, row in rows.items():
+        written = Verdicts(judge, row.corpus.written)
+        row.model.statistics[metric] = averaged(written.in_style(style))
+        row.judges[metric] = {
+            "accuracy": accuracy(held_out, style, judge.styles),
+            "confusion": written.confusion(style),
+        }
+        if row.corpus.human:
+            human = Verdicts(judge, row.corpus.human)
+            row.human.statistics[metric] = averaged(human.in_style(style))
+            row.judges[metric]["human_confusion"] = human.confusion(style)
 
 
-def _items(path: Path, references: Mapping[str, Sequence[str]]) -> list[tuple[str, Item]]:
-    """The photos that have references, or every photo of the file if none has."""
-    results: dict[str, str] = {}
-    for number, (photo, caption) in enumerate(read_results(path), start=1):
-        if photo in results and photo in references:
-            raise InputError(path, f"a second caption for {photo}", place=f"record {number}")
-        results[photo] = caption
-    if missing := sorted(references.keys() - results.keys()):
-        cause = f"no caption for {len(missing)} of {len(references)} photos, such as {missing[0]}"
-        raise InputError(path, cause)
-    return [
-        (photo, Item(results[photo], references.get(photo, ())))
-        for photo in sorted(references or results)
-    ]
+def _pool(whole: _Row, parts: Sequence[_Row], metric: Metric) -> None:
+    """Every caption keeps the verdict and the perplexity that it has in its own style."""
+    if reasons := [p.model.unavailable[metric] for p in parts if metric in p.model.unavailable]:
+        whole.model.unavailable[metric] = reasons[0]
+        return
+    whole.model.statistics[metric] = np.vstack([part.model.statistics[metric] for part in parts])
+    if human := [part.human.statistics[metric] for part in parts if part.corpus.human]:
+        whole.human.statistics[metric] = np.vstack(human)
+    if metric in parts[0].judges:
+        known = [a for part in parts if (a := part.judges[metric]["accuracy"]) is not None]
+        whole.judges[metric] = {"accuracy": fmean(known) if known else None}
+
+
+def _details(row: _Row, seen: set[str]) -> dict[str, Any]:
+    corpus = row.corpus
+    return {
+        "test_set": key_of(sorted((i.photo, sorted(i.references)) for i in corpus.items)),
+        "intervals": intervals(row.model),
+        "human": row.human.scores() | variety(corpus.human, seen) if corpus.human else {},
+        "commonest_ending": commonest_ending(corpus.written),
+        "judges": row.judges,
+    }
+
+
+def _warn_of_unavailable(tallies: Mapping[str, Tally]) -> None:
+    """One warning for each reason, however many styles and metrics it concerns."""
+    cases: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for style, tally in tallies.items():
+        for metric, reason in tally.unavailable.items():
+            cases[reason].append((metric, style))
+    for reason, found in cases.items():
+        metrics, styles = (list(dict.fromkeys(column)) for column in zip(*found, strict=True))
+        where = ", ".join(styles[:3]) + (f" and {len(styles) - 3} more" if len(styles) > 3 else "")
+        scope = "" if len(styles) == len(tallies) else f" for {where}"
+        log.warning("%s unavailable%s: %s", ", ".join(metrics), scope, reason)

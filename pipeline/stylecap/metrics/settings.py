@@ -1,11 +1,14 @@
 """The settings of the `evaluate` stages."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from stylecap.settings import Settings
 
-ContentMetric = Literal["bleu", "meteor", "rouge_l", "cider", "spice", "tuple_f"]
-Metric = Literal[ContentMetric, "cls", "cls_bert", "ppl"]
+CocoMetric = Literal["bleu", "meteor", "rouge_l", "cider", "spice"]
+Metric = Literal[CocoMetric, "tuple_f", "cls", "cls_bert", "ppl"]
+
+COCO_METRICS: tuple[Metric, ...] = get_args(CocoMetric)
+METRICS: tuple[Metric, ...] = get_args(Metric)
 
 
 class EvaluateSettings(Settings):

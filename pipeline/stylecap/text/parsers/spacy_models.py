@@ -18,19 +18,26 @@ log = logging.getLogger(__name__)
 
 
 def find_model(model: str) -> Path:
-    """A folder of that name, else an installed package, else the cache, which is filled once."""
-    if (folder := Path(model).expanduser()).is_dir():
-        return folder
-    if installed := _installed(model):
-        return installed
+    """The model's folder. The first use of a published one fetches it into the cache."""
+    if found := local_model(model):
+        return found
     if not PUBLISHED_NAME.fullmatch(model):
         raise UnavailableError(
             f"parse.model: `{model}` is neither a folder nor a spaCy model such as en_core_web_sm"
         )
-    cached = cache_root() / "models" / f"{model}-{VERSION}"
-    if not cached.is_dir():
-        _fetch(model, cached)
-    return cached
+    _fetch(model, _cached(model))
+    return _cached(model)
+
+
+def local_model(model: str) -> Path | None:
+    """A folder of that name, else an installed package, else the cache's copy."""
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder
+    return _installed(model) or (_cached(model) if _cached(model).is_dir() else None)
+
+
+def _cached(model: str) -> Path:
+    return cache_root() / "models" / f"{model}-{VERSION}"
 
 
 def _installed(model: str) -> Path | None:

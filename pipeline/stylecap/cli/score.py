@@ -1,0 +1,53 @@
+"""`stylecap score`: scores a file of captions against a file of references."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from stylecap.errors import StylecapError
+
+Name = TypeVar("Name", bound=str)
+
+log = logging.getLogger(__name__)
+
+
+def score(
+    results: Annotated[Path, typer.Argument(help='JSON: a list of {"image_id", "caption"}.')],
+    references: Annotated[Path, typer.Argument(help="COCO annotations, or another such list.")],
+    metrics: Annotated[
+        str, typer.Option(help="Separated by commas. There is also tuple_f.")
+    ] = "bleu,meteor,rouge_l,cider,spice",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score captions as coco-caption does, x100. In JSON, a metric that cannot run is null."""
+    from stylecap.cli.parse import DEFAULT_MODELS
+    from stylecap.metrics.coco_files import read_items
+    from stylecap.metrics.content import CONTENT_METRICS, tally_content
+    from stylecap.text.parsing import load_parser
+    from stylecap.text.settings import ParseSettings
+
+    wanted = chosen_metrics(metrics, CONTENT_METRICS)
+    items = read_items(results, references)
+    parse = ParseSettings(backend="spacy", model=DEFAULT_MODELS["spacy"])
+    (tally,) = tally_content({"results": items}, wanted, lambda: load_parser(parse)).values()
+    scores = tally.scores()
+    if as_json:
+        for metric, reason in tally.unavailable.items():
+            log.warning("%s unavailable: %s", metric, reason)
+        print(json.dumps({name: None if isinstance(v, str) else v for name, v in scores.items()}))
+    else:
+        for name, value in scores.items():
+            print(f"{name:9}{value if isinstance(value, str) else format(value, '6.2f')}")
+
+
+def chosen_metrics(listed: str, known: Sequence[Name]) -> list[Name]:
+    """The names that a `--metrics` option lists, in its order."""
+    names = dict.fromkeys(name.strip().lower() for name in listed.split(","))
+    by_name: dict[str, Name] = {name: name for name in known}
+    if unknown := [name for name in names if name not in by_name]:
+        raise StylecapError(f"--metrics: `{unknown[0]}` is not among {', '.join(known)}")
+    return [by_name[name] for name in names]

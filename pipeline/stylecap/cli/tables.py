@@ -1,0 +1,107 @@
+"""A comparison as text, CSV or LaTeX."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import astuple, fields
+from itertools import groupby
+
+from stylecap.metrics.comparison import Cell
+from stylecap.metrics.resampling import CONFIDENCE
+
+SIGNIFICANT = 0.05
+HEADINGS = {
+    **{f"bleu{n}": f"B@{n}" for n in (1, 2, 3, 4)},
+    "meteor": "METEOR",
+    "rouge_l": "ROUGE-L",
+    "cider": "CIDEr",
+    "spice": "SPICE",
+}
+TESTS = {
+    "paired": "paired: approximate randomization over photos. It does not cover another seed.",
+    "welch": "welch: Welch's t-test over the runs of two groups.",
+}
+_SPELT_OUT = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
+
+
+def as_text(cells: Sequence[Cell]) -> str:
+    """A block for each row and style, with a line for each figure."""
+    blocks = []
+    for (style, name, runs), block in groupby(cells, lambda c: (c.style, c.name, c.runs)):
+        about = f"mean +- deviation of {runs} runs" if runs > 1 else f"[{CONFIDENCE}% interval]"
+        against = "" if name == cells[0].name else f", and difference from {cells[0].name}"
+        blocks.append("\n".join([f"{name}, {style}: score {about}{against}", *map(_line, block)]))
+    notes = [note for test, note in TESTS.items() if any(cell.test == test for cell in cells)]
+    return "\n\n".join([*blocks, "\n".join(notes)]).rstrip()
+
+
+def _line(cell: Cell) -> str:
+    if cell.value is None:
+        return f"  {cell.metric:10} unavailable: {cell.unavailable}"
+    spread = _interval(cell.low, cell.high, "")
+    if cell.deviation is not None:
+        spread = f"+- {cell.deviation:.2f}"
+    line = f"  {cell.metric:10} {cell.value:7.2f} {spread:16}"
+    if cell.difference is not None:
+        line += f" {cell.difference:+7.2f} "
+        line += f"{_interval(cell.difference_low, cell.difference_high, '+'):17}"
+    if cell.p is not None:
+        line += f" p{'<0.001' if cell.p < 0.001 else f'={cell.p:.3f}'} {cell.test}"
+    return line.rstrip()
+
+
+def _interval(low: float | None, high: float | None, sign: str) -> str:
+    return "" if low is None or high is None else f"[{low:{sign}.2f}, {high:{sign}.2f}]"
+
+
+def as_csv(cells: Sequence[Cell]) -> str:
+    """A line for each cell, with the keys of the JSON as columns."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(field.name for field in fields(Cell))
+    for cell in cells:
+        writer.writerow(f"{v:.6g}" if isinstance(v, float) else v for v in astuple(cell))
+    return text.getvalue().removesuffix("\n")
+
+
+def as_latex(cells: Sequence[Cell]) -> str:
+    """A row for each run and style, and a column for each figure, as the papers have it."""
+    metrics = list(dict.fromkeys(cell.metric for cell in cells))
+    lines = [
+        f"% Needs booktabs. Subscripts: a run's {CONFIDENCE}% interval, or a group's deviation.",
+        f"% *: differs from the first row with p < {SIGNIFICANT}. --: unavailable.",
+        rf"\begin{{tabular}}{{ll{'r' * len(metrics)}}}",
+        r"\toprule",
+        _row(["Style", "Method", *(_escaped(HEADINGS.get(name, name)) for name in metrics)]),
+    ]
+    for style, of_style in groupby(cells, lambda cell: cell.style):
+        lines.append(r"\midrule")
+        for name, row in groupby(of_style, lambda cell: cell.name):
+            shown = {cell.metric: _latex_cell(cell) for cell in row}
+            lines.append(
+                _row([_escaped(style), _escaped(name), *(shown.get(m, "--") for m in metrics)])
+            )
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+
+def _latex_cell(cell: Cell) -> str:
+    if cell.value is None:
+        return "--"
+    text = f"{cell.value:.1f}"
+    if cell.deviation is not None:
+        text += rf"_{{\pm {cell.deviation:.1f}}}"
+    elif cell.low is not None and cell.high is not None:
+        text += f"_{{[{cell.low:.1f}, {cell.high:.1f}]}}"
+    return f"${text}{'^{*}' if cell.p is not None and cell.p < SIGNIFICANT else ''}$"
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _escaped(text: str) -> str:
+    def escape(found: re.Match[str]) -> str:
+        return f"\\{_SPELT_OUT[found[0]]}{{}}" if found[0] in _SPELT_OUT else f"\\{found[0]}"
+
+    return re.sub(r"[\\~^&%$#_{}]", escape, text)

@@ -1,0 +1,111 @@
+"""How well captions match their references: coco-caption's metrics, and the tuple F-score."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from pycocoevalcap.bleu.bleu_scorer import cook_refs, cook_test
+from pycocoevalcap.rouge.rouge import Rouge
+
+from stylecap.metrics.cider import CiderD
+from stylecap.metrics.java import find_java, ptb_tokenize
+from stylecap.metrics.meteor import meteor_statistics
+from stylecap.metrics.settings import COCO_METRICS, Metric
+from stylecap.metrics.spice import spice_scores
+from stylecap.metrics.tally import Tally, attempt, averaged
+from stylecap.metrics.tuples import tuple_f_scores
+from stylecap.text.parsing import Parser
+
+CONTENT_METRICS: tuple[Metric, ...] = (*COCO_METRICS, "tuple_f")
+
+Pair = tuple[str, tuple[str, ...]]  # a caption and its references
+
+
+class Item(NamedTuple):
+    photo: str
+    caption: str
+    references: tuple[str, ...]
+
+
+def tally_content(
+    corpora: Mapping[str, Sequence[Item]],
+    metrics: Collection[Metric],
+    load_parser: Callable[[], Parser],
+) -> dict[str, Tally]:
+    """A tally for each named corpus. Each back end starts once for all of them, if it is needed."""
+    wanted = [metric for metric in CONTENT_METRICS if metric in metrics]
+    tallies = {name: Tally([item.photo for item in items]) for name, items in corpora.items()}
+    pairs: dict[str, list[Pair]] = {}
+    for name, items in corpora.items():
+        if all(item.references for item in items):
+            pairs[name] = [(item.caption, item.references) for item in items]
+        else:
+            tallies[name].unavailable |= dict.fromkeys(wanted, "there are no references")
+
+    scored = {name: tallies[name] for name in pairs}
+    if pairs and (coco := [metric for metric in wanted if metric in COCO_METRICS]):
+        with attempt(scored, *coco):
+            _tally_coco(scored, pairs, coco)
+    if pairs and "tuple_f" in wanted:
+        _tally(scored, pairs, "tuple_f", lambda some: averaged(tuple_f_scores(load_parser(), some)))
+    return tallies
+
+
+def _tally_coco(
+    tallies: Mapping[str, Tally], pairs: Mapping[str, Sequence[Pair]], metrics: Iterable[Metric]
+) -> None:
+    java = find_java()
+    texts = sorted({t for some in pairs.values() for first, rest in some for t in (first, *rest)})
+    tokens = dict(zip(texts, ptb_tokenize(java, texts), strict=True))
+    tokenized = {
+        name: [(tokens[caption], tuple(tokens[t] for t in rest)) for caption, rest in some]
+        for name, some in pairs.items()
+    }
+    measures: dict[Metric, Callable[[Sequence[Pair]], np.ndarray]] = {
+        "bleu": _bleu,
+        "meteor": lambda some: meteor_statistics(java, some),
+        "rouge_l": _rouge_l,
+        "spice": lambda some: averaged(spice_scores(some)),
+    }
+    for metric in metrics:
+        if metric in measures:
+            _tally(tallies, tokenized, metric, measures[metric])
+        else:
+            for name, tally in tallies.items():
+                _tally_cider(tally, tokenized[name])
+
+
+def _tally(
+    tallies: Mapping[str, Tally],
+    pairs: Mapping[str, Sequence[Pair]],
+    metric: Metric,
+    measure: Callable[[Sequence[Pair]], np.ndarray],
+) -> None:
+    """Measures each distinct pair once, whichever corpora hold it."""
+    distinct = sorted({pair for some in pairs.values() for pair in some})
+    rows = {pair: row for row, pair in enumerate(distinct)}
+    with attempt(tallies, metric):
+        statistics = measure(distinct)
+        for name, tally in tallies.items():
+            tally.statistics[metric] = statistics[[rows[pair] for pair in pairs[name]]]
+
+
+def _tally_cider(tally: Tally, pairs: Sequence[Pair]) -> None:
+    """Unlike the others, a caption's score depends on its corpus, which weighs the n-grams."""
+    if len(pairs) == 1:
+        tally.unavailable["cider"] = "with one photo, every n-gram's weight is 0"
+        return
+    references = [[text.split() for text in texts] for _, texts in pairs]
+    captions = [caption.split() for caption, _ in pairs]
+    tally.statistics["cider"] = averaged(CiderD(references).scores(captions, references))
+
+
+def _bleu(pairs: Sequence[Pair]) -> np.ndarray:
+    counts = (cook_test(caption, cook_refs(references), "closest") for caption, references in pairs)
+    return np.array([[c["reflen"], *c["guess"], *c["correct"]] for c in counts], float)
+
+
+def _rouge_l(pairs: Sequence[Pair]) -> np.ndarray:
+    """An empty caption is a miss, even of a reference that the tokenizer has emptied."""
+    score = Rouge().calc_score
+    return averaged(np.array([score([text], rest) if text else 0 for text, rest in pairs]))

@@ -1,0 +1,70 @@
+"""A model's captions of a split, style by style, with what people wrote for the same photos."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from stylecap.errors import InputError
+from stylecap.metrics.coco_files import match, read_results
+from stylecap.metrics.content import Item
+from stylecap.metrics.tally import POOLED
+from stylecap.store.manifest import FACTUAL, Caption, Split, style_stem
+from stylecap.text.words import scored_words
+
+
+@dataclass(frozen=True)
+class Corpus:
+    items: list[Item]  # either all have references, or none has
+    written: list[list[str]]  # the words of each item's caption
+    human: list[list[str]]  # those of its first reference, since variety falls as a corpus grows
+
+    @classmethod
+    def of(cls, parts: Sequence["Corpus"]) -> "Corpus":
+        return cls(
+            [item for part in parts for item in part.items],
+            [words for part in parts for words in part.written],
+            [words for part in parts for words in part.human],
+        )
+
+
+def read_corpora(folder: Path, captions: Sequence[Caption], split: Split) -> dict[str, Corpus]:
+    """One for each style that has a file in `folder`."""
+    held_out: dict[str, list[Caption]] = defaultdict(list)
+    for caption in captions:
+        if caption.split == split:
+            held_out[caption.style].append(caption)
+    styles = sorted({caption.style for caption in captions})
+    paths = {style: folder / f"{style_stem(style)}.json" for style in styles}
+    corpora = {s: _corpus(path, held_out[s]) for s, path in paths.items() if path.is_file()}
+    if not corpora:
+        names = ", ".join(path.name for path in list(paths.values())[:5])
+        raise InputError(folder, f"no captions to score: expected files such as {names}")
+    if POOLED in corpora:
+        raise InputError(paths[POOLED], f"`{POOLED}` names the pooled scores: rename the style")
+    return corpora
+
+
+def styles_to_pool(corpora: Mapping[str, Corpus]) -> list[str]:
+    """Factual captions score far higher, so they count only when there are no others."""
+    stylized = [style for style in corpora if style != FACTUAL] or [FACTUAL]
+    return [style for style in stylized if corpora[style].items[0].references] or stylized
+
+
+def _corpus(path: Path, held_out: Sequence[Caption]) -> Corpus:
+    """Of the photos that have references. If none has: of all, beside the text with no photo."""
+    results = read_results(path)
+    references: dict[str, list[str]] = defaultdict(list)
+    for caption in held_out:
+        if caption.image is not None:
+            references[caption.image].append(caption.text)
+    if missing := sorted(references.keys() - results.keys()):
+        cause = f"no caption for {len(missing)} of {len(references)} photos, such as {missing[0]}"
+        raise InputError(path, cause)
+
+    if items := match(results, references, path):
+        human = [scored_words(item.references[0]) for item in items]
+    else:
+        items = [Item(photo, caption, ()) for photo, caption in sorted(results.items())]
+        human = [words for caption in held_out if (words := scored_words(caption.text))]
+    return Corpus(items, [scored_words(item.caption) for item in items], human[: len(items)])

@@ -1,0 +1,165 @@
+import csv
+import json
+import shutil
+import statistics
+
+import pytest
+from scipy import stats
+from typer.testing import CliRunner
+
+from stylecap.cli import summary
+from stylecap.cli.main import app
+from stylecap.errors import StylecapError
+from stylecap.metrics.evaluation import FILES
+from tests.metrics.stand_ins import WordJudge, evaluate, manifest, write
+from tests.toy import ROOT
+from tests.workspace import Workspace
+
+PHOTOS = 10
+STYLES = ("fond", "glum_50%")
+
+
+def captions(reference="so fond"):
+    tested = [(f"{n + 1}.jpg", s, reference, "test") for n in range(PHOTOS) for s in STYLES]
+    return manifest(*tested, *((None, style, "a dog", "train") for style in ("factual", *STYLES)))
+
+
+def run(folder, fond, styles=STYLES, reference="so fond", metrics=("cls",), judge=None):
+    """An evaluation in which `fond` of the photos' captions are in that style."""
+    for style in styles:
+        write(folder / "captions", style, *["fond"] * fond, *["a dog"] * (PHOTOS - fond))
+    evaluate(folder / "captions", captions(reference), *metrics, judge=judge).save(folder)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for fond in (1, 2, 4, 7, 9):
+        run(folder / str(fond), fond)
+    return folder
+
+
+@pytest.fixture
+def compare(runs, monkeypatch):
+    monkeypatch.chdir(runs)
+    return lambda line: CliRunner().invoke(app, f"compare {line}", catch_exceptions=False).stdout
+
+
+def test_two_runs_get_a_paired_test(compare, runs):
+    first, second = json.loads(compare("1 7 --style fond --metrics cls --json"))
+    details = json.loads((runs / "7/details.json").read_text())["styles"]["fond"]
+    assert (first["value"], first["difference"], first["p"]) == (10, None, None)
+    assert (second["value"], second["difference"], second["test"]) == (70, 60, "paired")
+    assert [second["low"], second["high"]] == details["intervals"]["cls"]
+    assert second["p"] == pytest.approx(stats.binomtest(6, 6).pvalue, abs=0.005)  # a sign test
+    assert [second["difference_low"], second["difference_high"]] == pytest.approx(
+        [10 * count for count in stats.binom(PHOTOS, 0.6).interval(0.95)]
+    )
+
+
+def test_groups_of_seeds_get_a_mean_a_deviation_and_welchs_test(compare):
+    low, high, lone = json.loads(compare("low=1,2,4 7,9 9 --style fond --metrics cls --json"))
+    expected = stats.ttest_ind([70, 90], [10, 20, 40], equal_var=False)
+    assert (low["name"], low["runs"], low["low"], high["test"]) == ("low", 3, None, "welch")
+    assert [low["value"], low["deviation"]] == pytest.approx(
+        [70 / 3, statistics.stdev([10, 20, 40])]
+    )
+    assert [high[key] for key in ("p", "difference_low", "difference_high")] == pytest.approx(
+        [expected.pvalue, *expected.confidence_interval()]
+    )
+    assert (lone["difference"], lone["p"]) == (pytest.approx(90 - 70 / 3), None)
+
+
+def test_text_csv_and_latex_say_what_the_json_does(compare):
+    line = "a=1 b_2=9 --style fond --style glum_50% --metrics cls,distinct,spice"
+    cells = json.loads(compare(f"{line} --json"))
+    table = list(csv.DictReader(compare(f"{line} --csv").splitlines()))
+    assert [list(row) for row in table] == [list(cell) for cell in cells]
+    assert [row["value"] for row in table[:6]] == ["10", "20", "", "90", "20", ""]
+
+    text = compare(line)
+    assert "cls          90.00 [70.00, 100.00]   +80.00 [+50.00, +100.00] p=0.0" in text
+    assert "spice      unavailable: it was not in `evaluate.metrics`" in text
+    latex = compare(f"{line} --latex").splitlines()
+    assert r"\begin{tabular}{llrrr}" in latex
+    assert r"fond & b\_2 & $90.0_{[70.0, 100.0]}^{*}$ & $20.0$ & -- \\" in latex
+    assert r"glum\_50\% & b\_2 & $0.0_{[0.0, 0.0]}$ & $20.0$ & -- \\" in latex
+    assert r"$15.0_{\pm 7.1}$" in compare("1,2 --style fond --latex")
+
+
+def test_other_test_sets_are_refused_and_other_judges_remarked_on(compare, tmp_path, caplog):
+    run(tmp_path / "edited", 1, reference="too fond")
+    with pytest.raises(StylecapError, match="not scored on the same test set"):
+        compare(f"1 2,{tmp_path}/edited")
+    run(tmp_path / "single", 1, styles=["fond"])
+    with pytest.raises(StylecapError, match=r"20 `test` captions and 10.*--style"):
+        compare(f"1 {tmp_path}/single")
+    assert "p=1.000" in compare(f"1 {tmp_path}/single --style fond")
+    assert caplog.messages == []
+
+    judge = WordJudge("factual", *STYLES)
+    judge.log_odds = lambda text: -WordJudge.log_odds(judge, text)
+    run(tmp_path / "judged", 1, judge=lambda: judge)
+    compare(f"1 {tmp_path}/judged --style fond")
+    assert "their judges differ" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1 2 --style sad", "1 has no style `sad`; it has: fond, glum_50%, all"),
+        ("1 2 --metrics bleu", "`bleu` is not among bleu1"),
+        ("1 2 --csv --latex", "choose one"),
+        ("1 1", "the same name"),
+        ("1,1", "expected different runs"),
+        ("1/captions", "it has no metrics.json"),
+        ("1 nowhere", "`nowhere` is neither a folder, nor"),
+    ],
+)
+def test_mistakes_are_named(compare, line, message):
+    with pytest.raises(StylecapError, match=message):
+        compare(line)
+
+
+def test_the_closing_summary_fits_80_columns(tmp_path, monkeypatch, capsys):
+    shutil.copy(ROOT / "params.yaml", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    run(tmp_path / "reports/saco", 3, metrics=["bleu", "rouge_l", "cider", "cls", "ppl"])
+    path = tmp_path / "reports/saco/metrics.json"
+    widest = {"meteor": 100, "cider": 1000, "cls_bert": 100, "spice": "unavailable: no Java 8"}
+    scores = {style: row | widest for style, row in json.loads(path.read_text()).items()}
+    path.write_text(json.dumps(scores))
+    shutil.copytree(path.parent, tmp_path / "reports/memcap")
+    summary.main()
+    shown = capsys.readouterr().out.partition("Where things are")[0]
+    assert max(map(len, shown.splitlines())) <= 80
+    assert "…" not in shown
+    assert "spice unavailable: no Java 8" in shown
+    model, _, human = (line.split() for line in shown.splitlines() if line.startswith(" fond"))
+    assert (model[5:8], human[1]) == (["1000.0", "n/a", "30.0"], "100.0")
+
+
+@pytest.mark.slow
+def test_dvc_experiments_are_runs_and_dvc_shows_what_is_unavailable(runs, tmp_path):
+    clone = Workspace(tmp_path / "clone")
+    scores, *others = (f"reports/saco/{file}" for file in FILES)
+    (clone.folder / "dvc.yaml").write_text(
+        "stages:\n  evaluate:\n    cmd: cp -r ../${training.seed}/. reports/saco\n"
+        f"    metrics: [{scores}]\n    outs: {others}\n"
+    )
+    clone.run("git commit -qam graph")
+    shutil.copytree(runs / "1", tmp_path / "1")
+    run(tmp_path / "7", 7, metrics=["cls", "ppl"])
+    path = tmp_path / "1/metrics.json"
+    path.write_text(path.read_text().replace('"cls"', '"ppl": "unavailable: why", "cls"'))
+    for seed in (1, 7):
+        clone.run(f"dvc exp run -n seed{seed} -S training.seed={seed}")
+    assert "unavailable: why" in clone.run("dvc exp show --csv")
+    assert "unavailable: why" in clone.run("dvc metrics diff seed1 seed7")
+
+    line = "stylecap compare seed1 seed7:saco --style fond --metrics cls --json"
+    assert [cell["value"] for cell in json.loads(clone.run(line))] == [10, 70]
+    assert "holds no evaluation in reports/memcap" in clone.run(
+        "stylecap compare seed1:memcap", True
+    )
+    assert "neither a folder" in clone.run("stylecap compare seed2", fails=True)
