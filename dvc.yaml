@@ -420,3 +420,27 @@ stages:
       params: [generate.split, generate.baseline, device]
       outs:
         - reports/baselines/${item}/captions
+
+  evaluate_baseline:
+    foreach: ${methods.baselines}
+    do:
+      cmd: python -m stages.evaluate baselines/${item}
+      deps:
+        - data/prepared
+        - reports/baselines/${item}/captions
+        - data/lm
+        - models/classifiers
+        - models/judge
+        - stages/evaluate.py
+        - pipeline/stylecap/judges
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/pretrained.py
+      params: [evaluate, generate.split, parse, device]
+      outs:
+        - reports/baselines/${item}/details.json
+        - reports/baselines/${item}/items.npz
+      metrics:
+        - reports/baselines/${item}/metrics.json

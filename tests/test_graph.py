@@ -66,7 +66,7 @@ def test_a_stage_declares_the_params_that_it_reads(name):
 @each_stage
 def test_a_stage_declares_the_paths_that_it_names(name):
     source = (ROOT / script(name)).read_text()
-    source = source.replace("{method}", "${item}").replace("{params.", "${")
+    source = source.replace("{method}", STAGES[name]["cmd"].split()[-1]).replace("{params.", "${")
     named = set(re.findall(r'Path\(f?"([^"]+)"\)', source))
     read = {dep for dep in STAGES[name]["deps"] if dep.startswith(("data/", "models/", "reports/"))}
     written = outputs(STAGES[name])

@@ -109,6 +109,18 @@ def test_fine_tuning_raises_cider(toy_data, tmp_path):
 DISTILGPT2 = {"pretrained": "distilbert/distilgpt2", "width": 768, "heads": 12}
 
 
+def test_grouping_captions_by_length_changes_no_state(toy_data):
+    triplets = training_triplets(toy_data.captions)
+    network = Saco.untrained(toy.params().saco.network, triplets, toy_data.grids).eval()
+    torch.manual_seed(0)
+    memory, inputs = torch.randn(7, 50, network.settings.width), torch.randint(7, (90,))
+    tokens = torch.randint(len(network.vocabulary), (90, 20))
+    real = torch.arange(20) < torch.randint(1, 21, (90, 1))
+    at_once = network.gpt2(tokens, encoder_hidden_states=memory[inputs]).last_hidden_state
+    grouped = network.decoder(memory).states(inputs, tokens, real)
+    torch.testing.assert_close(grouped[real], at_once[real], atol=1e-4, rtol=1e-4)
+
+
 @pytest.mark.slow
 def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_data):
     shape = DISTILGPT2 | {"decoder_layers": 6, "feed_forward": 3072}
@@ -122,7 +134,7 @@ def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_dat
     published = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
     ours = decoder.logits(torch.tensor([0]), tokens, tokens >= 0)
     torch.testing.assert_close(ours, published(tokens).logits[0], atol=1e-3, rtol=1e-4)
-    states = decoder.states(torch.tensor([0]), tokens)[0]
+    states = decoder.states(torch.tensor([0]), tokens, tokens >= 0)[0]
     with torch.autocast("cpu"):
         torch.testing.assert_close(decoder.head(states), ours)
 

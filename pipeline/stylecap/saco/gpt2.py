@@ -18,6 +18,7 @@ from stylecap.saco.settings import SacoNetworkSettings
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
 KEY = "saco.network.pretrained"
+GROUP_FROM = 64  # rows; with fewer, a second call costs more than the padding that it saves
 
 
 def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model:
@@ -92,10 +93,15 @@ class Gpt2Decoder:
     def __len__(self) -> int:
         return len(self.memory)
 
-    def states(self, inputs: Tensor, tokens: Tensor) -> Tensor:
+    def states(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
         """Eq. 6: [rows, T, width]. Padding comes last, where the causal mask hides it."""
-        memory = self.memory.index_select(0, inputs)
-        return self.gpt2(tokens, encoder_hidden_states=memory, use_cache=False).last_hidden_state
+        lengths = real.sum(dim=1)
+        groups, parts = _by_length(lengths), []
+        for rows in groups:
+            longest, memory = int(lengths[rows].max()), self.memory.index_select(0, inputs[rows])
+            out = self.gpt2(tokens[rows, :longest], encoder_hidden_states=memory, use_cache=False)
+            parts.append(F.pad(out.last_hidden_state, (0, 0, 0, tokens.shape[1] - longest)))
+        return torch.cat(parts).index_select(0, torch.cat(groups).argsort())
 
     def head(self, states: Tensor) -> Tensor:
         """Eq. 7, before the softmax. The head shares the embedding's weights."""
@@ -105,10 +111,16 @@ class Gpt2Decoder:
             return F.linear(states.float(), self.gpt2.wte.weight)
 
     def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
-        return self.head(self.states(inputs, tokens)[real])
+        return self.head(self.states(inputs, tokens, real)[real])
 
     def cursor(self) -> "_Cursor":
         return _Cursor(self)
+
+
+def _by_length(lengths: Tensor) -> tuple[Tensor, ...]:
+    """The rows of the short half, the longest tenth and the rest, so that few are padded far."""
+    count, order = len(lengths), lengths.argsort(stable=True)
+    return order.tensor_split([count // 2, count * 9 // 10] if count >= GROUP_FROM else 1)
 
 
 class _Cursor:

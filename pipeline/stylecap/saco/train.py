@@ -131,8 +131,9 @@ class SacoTraining(Task[Batch]):
         anchors, others = anchors[negatives[:, 0] != NONE], negatives[negatives[:, 0] != NONE, 0]
         if len(anchors) == 0:
             return terms
-        states = seen.decoder.states(seen.pairs[anchors], seen.forced.tokens[others])
-        mismatched = self.network.triplet_vectors(states, seen.forced.real[others])
+        tokens, real = seen.forced.tokens[others], seen.forced.real[others]
+        states = seen.decoder.states(seen.pairs[anchors], tokens, real)
+        mismatched = self.network.triplet_vectors(states, real)
         scores = self.network.match(torch.stack([h.index_select(0, anchors), mismatched])).float()
         rival = pointwise if self.saco.triplet_loss == "pointwise" else comp
         return terms | {"stc": rival(*scores)}
@@ -144,7 +145,8 @@ class SacoTraining(Task[Batch]):
         encoded = network.encode(list(distinct), self.grids.of(requests, crops))
         forced = force([self.captions[row] for row in rows], network.vocabulary.start, pairs.device)
         decoder = network.decoder(encoded)
-        return Pass(decoder, encoded, pairs, forced, decoder.states(pairs, forced.tokens))
+        states = decoder.states(pairs, forced.tokens, forced.real)
+        return Pass(decoder, encoded, pairs, forced, states)
 
     def _rebuilt_index(self) -> TripletIndex:
         """The index of Eq. 12 and 13's vectors as the network now has them."""

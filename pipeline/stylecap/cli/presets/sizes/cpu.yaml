@@ -14,16 +14,16 @@ saco:
   negatives: hard
   network:
     pretrained: null
-    width: 256
+    width: 192
     heads: 4
     decoder_layers: 2
-    feed_forward: 512
+    feed_forward: 384
     cell_dropout: 0.5
     min_count: 3
 saco_train:
   epochs: 8
   batch_size: 80
-  learning_rate: 0.002
+  learning_rate: 0.0025
   label_smoothing: 0.1
   factual_share: 0.5
   anchor_share: 0.05
@@ -31,7 +31,7 @@ saco_finetune:
   epochs: 1
   batch_size: 40
   learning_rate: 0.00001
-  samples: 5
+  samples: 4
   baseline: mean
   factual_share: 0.1
 parse:
@@ -41,20 +41,20 @@ decompose:
   margin: 2.25
 updown:
   reads: features
-  epochs: 6
+  epochs: 5
   batch_size: 100
-  learning_rate: 0.002
+  learning_rate: 0.0025
   label_smoothing: 0.1
   network:
     embedding: 256
-    hidden: 384
+    hidden: 256
     attention: 128
     dropout: 0.3
     min_count: 3
 memcap:
   network:
     embedding: 256
-    hidden: 384
+    hidden: 256
     attention: 128
     dropout: 0.3
     min_count: 3
@@ -62,7 +62,7 @@ memcap:
     every_step: true
 memcap_pretrain:
   graphs: caption
-  epochs: 4
+  epochs: 3
   batch_size: 100
   learning_rate: 0.004
   warmup: 0.1
@@ -88,21 +88,21 @@ memcap_finetune:
 baseline:
   network:
     embedding: 256
-    hidden: 384
+    hidden: 256
     attention: 128
     dropout: 0.3
     min_count: 3
 baseline_train:
   epochs: 8
   batch_size: 80
-  learning_rate: 0.002
+  learning_rate: 0.0025
   label_smoothing: 0.1
   factual_share: 0.5
 baseline_finetune:
   epochs: 1
   batch_size: 40
   learning_rate: 0.00001
-  samples: 5
+  samples: 4
   baseline: mean
   factual_share: 0.1
 generate:
