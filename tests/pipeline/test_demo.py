@@ -81,6 +81,15 @@ def test_an_experiment_reruns_only_sacos_training_and_what_follows(demo):
     assert "val/cider" in (demo.folder / "dvc_plots/index.html").read_text()
     demo.run("dvc exp apply baseline")
 
+    compared = json.loads(demo.run("stylecap compare baseline lower --metrics cider --json"))
+    assert compared[0]["value"] == demo.json("reports/saco/metrics.json")["all"]["cider"]
+    swept = json.loads(demo.run("stylecap sweep saco.alpha --plot ../alpha.png --json 2>/dev/null"))
+    assert [(point["saco.alpha"], point["all.cider"]) for point in swept["points"]] == [
+        (0.3, compared[1]["value"]),
+        (0.5, compared[0]["value"]),
+    ]
+    assert (demo.folder.parent / "alpha.png").read_bytes().startswith(b"\x89PNG")
+
 
 def test_a_queued_experiment_runs_the_code_that_it_was_queued_with(demo):
     source = demo.folder / "pipeline/stylecap/retrieval/object_index.py"

@@ -30,14 +30,15 @@ def own(tmp_path_factory, closed_port):
     own = Workspace(folder / "clone", **caches)
     draw_demo(DemoSettings(photos=24, seed=0), folder / "my photos")
     own.run(f"stylecap use tiny --data '{folder}/my photos/captions.csv'")
-    phases = ("saco_train", "updown", "memcap_pretrain", "memcap_train")
-    own.set(evaluate={"metrics": ["cider"]}, **{phase: {"epochs": 2} for phase in phases})
+    phases = ("saco_train", "updown", "memcap_pretrain", "memcap_train", "baseline_train")
+    own.set(methods={"baselines": ["showtell"]}, evaluate={"metrics": ["cider", "cls_bert"]})
+    own.set(**{phase: {"epochs": 2} for phase in phases})
 
     online = own.environment
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), closed_port)
     offline = online | proxies | {k.upper(): v for k, v in proxies.items()}
     own.environment = offline = offline | {"no_proxy": "", "NO_PROXY": ""}
-    refused = own.run("dvc repro", fails=True)
+    refused = own.run("dvc repro features", fails=True)
     assert "features.backbone: cannot load `resnet50.a1_in1k`" in refused
     own.environment = online
     own.run("stylecap fetch models")
@@ -57,8 +58,9 @@ def kill_when(workspace, command, ready, how):
 
 
 def test_after_fetching_models_everything_runs_offline(own):
-    for method in ("saco", "memcap"):
-        assert "cider" in own.json(f"reports/{method}/metrics.json")["all"]
+    for model in ("saco", "memcap", "baselines/showtell"):
+        scores = own.json(f"reports/{model}/metrics.json")["all"]
+        assert min(scores["cider"], scores["cls_bert"]) >= 0
 
 
 def test_editing_a_caption_recomputes_no_feature(own):

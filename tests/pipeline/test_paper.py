@@ -33,7 +33,8 @@ def test_the_paper_graph_runs_for_both_methods(tmp_path):
         memcap_train=brief,
         memcap_finetune=brief,
         generate={"saco": {"max_words": 12}, "memcap": {"max_words": 12}},
-        evaluate={"metrics": ["bleu", "cider"]},
+        judge={"epochs": 1},
+        evaluate={"metrics": ["bleu", "cider", "cls_bert"]},
     )
     paper.run("dvc repro")
 

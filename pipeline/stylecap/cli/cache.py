@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from stylecap.errors import InputError, StylecapError
+from stylecap.store.files import expanded
 
 # What lies in STYLECAP_CACHE. Nothing else in that folder is ours to delete.
 PARTS = ("features", "objects", "checked", "checkpoints", "models")
@@ -61,7 +62,7 @@ def clear(
 @app.command()
 def move(to: Annotated[Path, typer.Argument(help="A folder, on any disk.")]) -> None:
     """Move every cache into a folder, leaving links behind so that no setting has to change."""
-    to = to.expanduser().resolve()
+    to = expanded(to).resolve()
     moves = {home: to / name for name, home in _homes().items() if home.resolve() != to / name}
     for home, target in moves.items():
         if to.is_relative_to(home.resolve()):

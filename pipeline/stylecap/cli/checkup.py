@@ -15,6 +15,7 @@ from stylecap.cli.params import PARAMS, Params, load_params
 from stylecap.errors import StylecapError
 from stylecap.metrics import java, spice
 from stylecap.metrics.settings import COCO_METRICS
+from stylecap.store.files import expanded
 from stylecap.text.parsers.spacy_models import local_model
 
 LIBRARIES = ("torch", "transformers", "timm", "spacy", "dvc", "pycocoevalcap")
@@ -138,7 +139,7 @@ def _models(params: Params) -> Iterator[Finding]:
 
 
 def _model(key: str, name: str, cached: bool | None) -> Finding:
-    if cached or Path(name).expanduser().is_dir():
+    if cached or expanded(name).is_dir():
         return Finding(key, "ok", True, name)
     detail = name if cached is False else f"{name}, unless its library has it already"
     return Finding(key, "download", True, detail, "stylecap fetch models")

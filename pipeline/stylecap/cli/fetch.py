@@ -11,6 +11,7 @@ from platformdirs import user_data_path
 
 from stylecap.datasets.downloads.catalogue import RELEASES
 from stylecap.errors import StylecapError
+from stylecap.store.files import expanded
 
 CHOICES = f"{', '.join(RELEASES)} or models"
 
@@ -48,7 +49,7 @@ def fetch(
 
     from stylecap.datasets.downloads.fetching import fetch_dataset
 
-    root = (to or user_data_path("stylecap") / "datasets").expanduser().resolve()
+    root = expanded(to or user_data_path("stylecap") / "datasets").resolve()
     fetched = fetch_dataset(name, root, lambda question: confirm_yfcc or _ask(question))
     use = shlex.join(["stylecap", "use", name, "cpu", "--data", str(root)])
     if as_json:

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from stylecap.errors import InputError, StylecapError
 from stylecap.metrics.evaluation import FILES, Evaluation
+from stylecap.store.files import expanded
 
 DEFAULT_MODEL = "saco"
 
 
 def load_run(name: str) -> Evaluation:
     """`name` is a folder, else `REVISION` or `REVISION:MODEL`, the model being under reports/."""
-    if (folder := Path(name).expanduser()).exists():
+    if (folder := expanded(name)).exists():
         return Evaluation.load(folder)
     revision, _, model = name.partition(":")
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stylecap.errors import InputError, StylecapError
+from stylecap.store.files import expanded, write_text
 
 if TYPE_CHECKING:
     from stylecap.datasets.settings import DataSettings
@@ -30,7 +31,6 @@ def use(
     """Apply presets to params.yaml, as in `stylecap use cpu --data my-photos`."""
     from stylecap.cli.overlay import ParamsFile, list_presets, read_presets
     from stylecap.cli.params import PARAMS, check_params
-    from stylecap.store.files import write_text
 
     if not presets and data is None:
         raise StylecapError(f"Name a preset, or your own data with --data. {list_presets()}")
@@ -74,7 +74,7 @@ def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> di
             raise StylecapError("Say where the data are: add --data and their folder")
         table = current.get("table") if "own" in sources else None
         path = Path(current["root"], table or "")
-    if (path := path.expanduser()).exists():  # before listing what may be a whole home folder
+    if (path := expanded(path)).exists():  # before listing what may be a whole home folder
         _refuse_workspace(path if path.is_dir() else path.parent, path)
     tree, table = locate(path)
     _refuse_workspace(tree.root, path)
@@ -121,6 +121,9 @@ def _inspect(settings: "DataSettings", was_on: set[str]) -> tuple[list[str], dic
     elif data.skipped:
         remarks.append(f"{len(data.skipped):,} skipped: `stylecap check` on the data lists why.")
     needs = unmet_needs(data.captions)
+    if all(needs.values()) and "baselines" not in was_on:
+        lacks = "; ".join(f"{TITLES[method]} needs {need}" for method, need in needs.items())
+        raise InputError(settings.root, f"no method can learn from {summary(data)}: {lacks}")
     for method, need in needs.items():
         if need:
             remarks.append(f"{TITLES[method]} is switched off: it needs {need}.")

@@ -14,10 +14,11 @@ from stylecap.datasets.splits import STRICTEST_FIRST, Candidate, assign_splits, 
 from stylecap.datasets.tree import name_of
 from stylecap.errors import InputError
 from stylecap.progress import track
-from stylecap.store.manifest import FACTUAL, Caption, Photo, Skipped, Split
+from stylecap.store.manifest import FACTUAL, Caption, Photo, Skipped, Split, style_stem
 
 MAX_CAPTION_CHARACTERS = 1000
 MAX_STYLE_CHARACTERS = 80
+MAX_STEM_BYTES = 200
 POOLED = "all"  # the name of the metrics' pooled row
 _WORD = re.compile(r"\w+")
 
@@ -60,9 +61,17 @@ def assemble(
     ]
     skipped += [_skipped_photo(photo) for photo in candidates if photo.problem]
 
+    held_out = {
+        _wording(entry)
+        for _, entry in entries
+        if entry.photo and by_key[entry.photo.key].split in ("val", "test")
+    }
     captions = []
     for source, entry in entries:
-        if entry.photo is None:
+        if entry.photo is None and _wording(entry) in held_out:
+            cause = "this text is also the caption of a validation or test photo"
+            skipped.append(Skipped("caption", entry.file, entry.place, cause, None))
+        elif entry.photo is None:
             split = _text_split(entry, settings)
             captions.append(Caption("", None, entry.style, entry.text, split, source))
         elif (photo := by_key[entry.photo.key]).problem:
@@ -106,8 +115,9 @@ def _checked_style(entry: Entry, root: Path) -> str:
     if style == POOLED:
         cause = f"a style cannot be called `{POOLED}`, the scores' pooled row: rename it"
         raise InputError(root / entry.file, cause, place=entry.place)
-    if len(style) > MAX_STYLE_CHARACTERS:
-        cause = f"`{style[:40]}...` is no style's name: the limit is {MAX_STYLE_CHARACTERS} letters"
+    if len(style) > MAX_STYLE_CHARACTERS or len(style_stem(style).encode()) > MAX_STEM_BYTES:
+        limit = f"{MAX_STYLE_CHARACTERS} letters, and {MAX_STEM_BYTES} bytes as a file's name"
+        cause = f"`{style[:40]}...` is no style's name: the limit is {limit}"
         raise InputError(root / entry.file, cause, place=entry.place)
     return style
 
@@ -183,14 +193,13 @@ def _without_repeats(captions: Iterable[Caption]) -> list[Caption]:
     """Drops what an earlier source has said of the same photo, as Flickr30k repeats Flickr8k."""
     said_by: dict[tuple[str | None, str, str], str] = {}
     return [
-        caption
-        for caption in captions
-        if caption.source
-        == said_by.setdefault(
-            (caption.image, caption.style, "".join(_WORD.findall(caption.text.lower()))),
-            caption.source,
-        )
+        c for c in captions if c.source == said_by.setdefault((c.image, *_wording(c)), c.source)
     ]
+
+
+def _wording(caption: Entry | Caption) -> tuple[str, str]:
+    """What two captions share if they differ only in case, spacing and punctuation."""
+    return caption.style, "".join(_WORD.findall(caption.text.lower()))
 
 
 def _numbered(captions: list[Caption]) -> list[Caption]:

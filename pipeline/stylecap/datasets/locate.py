@@ -7,13 +7,14 @@ from stylecap.datasets.own.photo_names import plain_path
 from stylecap.datasets.own.table import open_table
 from stylecap.datasets.tree import Tree, is_photo
 from stylecap.errors import InputError
+from stylecap.store.files import expanded
 
 _MAX_CLIMB = 2  # folders above a table
 
 
 def locate(path: Path) -> tuple[Tree, str | None]:
     """A folder is its own root. A table's root is the nearest folder that has its photos too."""
-    path = Path(os.path.abspath(path.expanduser()))
+    path = Path(os.path.abspath(expanded(path)))
     if path.is_dir():
         return Tree(path), None
     if not path.is_file():

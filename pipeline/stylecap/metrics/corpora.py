@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stylecap.errors import InputError
@@ -26,6 +26,17 @@ class Corpus:
             [words for part in parts for words in part.written],
             [words for part in parts for words in part.human],
         )
+
+
+def with_held_out_text(captions: Sequence[Caption], split: Split) -> list[Caption]:
+    """Text without photos is never in `test`, so a style that has only that lends its `val`."""
+    present = {caption.style for caption in captions if caption.split == split}
+    return [
+        replace(c, split=split)
+        if (c.split, c.image) == ("val", None) and c.style not in present
+        else c
+        for c in captions
+    ]
 
 
 def read_corpora(folder: Path, captions: Sequence[Caption], split: Split) -> dict[str, Corpus]:

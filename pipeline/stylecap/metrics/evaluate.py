@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from stylecap.metrics.content import Item, tally_content
-from stylecap.metrics.corpora import Corpus, read_corpora, styles_to_pool
+from stylecap.metrics.corpora import Corpus, read_corpora, styles_to_pool, with_held_out_text
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import intervals
 from stylecap.metrics.settings import EvaluateSettings, Metric
@@ -57,6 +57,7 @@ def evaluate_captions(
     instruments: Instruments,
 ) -> Evaluation:
     """Each style that has a file in `folder`, and `all`."""
+    captions = with_held_out_text(captions, split)
     corpora = read_corpora(folder, captions, split)
     pooled = styles_to_pool(corpora)
     corpora[POOLED] = Corpus.of([corpora[style] for style in pooled])

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from stylecap.store.files import atomic
+from stylecap.store.files import atomic, expanded
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def cache_root() -> Path:
     """`STYLECAP_CACHE`, or the user's cache folder."""
-    return Path(os.environ.get("STYLECAP_CACHE") or user_cache_path("stylecap")).expanduser()
+    return expanded(os.environ.get("STYLECAP_CACHE") or user_cache_path("stylecap"))
 
 
 def key_of(*parts: Any) -> str:

@@ -28,6 +28,11 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def expanded(path: str | Path) -> Path:
+    """With `~` spelt out. Unlike `Path.expanduser`, it leaves the `~name` of no user as it is."""
+    return Path(os.path.expanduser(path))
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")

@@ -32,6 +32,7 @@ def mixed_batches(
 def stylized_validation(
     captions: Sequence[Caption], styles: Sequence[str], size: int
 ) -> CiderValidation:
-    """Checkpoints are chosen on the stylized captions, if there are any."""
-    chosen = set(styles) - {FACTUAL} or {FACTUAL}
+    """Checkpoints are chosen on the stylized captions, if validation photos have any."""
+    validated = {c.style for c in captions if c.split == "val" and c.image} & set(styles)
+    chosen = set(styles) - {FACTUAL} if validated - {FACTUAL} else set(styles)
     return CiderValidation([caption for caption in captions if caption.style in chosen], size)

@@ -1,12 +1,12 @@
 """Reference captions as training uses them: for the CIDEr reward, and to validate."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from stylecap.decoding.beam import write_captions
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.settings import GREEDY
-from stylecap.errors import StylecapError
 from stylecap.metrics.cider import CiderD
 from stylecap.store.cache import key_of
 from stylecap.store.manifest import Caption
@@ -20,6 +20,8 @@ SAMPLES_IN_LOG = 3
 FEWEST_DOCUMENTS = 100  # among a handful, CIDEr finds no n-gram rare, and every caption scores 0
 
 Key = TypeVar("Key")
+
+log = logging.getLogger(__name__)
 
 
 def references_of(captions: Iterable[Caption]) -> dict[Request, list[str]]:
@@ -53,14 +55,15 @@ class CiderValidation:
 
     def __init__(self, captions: Sequence[Caption], size: int) -> None:
         references = references_of(caption for caption in captions if caption.split == "val")
+        training = references_of(caption for caption in captions if caption.split == "train")
         if not references:
-            raise StylecapError(
-                "no validation photo has a caption in a style that is being trained, so there is "
-                "no way to choose a checkpoint: raise `data.val_share`, or add such photos"
+            log.warning(
+                "no validation photo has a caption in a style that is being trained, so training "
+                "photos choose the checkpoint: raise `data.val_share`, or add such photos"
             )
+            references, training = training, {}
         self._requests = fixed_subset(references, size)
         self._references = [list(map(scored_words, references[key])) for key in self._requests]
-        training = references_of(caption for caption in captions if caption.split == "train")
         spare = fixed_subset(training, max(0, FEWEST_DOCUMENTS - len(self._requests)))
         documents = [list(map(scored_words, training[key])) for key in spare]
         self._cider = CiderD(self._references + documents)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from stylecap.errors import UnavailableError
 from stylecap.store.cache import cache_root
+from stylecap.store.files import expanded
 
 CHANNEL, VERSION = "conda-forge", "3.8.0"
 PUBLISHED_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
@@ -31,7 +32,7 @@ def find_model(model: str) -> Path:
 
 def local_model(model: str) -> Path | None:
     """A folder of that name, else an installed package, else the cache's copy."""
-    if (folder := Path(model).expanduser()).is_dir():
+    if (folder := expanded(model)).is_dir():
         return folder
     return _installed(model) or (_cached(model) if _cached(model).is_dir() else None)
 

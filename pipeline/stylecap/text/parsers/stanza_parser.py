@@ -14,6 +14,7 @@ from typing import Any
 
 from stylecap.errors import UnavailableError
 from stylecap.store.cache import cache_root
+from stylecap.store.files import expanded
 from stylecap.text.trees import Token, Tree
 
 PROCESSORS = ("pos", "lemma", "depparse")
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 
 class StanzaParser:
     def __init__(self, model: str) -> None:
-        folder = Path(model).expanduser()
+        folder = expanded(model)
         try:
             self.pipeline = _from_folder(folder) if folder.is_dir() else _from_language(model)
         except UnavailableError:
