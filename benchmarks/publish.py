@@ -8,21 +8,21 @@ from pathlib import Path
 from stylecap.cli.console import speaking_plainly
 from stylecap.cli.overlay import ParamsFile
 from stylecap.errors import InputError
+from stylecap.metrics.evaluation import FILES, Evaluation
 from stylecap.store.files import write_json, write_text
 
 RESULTS = Path(__file__).with_name("results")
 
 
-def publish(workspace: Path, method: str, row: Path, minutes: float, hardware: str) -> None:
-    params = ParamsFile(workspace / "params.yaml")
-    if params.values()["generate"]["split"] != "test":
-        raise InputError(workspace / "params.yaml", "a row needs `generate.split: test`")
+def publish(workspace: Path, model: str, row: Path, minutes: float, hardware: str) -> None:
+    params, reports = ParamsFile(workspace / "params.yaml"), workspace / "reports" / model
+    if Evaluation.load(reports).split != "test":
+        raise InputError(reports, "a row needs `generate.split: test`")
     if _git(workspace, "status", "--porcelain", "pipeline", "stages", "dvc.yaml"):
         raise InputError(workspace, "its code has changes, so no commit would describe the run")
     params.overlay({"data": {"root": "DATA"}})
     write_text(row / "params.yaml", params.text())
-    reports = workspace / "reports" / method
-    for file in (reports / "metrics.json", *reports.glob("captions/*.json")):
+    for file in (*(reports / name for name in FILES), *reports.glob("captions/*.json")):
         shutil.copyfile(file, row / file.name)
     commit = _git(workspace, "rev-parse", "HEAD")
     write_json(row / "run.json", {"commit": commit, "minutes": minutes, "hardware": hardware})
@@ -35,13 +35,13 @@ def _git(workspace: Path, *arguments: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
-    parser.add_argument("method", choices=["saco", "memcap"])
+    parser.add_argument("model", help="a folder under reports/, such as baselines/updown")
     parser.add_argument("row", help="the row's name, such as flickrstyle-saco-cpu")
-    parser.add_argument("--minutes", type=float, required=True, help="of `dvc repro`")
+    parser.add_argument("--minutes", type=float, required=True, help="of the model's own stages")
     parser.add_argument("--hardware", required=True)
     args = parser.parse_args()
     with speaking_plainly():
-        publish(args.workspace, args.method, RESULTS / args.row, args.minutes, args.hardware)
+        publish(args.workspace, args.model, RESULTS / args.row, args.minutes, args.hardware)
 
 
 if __name__ == "__main__":

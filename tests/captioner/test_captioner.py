@@ -88,6 +88,17 @@ def test_mistakes_are_named(made):
         stylecap.Captioner.load(folder)
 
 
+def test_the_command_takes_the_first_model_that_knows_the_style(made, tmp_path, monkeypatch):
+    folder, expected = made
+    for method in expected:
+        shutil.copytree(folder / method, tmp_path / "models" / method)
+    config = tmp_path / "models/saco/config.json"
+    config.write_text(config.read_text().replace('"romantic"', '"wry"'))
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(app, ["caption", str(folder / "a.png"), "--style", "Romantic"])
+    assert result.stdout == f"{folder / 'a.png'}\t{expected['memcap'][0]}\n"
+
+
 def test_the_command_captions_a_folder_and_one_bad_photo_does_not_lose_the_rest(made, tmp_path):
     folder, expected = made
     shutil.copy(folder / "c.png", tmp_path)

@@ -85,6 +85,12 @@ def test_text_csv_and_latex_say_what_the_json_does(compare):
     assert r"fond & b\_2 & $90.0_{[70.0, 100.0]}^{*}$ & $20.0$ & -- \\" in latex
     assert r"glum\_50\% & b\_2 & $0.0_{[0.0, 0.0]}$ & $20.0$ & -- \\" in latex
     assert r"$15.0_{\pm 7.1}$" in compare("1,2 --style fond --latex")
+    assert r"& {[}a]\textless{}\{\textbackslash{} &" in compare(r"'[a]<{\=1' --latex")
+
+
+def test_two_runs_with_the_same_scores_are_remarked_on(compare, runs, tmp_path, caplog):
+    compare(f"1 {shutil.copytree(runs / '1', tmp_path / 'copy')}")
+    assert "have the very same scores" in caplog.text
 
 
 def test_other_test_sets_are_refused_and_other_judges_remarked_on(compare, tmp_path, caplog):
@@ -113,6 +119,7 @@ def test_other_test_sets_are_refused_and_other_judges_remarked_on(compare, tmp_p
         ("1 1", "the same name"),
         ("1,1", "expected different runs"),
         ("1/captions", "it has no metrics.json"),
+        ("1 ~no-such-user/x", "is neither a folder, nor"),
         ("1 nowhere", "`nowhere` is neither a folder, nor"),
     ],
 )

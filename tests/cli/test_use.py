@@ -72,8 +72,16 @@ def test_methods_follow_what_the_data_can_feed(tmp_path, capsys):
     assert "which only MemCap learns: sad" in out
 
 
+def test_data_that_feed_no_method_are_refused_with_each_ones_need(tmp_path):
+    with pytest.raises(
+        StylecapError, match=r"SACO needs at least two .*; MemCap needs training text"
+    ):
+        use(None, album(tmp_path / "few", 3, styles=["factual"]))
+
+
 def published(root):
-    names = {f"{number:012}.jpg": split for number, split in enumerate(["train", "val", "test"])}
+    splits = ["train", "train", "val", "test"]
+    names = {f"{number:012}.jpg": split for number, split in enumerate(splits)}
     add_photos(root, *names)
     sentences = [{"raw": "A dog", "sentiment": 1}]
     records = [

@@ -149,6 +149,22 @@ def test_unusable_captions_are_listed(root):
     ]
 
 
+def test_text_without_photos_never_repeats_a_held_out_caption(root):
+    lines = [f"a ROMANTIC view of p{number:03}!" for number in range(40)]
+    write(root / "styles/romantic.txt", "\n".join(lines))
+    data = read(root)
+    training = {photo.id[:4] for photo in data.photos if photo.split == "train"}
+    assert {c.text[-5:-1] for c in data.captions if c.image is None} == training
+    assert len(data.skipped) == 40 - len(training) > 0
+    assert "also the caption of a validation or test photo" in data.skipped[0].reason
+
+
+def test_a_style_whose_name_is_too_long_for_a_file_is_refused(root):
+    append(root, f"p000.png,A dog,{'浪' * 80}")
+    with pytest.raises(InputError, match=r"line 82: .* 200 bytes"):
+        read(root)
+
+
 def test_only_new_photos_are_decoded_again(root, cache, monkeypatch):
     before = prepared(root)
     decoded = []

@@ -58,10 +58,11 @@ def test_a_judge_that_is_missing_costs_only_its_own_metric(written, caplog):
 
 def test_a_style_without_photos_stands_beside_its_held_out_text(tmp_path):
     write(tmp_path, "wry", "wry", "a dog", "a cat")
-    text = [(None, "wry", "so wry", "train"), (None, "wry", "wry indeed", "test")]
+    text = [(None, "wry", "so wry", "train"), (None, "wry", "wry indeed", "val")]
     evaluation = evaluate(tmp_path, CAPTIONS + manifest(*text), "cls", "ppl")
     assert evaluation.scores["all"]["cls"] == pytest.approx(100 / 3)
     assert [evaluation.details["wry"]["human"][key] for key in ("cls", "oov")] == [100, 50]
+    assert evaluation.details["wry"]["judges"]["cls"]["accuracy"] == 100
 
 
 def test_perplexity_is_of_the_corpus_and_leaves_unknown_words_out():

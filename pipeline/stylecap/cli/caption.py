@@ -13,7 +13,7 @@ from stylecap.errors import InputError, StylecapError
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-MODELS = (Path("models/saco"), Path("models/memcap"))
+MODELS = ("saco", "memcap", "baselines/*")
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def caption(
     style: Annotated[str, typer.Option(help="One of the styles that the model was trained on.")],
     model: Annotated[
         Path | None,
-        typer.Option(help="A model's folder.", show_default="models/saco, or else models/memcap"),
+        typer.Option(help="A model's folder.", show_default="the first with that style"),
     ] = None,
     length_penalty: Annotated[
         float | None,
@@ -40,9 +40,7 @@ def caption(
     from stylecap.captioner.captioner import Captioner
     from stylecap.progress import track
 
-    model = model or next((folder for folder in MODELS if folder.is_dir()), None)
-    if model is None:
-        raise StylecapError("there is no trained model here: run `dvc repro`, or give --model")
+    model = model or _model_for(style)
     files = [file for path in paths for file in _photos_at(path)]
     readable: list[Path] = []
     images = _opened(track(files, "captioning", "photos"), readable)
@@ -55,6 +53,18 @@ def caption(
             print(f"{path}\t{text}")
     if len(readable) < len(files):
         raise typer.Exit(1)
+
+
+def _model_for(style: str) -> Path:
+    """The workspace's first model that knows the style, or else its first, which will say so."""
+    from stylecap.datasets.entries import style_name
+    from stylecap.store.models import read_config
+
+    folders = [folder for name in MODELS for folder in sorted(Path("models").glob(name))]
+    if not folders:
+        raise StylecapError("there is no trained model here: run `dvc repro`, or give --model")
+    knowing = (folder for folder in folders if style_name(style) in read_config(folder)["styles"])
+    return next(knowing, folders[0])
 
 
 def _photos_at(path: Path) -> list[Path]:

@@ -25,7 +25,7 @@ GET_DETECTRON2 = (
 )
 GET_JAVA_8 = (
     "Install Java 8 (on conda-forge: openjdk=8), and point JAVA_HOME at it.\n"
-    "Then list `spice` in `evaluate.metrics`."
+    "Then list `spice` in `evaluate.metrics`. If it was listed: dvc repro -f -s evaluate_saco"
 )
 GET_CORENLP = "python -m pycocoevalcap.spice.get_stanford_models    (385 MB)"
 GET_GPU = "Install a torch that matches your driver, or set `device: cpu`."
@@ -58,6 +58,9 @@ def examine() -> Iterator[Finding]:
     detects = params is not None and _detects(params)
     regions = params is not None and params.objects.backend == "faster_rcnn"
     yield _library("detectron2", detects and regions, GET_DETECTRON2)
+    yield _library(
+        "faiss", params is not None and bool(params.methods.saco), "pip install faiss-cpu"
+    )
     stanza = params is not None and _parses(params) and params.parse.backend == "stanza"
     yield _library("stanza", stanza, "pip install stanza")
     yield _found("GPU", _gpu(), params is not None and params.device == "cuda", GET_GPU)
@@ -124,8 +127,7 @@ def _models(params: Params) -> Iterator[Finding]:
     """The pretrained models. detectron2 and stanza keep their own, which are not looked for."""
     if params.features.weights == "pretrained":
         backbone = params.features.backbone
-        repository = backbone.removeprefix("hf-hub:") if "/" in backbone else f"timm/{backbone}"
-        yield _model("features.backbone", backbone, _is_cached(repository))
+        yield _model("features.backbone", backbone, _is_cached(_repository(backbone)))
     if _detects(params) and params.objects.weights == "pretrained":
         name, on_hub = params.objects.model, params.objects.backend == "detr"
         yield _model("objects.model", name, _is_cached(name) if on_hub else None)
@@ -136,6 +138,15 @@ def _models(params: Params) -> Iterator[Finding]:
         yield _model("parse.model", name, bool(local_model(name)) if spacy else None)
     if judge := params.judge.model:
         yield _model("judge.model", judge, _is_cached(judge))
+
+
+def _repository(backbone: str) -> str:
+    """Where timm keeps a model, whose name may leave the tag of its weights out."""
+    from timm.models import get_pretrained_cfg, is_model
+
+    if "." in backbone or not is_model(backbone):
+        return backbone.removeprefix("hf-hub:") if "/" in backbone else f"timm/{backbone}"
+    return getattr(get_pretrained_cfg(backbone), "hf_hub_id", None) or backbone
 
 
 def _model(key: str, name: str, cached: bool | None) -> Finding:

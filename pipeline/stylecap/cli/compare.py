@@ -1,14 +1,22 @@
 """`stylecap compare`: runs, or groups of seeds, on one test set."""
 
 import json
+import logging
+from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import combinations
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stylecap.cli.score import chosen_metrics
 from stylecap.errors import StylecapError
+
+if TYPE_CHECKING:
+    from stylecap.metrics.evaluation import Evaluation
+
+log = logging.getLogger(__name__)
 
 
 def compare(
@@ -46,10 +54,23 @@ def compare(
         raise StylecapError("two rows have the same name: put NAME= in front of one")
     styles = dict.fromkeys(style or [POOLED])
     cells = [cell for one in styles for cell in comparison.compare(groups, one, wanted)]
+    _warn_of_twins({run: found for group in groups.values() for run, found in group.items()})
     if as_json:
         print(json.dumps(list(map(asdict, cells))))
     else:
         print((tables.as_csv if as_csv else tables.as_latex if as_latex else tables.as_text)(cells))
+
+
+def _warn_of_twins(runs: Mapping[str, "Evaluation"]) -> None:
+    """A revision stands for its SACO, which an experiment on another model leaves as it was."""
+    for (one, first), (other, second) in combinations(runs.items(), 2):
+        if first.scores == second.scores:
+            log.warning(
+                "%s and %s have the very same scores. A revision stands for its SACO: for another "
+                "model write REVISION:memcap, or REVISION:baselines/updown.",
+                *(one, other),
+            )
+            return
 
 
 def _named(row: str) -> tuple[str, list[str]]:

@@ -39,15 +39,15 @@ Where things are
 What to type next
   source .venv/bin/activate
   stylecap caption YOUR_PHOTO.jpg --style {style}
-  dvc exp run -S saco.alpha=0.3
+  dvc exp run -n trial -S {setting}
   dvc exp show --only-changed
-  stylecap compare reports/saco reports/memcap
   stylecap use cpu --data YOUR_FOLDER && dvc repro     (docs/data.md explains)"""
 
 
 def main() -> None:
     params, console = load_params(), Console(markup=False, highlight=False, width=WIDTH)
-    methods, human = params.methods, {}
+    methods = params.methods
+    human: dict[str, Mapping[str, float | str]] = {}
     for model in (*methods.saco, *methods.memcap, *(f"baselines/{b}" for b in methods.baselines)):
         run = Evaluation.load(Path("reports", model))
         console.print(f"\n{model}, {run.split} photos")
@@ -59,7 +59,8 @@ def main() -> None:
         console.print("\nthe human references")
         console.print(_table(dict(sorted(human.items(), key=lambda row: row[0] == POOLED))))
     styles = [style for style in run.scores if style != POOLED]
-    print(GUIDE.format(style=shlex.quote(styles[-1])))
+    setting = "saco.alpha=0.3" if methods.saco else "training.seed=1"
+    print(GUIDE.format(style=shlex.quote(styles[-1]), setting=setting))
 
 
 def _table(rows: Mapping[str, Mapping[str, float | str]]) -> Table:

@@ -11,6 +11,7 @@ import typer
 from stylecap.errors import InputError, StylecapError
 
 SEED, SPLIT = "training.seed", "generate.split"
+MEMCAPS = ("memcap", "generate.memcap", "decompose", "updown", "image_graphs", "parse")
 
 
 class Trial(NamedTuple):
@@ -29,7 +30,12 @@ def sweep(
     key: Annotated[str, typer.Argument(help="The setting that was varied, such as saco.phi.")],
     by: Annotated[str | None, typer.Option(help="A second setting: a line for each value.")] = None,
     score: Annotated[str, typer.Option(help="A style and a metric.")] = "all.cider",
-    method: Annotated[str, typer.Option(help="A folder under reports/.")] = "saco",
+    method: Annotated[
+        str | None,
+        typer.Option(
+            help="A folder under reports/.", show_default="memcap for its settings, else saco"
+        ),
+    ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw it into a PNG, SVG or PDF file.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
@@ -41,9 +47,10 @@ def sweep(
     for name in filter(None, (key, by)):
         if name not in base:
             raise InputError(PARAMS, f"`{name}` is not a setting")
+    method = method or ("memcap" if key.startswith(MEMCAPS) else "saco")
     split, points = sweep_points(_trials(method), base, key, by, score)
     if plot:
-        _draw(points, key, by, f"{score} ({split})", plot)
+        _draw(points, key, by, f"{method}: {score} ({split})", plot)
     rows = [
         ({by: point.line} if by else {})
         | {key: point.value, score: point.score, "seeds": point.seeds}

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from dataclasses import astuple, fields
 from itertools import groupby
@@ -22,7 +21,16 @@ TESTS = {
     "paired": "paired: approximate randomization over photos. It does not cover another seed.",
     "welch": "welch: Welch's t-test over the runs of two groups.",
 }
-_SPELT_OUT = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
+_SPELT_OUT = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # at a row's start, it would be read as an option of the row before
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+}
 
 
 def as_text(cells: Sequence[Cell]) -> str:
@@ -101,7 +109,4 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    def escape(found: re.Match[str]) -> str:
-        return f"\\{_SPELT_OUT[found[0]]}{{}}" if found[0] in _SPELT_OUT else f"\\{found[0]}"
-
-    return re.sub(r"[\\~^&%$#_{}]", escape, text)
+    return text.translate(str.maketrans(_SPELT_OUT))

@@ -39,7 +39,7 @@ class JudgeTraining(Task[Batch]):
         examples = [
             (self.sentences[style][row], label)
             for label, style in enumerate(self.judge.styles)
-            for row in np.resize(rng.permutation(len(self.sentences[style])), self.quota)
+            for row in np.resize(rng.permutation(len(self.sentences[style])), self.quota).tolist()
         ]
         return Epoch(shuffled_batches(examples, self.batch_size, rng))
 

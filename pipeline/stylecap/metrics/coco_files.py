@@ -40,7 +40,7 @@ def read_items(results_path: Path, references_path: Path) -> list[Item]:
 
     files, captions = _ids_of_files(content), {}
     for number, (name, caption) in enumerate(results.items(), start=1):
-        photo = name if name in references else files.get(name)
+        photo = name if name in references else files.get(name, name)
         if photo not in references:
             cause = f"{references_path} has no reference for the photo {name}"
             raise InputError(results_path, cause, place=f"record {number}")

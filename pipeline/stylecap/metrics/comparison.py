@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
 from stylecap.errors import StylecapError
@@ -53,19 +53,19 @@ def compare(groups: Mapping[str, Group], style: str, metrics: Sequence[str] = ()
             if isinstance(values, str):
                 cells.append(Cell(style, name, len(group), metric, unavailable=values))
                 continue
-            difference = p = test = interval = None
-            if group is not first and not isinstance(base, str):
-                difference = fmean(values) - fmean(base)
-                if metric in tests:
-                    (interval, p), test = tests[metric], "paired"
-                elif welch := _welch(base, values):
-                    (interval, p), test = welch, "welch"
+            cell = Cell(style, name, len(group), metric, fmean(values))
             own = [run.details[style]["intervals"].get(metric) for run in group.values()]
-            low, high = own[0] if len(own) == 1 and own[0] else (None, None)
-            deviation = stdev(values) if len(values) > 1 else None
-            spread = fmean(values), low, high, deviation
-            change = difference, *(interval or (None, None)), p, test
-            cells.append(Cell(style, name, len(group), metric, *spread, *change))
+            if len(group) > 1:
+                cell = replace(cell, deviation=stdev(values))
+            elif own[0]:
+                cell = replace(cell, low=own[0][0], high=own[0][1])
+            if group is not first and not isinstance(base, str):
+                cell = replace(cell, difference=fmean(values) - fmean(base))
+                if tested := tests.get(metric) or _welch(base, values):
+                    (low, high), p = tested
+                    test = "paired" if metric in tests else "welch"
+                    cell = replace(cell, difference_low=low, difference_high=high, p=p, test=test)
+            cells.append(cell)
     return cells
 
 
@@ -91,9 +91,8 @@ def _welch(first: Sequence[float], second: Sequence[float]) -> tuple[Interval, f
     freedom = variance**2 / sum(error**2 / count for error, count in errors)
     difference, chance = fmean(second) - fmean(first), t(freedom, scale=variance**0.5)
     low, high = chance.interval(CONFIDENCE / 100)
-    return (difference + float(low), difference + float(high)), 2 * float(
-        chance.sf(abs(difference))
-    )
+    p = 2 * float(chance.sf(abs(difference)))
+    return (difference + float(low), difference + float(high)), p
 
 
 def _check_comparable(runs: Mapping[str, Evaluation], style: str) -> None:
