@@ -208,15 +208,15 @@ generate:
   saco:
     beam_size: 3
     max_words: 30
-    length_penalty: 2.0  # captions rank by log-probability / length^this; longer ones hold more style
+    length_penalty: 1.5  # captions rank by log-probability / length^this; longer ones hold more style
   memcap:
     beam_size: 3
     max_words: 30
-    length_penalty: 4.0
+    length_penalty: 8.0
   baseline:
     beam_size: 3
     max_words: 30
-    length_penalty: 2.0
+    length_penalty: 1.5
 
 # The BERT that is fine-tuned to tell the styles apart, for `cls_bert`.
 judge:

@@ -21,7 +21,7 @@ from stylecap.store.photos import as_viewed, decode_photo, read_photo_bytes
 
 PhotoSource = str | os.PathLike[str] | bytes | Image
 
-LENGTH_PENALTIES = {"saco": 2.0, "memcap": 4.0, "baseline": 2.0}  # as at `tiny` and `cpu`
+LENGTH_PENALTIES = {"saco": 1.5, "memcap": 8.0, "baseline": 1.5}  # as at `tiny` and `cpu`
 BATCH_SIZE = 8
 
 

@@ -31,7 +31,7 @@ def caption(
             min=0,
             max=10,
             help="Higher gives longer captions, which hold more of the style.",
-            show_default="2 for SACO, 4 for MemCap",
+            show_default="8 for MemCap, else 1.5",
         ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,

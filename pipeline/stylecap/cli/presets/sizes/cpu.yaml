@@ -78,7 +78,7 @@ memcap_train:
 memcap_finetune:
   epochs: 1
   batch_size: 64
-  learning_rate: 0.0002
+  learning_rate: 0.000145
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
@@ -107,11 +107,11 @@ baseline_finetune:
   factual_share: 0.1
 generate:
   baseline:
-    length_penalty: 2.0
+    length_penalty: 1.5
   saco:
-    length_penalty: 2.0
+    length_penalty: 1.5
   memcap:
-    length_penalty: 4.0
+    length_penalty: 8.0
 judge:
   model: google/bert_uncased_L-2_H-128_A-2
   learning_rate: 0.0003

@@ -107,11 +107,11 @@ baseline_finetune:
   factual_share: 0.25
 generate:
   baseline:
-    length_penalty: 2.0
+    length_penalty: 1.5
   saco:
-    length_penalty: 2.0
+    length_penalty: 1.5
   memcap:
-    length_penalty: 4.0
+    length_penalty: 8.0
 judge:
   model: google/bert_uncased_L-2_H-128_A-2
   learning_rate: 0.001
