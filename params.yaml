@@ -80,7 +80,8 @@ saco_train:
   weight_decay: 0.01
   label_smoothing: 0.0
   factual_share: 0.25  # at most this share of an epoch's captions; null takes them all
-  anchor_share: 0.25  # of a batch that is contrasted; the rest has the caption loss alone
+  anchor_share: 0.25  # of a batch that is contrasted
+  contrast_weight: 0.25  # scales alpha and beta; the paper's is 1
 
 saco_finetune:
   epochs: 1  # 0 leaves the model as it is

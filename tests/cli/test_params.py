@@ -63,6 +63,7 @@ def test_the_paper_size_has_the_papers_schedules_and_shapes():
     train, finetune, memcap = params.saco_train, params.saco_finetune, params.memcap
     assert (train.epochs, train.batch_size, train.learning_rate) == (10, 128, 1e-4)
     assert (train.warmup, train.weight_decay, train.anchor_share) == (0.1, 0.01, 1)
+    assert train.contrast_weight == 1
     assert (finetune.epochs, finetune.learning_rate, finetune.baseline) == (3, 1e-5, "greedy")
     assert (params.saco.negatives, params.saco.positives) == ("sampled", "any_style")
     assert (memcap.network.embedding, memcap.network.hidden, memcap.memory.slots) == (300, 512, 100)

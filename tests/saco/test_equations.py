@@ -18,10 +18,18 @@ from stylecap.training.mixing import mixed_batches
 from tests import toy
 
 
+def stirred(module):
+    """The encoder's layers start as the identity, which would hide any fault in them."""
+    for weight in module.parameters():
+        weight.data += 0.1 * torch.randn_like(weight)
+    return module
+
+
 def make_task(data, **sections):
     torch.manual_seed(0)
     params, triplets = toy.params(**sections), training_triplets(data.captions)
     network = Saco.untrained(params.saco.network, triplets, data.grids)
+    stirred(network.encoder.layers)
     found = data.objects.classes([row.image for row in triplets])
     index = TripletIndex.of_objects(found, toy.THINGS + toy.PLACES, np.random.default_rng(0))
     return SacoTraining(
@@ -60,9 +68,8 @@ def literal_contrast(anchor, positive, negatives, tau):
 
 @pytest.mark.parametrize("negatives", ["hard", "sampled"])
 def test_a_batchs_losses_are_those_of_eq_5_8_and_10(toy_data, negatives):
-    task = make_task(
-        toy_data, saco={"negatives": negatives, "alpha": 0.3}, saco_train={"anchor_share": 1.0}
-    )
+    whole = {"anchor_share": 1.0, "contrast_weight": 1.0}
+    task = make_task(toy_data, saco={"negatives": negatives, "alpha": 0.3}, saco_train=whole)
     batch = plan(task, 1).batches[0]
     each = [literal(task, row) for row in range(len(task.requests))]
 
@@ -104,13 +111,15 @@ def test_a_missing_negative_counts_for_nothing():
 
 def test_self_attention_is_torchs_transformer_layer():
     torch.manual_seed(0)
-    ours = SelfAttention(toy.params().saco.network).eval()
+    ours, x = SelfAttention(toy.params().saco.network).eval(), torch.randn(3, 50, 16)
+    assert torch.equal(ours(x), x)
+    stirred(ours)
     theirs = torch.nn.TransformerEncoderLayer(
         16, 2, 16, 0, "gelu", batch_first=True, norm_first=True
     )
     theirs.self_attn.in_proj_weight, theirs.self_attn.in_proj_bias = ours.qkv.weight, ours.qkv.bias
     theirs.self_attn.out_proj, theirs.linear1, theirs.linear2 = ours.out, ours.mlp[0], ours.mlp[2]
-    x = torch.randn(3, 50, 16)
+    theirs.norm1, theirs.norm2 = ours.attention_norm, ours.mlp_norm
     torch.testing.assert_close(ours(x), theirs(x))
 
 
@@ -133,10 +142,11 @@ def test_with_both_weights_at_zero_nothing_is_mined(toy_data):
 
 
 @pytest.mark.parametrize(("share", "anchors"), [(1.0, 96), (0.25, 24)])
-def test_the_share_of_anchors_is_a_setting(toy_data, share, anchors):
-    task = make_task(toy_data, saco_train={"anchor_share": share, "factual_share": None})
+def test_the_share_of_anchors_and_their_weight_are_settings(toy_data, share, anchors):
+    settings = {"anchor_share": share, "contrast_weight": 0.5, "factual_share": None}
+    task = make_task(toy_data, saco_train=settings)
     assert plan(task, 1).figures["anchors"] == anchors
-    assert task.weights == {"caption": 1, "svc": 0.5 * share, "stc": 0.7 * share}
+    assert task.weights == {"caption": 1, "svc": 0.25, "stc": 0.35}
 
 
 @pytest.mark.parametrize(("reads_style", "attended"), [(True, 50), (False, 49)])

@@ -20,7 +20,13 @@ from tests import toy
 def trained(data, folder, epochs, captions=None, seconds=60):
     params = toy.params(
         saco__network={"width": 32, "dropout": 0.05},
-        saco_train={"epochs": epochs, "batch_size": 8, "learning_rate": 0.006, "anchor_share": 0.1},
+        saco_train={
+            "epochs": epochs,
+            "batch_size": 8,
+            "learning_rate": 0.006,
+            "anchor_share": 0.1,
+            "contrast_weight": 0.1,
+        },
     )
     captions = captions or data.captions
     files = IndexFiles(*(folder / name for name in ("o.faiss", "rows", "last.faiss", "mining")))

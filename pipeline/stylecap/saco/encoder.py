@@ -14,7 +14,7 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
 
 
 class SelfAttention(nn.Module):
-    """A pre-norm transformer layer."""
+    """A pre-norm transformer layer. It starts as the identity, so captions learn to look sooner."""
 
     def __init__(self, settings: SacoNetworkSettings) -> None:
         super().__init__()
@@ -23,6 +23,8 @@ class SelfAttention(nn.Module):
         self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.mlp = mlp(width, settings.feed_forward, width)
         self.dropout = nn.Dropout(settings.dropout)
+        for weight in (*self.out.parameters(), *self.mlp[-1].parameters()):
+            nn.init.zeros_(weight)
 
     def forward(self, x: Tensor) -> Tensor:  # [B, T, width]
         qkv = self.qkv(self.attention_norm(x)).unflatten(2, (3, self.heads, -1))

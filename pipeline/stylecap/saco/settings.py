@@ -45,3 +45,4 @@ class SacoSettings(MiningSettings):
 
 class SacoTrainSettings(MixedLikelihoodSettings):
     anchor_share: float = Field(gt=0, le=1)
+    contrast_weight: PositiveFloat

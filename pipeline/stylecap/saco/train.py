@@ -1,8 +1,8 @@
 """SACO's first phase (Eq. 15): the caption loss, and two contrasts on retrieved examples.
 
 The paper contrasts every triplet. In a small network that starts from nothing, the contrasts'
-gradients then drown the caption's, so `anchor_share` can give Eq. 15 to a share of each batch and
-Eq. 8 alone to the rest.
+gradients then drown the caption's, so `contrast_weight` can scale both down, and `anchor_share` can
+estimate them from a share of each batch.
 """
 
 import math
@@ -69,8 +69,8 @@ class SacoTraining(Task[Batch]):
         super().__init__()
         self.network, self.grids, self.index, self.validation = network, grids, index, validation
         self.saco, self.settings = saco, settings
-        share = settings.anchor_share  # the other triplets add only their caption loss
-        self.weights = {"caption": 1.0, "svc": share * saco.alpha, "stc": share * saco.beta}
+        scale = settings.contrast_weight
+        self.weights = {"caption": 1.0, "svc": scale * saco.alpha, "stc": scale * saco.beta}
         self.requests = [Request(str(row.image), row.style) for row in triplets]
         self.captions = [network.vocabulary.encode(row.text) for row in triplets]
         self.photos, self.styles = (

@@ -27,6 +27,7 @@ saco_train:
   label_smoothing: 0.1
   factual_share: 0.5
   anchor_share: 0.05
+  contrast_weight: 0.01
 saco_finetune:
   epochs: 1
   batch_size: 40

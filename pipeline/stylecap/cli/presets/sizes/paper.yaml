@@ -28,6 +28,7 @@ saco_train:
   label_smoothing: 0.0
   factual_share: null
   anchor_share: 1.0
+  contrast_weight: 1.0
 saco_finetune:
   epochs: 3
   batch_size: 128

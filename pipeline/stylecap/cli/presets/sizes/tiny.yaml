@@ -27,6 +27,7 @@ saco_train:
   label_smoothing: 0.0
   factual_share: 0.25
   anchor_share: 0.25
+  contrast_weight: 0.25
 saco_finetune:
   epochs: 1
   batch_size: 24
