@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,8 @@ class Workspace:
     def start(self, command: str) -> subprocess.Popen:
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         place = {"cwd": self.folder, "env": self.environment, "start_new_session": True}
+        # A shell's background job ignores Ctrl-C, and so would all that it starts.
+        place["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
         return subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, **streams, **place)
 
     def set(self, **sections) -> None:

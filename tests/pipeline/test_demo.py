@@ -2,6 +2,7 @@
 
 import json
 
+import dvc.api
 import h5py
 import numpy as np
 import pytest
@@ -98,10 +99,9 @@ def test_a_queued_experiment_runs_the_code_that_it_was_queued_with(demo):
     demo.run("dvc exp run --queue -n queued -S index.seed=1 index")
     source.write_text(original)
     demo.run("dvc exp run --run-all")
-    demo.run("dvc exp apply queued")
-    assert demo.json("data/index/rows.json")["marker"] == 1
-    demo.run("dvc exp apply baseline")
-    assert source.read_text() == original
+    rows = dvc.api.read("data/index/rows.json", repo=str(demo.folder), rev="queued")
+    assert json.loads(rows)["marker"] == 1
+    assert "marker" not in demo.json("data/index/rows.json")
 
 
 @pytest.mark.parametrize(("off", "gone"), [("saco", "index"), ("memcap", "parse")])
