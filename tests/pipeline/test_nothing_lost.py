@@ -85,7 +85,7 @@ def test_training_that_is_killed_three_ways_ends_with_the_same_bytes(own):
     for verb, how in ways:
         before = saved()
         kill_when(own, f"dvc {verb} -f -s saco_train", lambda old=before: saved() != old, how)
-    assert "resuming after step" in own.run("dvc repro --no-run-cache saco_train")
+    assert "resuming after step" in own.run("dvc repro -f -s saco_train")
     lock = YAML(typ="safe").load(own.folder / "dvc.lock")
     assert lock["stages"]["saco_train@saco"]["outs"] == expected
     assert saved() == []

@@ -33,7 +33,7 @@ def test_the_paper_graph_runs_for_both_methods(tmp_path):
         memcap_train=brief,
         memcap_finetune=brief,
         generate={"saco": {"max_words": 12}, "memcap": {"max_words": 12}},
-        judge={"epochs": 1},
+        judge={"model": "google/bert_uncased_L-2_H-128_A-2", "epochs": 1},
         evaluate={"metrics": ["bleu", "cider", "cls_bert"]},
     )
     paper.run("dvc repro")

@@ -1,0 +1,144 @@
+"""Writes the tables of docs/results.md and README.md from benchmarks/results/.
+
+A table stands between `<!-- table: NAME -->` and `<!-- end -->`; the text around it is left alone.
+"""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from stylecap.cli.tables import SIGNIFICANT
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.metrics.resampling import paired
+from stylecap.metrics.tally import POOLED
+from stylecap.store.files import read_json, write_text
+
+HERE = Path(__file__).parent
+PAGES = (HERE.parent / "docs/results.md", HERE.parent / "README.md")
+BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+STYLES = ("humorous", "romantic")
+SCORES = {
+    "bleu1": "BLEU-1",
+    "bleu3": "BLEU-3",
+    "meteor": "METEOR",
+    "cider": "CIDEr",
+    "cls": "`cls`",
+    "cls_bert": "`cls_bert`",
+    "ppl": "`ppl`",
+}
+VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
+HEADLINE = {"flickrstyle-saco-cpu": "SACO's Table 2", "flickrstyle-memcap-cpu": "MemCap's Table 2"}
+
+Lines = Iterator[Sequence[str]]  # a table's heading, and then its rows
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        plan = tomllib.loads((HERE / "results.toml").read_text())
+        self.titles, self.papers, self.claims = plan["rows"], plan["papers"], plan["claims"]
+        self.runs = {row: Evaluation.load(folder / row) for row in self.titles}
+        self.records = {row: read_json(folder / row / "run.json") for row in self.titles}
+        self.shared = next(iter(self.runs.values())).details  # all rows face the same judges
+
+    def fill(self, page: str) -> str:
+        tables: dict[str, Callable[[], Lines]] = {
+            "headline": self.headline,
+            "claims": self.verdicts,
+            "judges": self.judges,
+            "runs": self.costs,
+            **{f"{style} scores": partial(self.scores, style) for style in STYLES},
+            **{f"{style} variety": partial(self.variety, style) for style in STYLES},
+        }
+        return BLOCK.sub(lambda found: found[1] + _markdown(tables[found[2]]()) + found[3], page)
+
+    def headline(self) -> Lines:
+        yield "Humorous / romantic", "CIDEr", "`cls`", "The paper's CIDEr"
+        for row, paper in HEADLINE.items():
+            ours, theirs = self.runs[row].scores, self.papers[paper]
+            cells = ((ours, "cider"), (ours, "cls"), (theirs, "cider"))
+            pairs = (" / ".join(_number(of[style][name]) for style in STYLES) for of, name in cells)
+            yield self.titles[row], *pairs
+
+    def scores(self, style: str) -> Lines:
+        yield "", *SCORES.values()
+        for row, run in self.runs.items():
+            scores, intervals = run.scores[style], run.details[style]["intervals"]
+            cells = (f"{_number(scores[n])} <sub>{_span(intervals[n])}</sub>" for n in SCORES)
+            yield self.titles[row], *cells
+        yield "*The human references*", *_numbers(self.shared[style]["human"], SCORES)
+        for paper, figures in self.papers.items():
+            yield f"*{paper}*", *_numbers(figures[style], SCORES)
+
+    def variety(self, style: str) -> Lines:
+        yield "", "Own style first", *(f"`{name}`" for name in VARIETY), "That ending"
+        for row, run in self.runs.items():
+            details = run.details[style]
+            own = _number(details["judges"]["cls"]["confusion"][style])
+            figures = _numbers(run.scores[style], VARIETY)
+            yield self.titles[row], own, *figures, details["commonest_ending"]
+        own = _number(self.shared[style]["judges"]["cls"]["human_confusion"][style])
+        yield "*The human references*", own, *_numbers(self.shared[style]["human"], VARIETY), ""
+
+    def judges(self) -> Lines:
+        yield "Accuracy on human test captions", *STYLES
+        for name in ("cls", "cls_bert"):
+            found = (self.shared[style]["judges"][name]["accuracy"] for style in STYLES)
+            yield SCORES[name], *map(_number, found)
+
+    def verdicts(self) -> Lines:
+        yield "Claim", "The paper's difference", "Ours", "p", "At this size"
+        for claim in self.claims:
+            figure, (theirs, their_base) = claim["figure"], claim["paper"]
+            ours, base = (self.runs[claim[side]] for side in ("row", "against"))
+            gain = float(ours.scores[POOLED][figure]) - float(base.scores[POOLED][figure])
+            interval, p = paired(base.tallies[POOLED], ours.tallies[POOLED])[figure]
+            yield (
+                claim["says"],
+                f"{theirs - their_base:+.1f}",
+                f"{gain:+.1f} <sub>{_span(interval)}</sub>",
+                "< 0.001" if p < 0.001 else f"{p:.3f}",
+                verdict(theirs - their_base, gain, p),
+            )
+
+    def costs(self) -> Lines:
+        yield "", "Folder", "Minutes", "Hardware"
+        for row, record in self.records.items():
+            folder = f"[`{row}`](../benchmarks/results/{row})"
+            yield self.titles[row], folder, f"{record['minutes']:g}", record["hardware"]
+
+
+def verdict(claimed: float, found: float, p: float) -> str:
+    if p >= SIGNIFICANT:
+        return "not shown"
+    return "**holds**" if claimed * found > 0 else "**the opposite holds**"
+
+
+def _number(value: Any) -> str:
+    return "" if value is None else f"{value:.1f}"
+
+
+def _numbers(figures: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+    return [_number(figures.get(name)) for name in names]
+
+
+def _span(interval: Sequence[float]) -> str:
+    return " to ".join(map(_number, interval))
+
+
+def _markdown(lines: Lines) -> str:
+    heading, *rows = lines
+    return "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
+
+
+def main() -> None:
+    results = Results(HERE / "results")
+    for page in PAGES:
+        write_text(page, results.fill(page.read_text()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""The published rows: whole, consistent with each other, and what the docs say."""
+
+import json
+import shutil
+
+import pytest
+from pycocoevalcap.cider.cider import Cider
+
+from benchmarks.results_page import PAGES, STYLES, Results, verdict
+from stylecap.cli.overlay import ParamsFile, leaves, read_presets
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.metrics.java import find_java, ptb_tokenize
+from tests.toy import ROOT
+
+RESULTS = ROOT / "benchmarks/results"
+ROWS = sorted(path.name for path in RESULTS.iterdir())
+ABLATIONS = {
+    "saco-no-finetune": ("saco", {"saco_finetune.epochs": 0}),
+    "memcap": ("saco", {}),
+    "memcap-no-self-critical": ("memcap", {"memcap_finetune.epochs": 0}),
+}
+
+
+def settings(row):
+    """As the row's own commit read them, so a setting that came later may be lacking."""
+    return dict(leaves(ParamsFile(RESULTS / f"flickrstyle-{row}-cpu/params.yaml").values()))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_page_says_what_the_files_do(page):
+    text = page.read_text()
+    assert "<!-- table:" in text
+    assert Results(RESULTS).fill(text) == text, "run `python benchmarks/results_page.py`"
+
+
+def test_a_changed_file_changes_the_page(tmp_path):
+    shutil.copytree(RESULTS, tmp_path / "results")
+    path = tmp_path / "results/flickrstyle-saco-cpu/metrics.json"
+    scores = json.loads(path.read_text())
+    scores["romantic"]["cider"] += 0.2
+    path.write_text(json.dumps(scores))
+    text = PAGES[1].read_text()
+    assert Results(tmp_path / "results").fill(text) != text
+
+
+def test_every_row_is_on_the_page_and_faces_the_same_test():
+    results = Results(RESULTS)
+    assert sorted(results.runs) == ROWS
+    for run in results.runs.values():
+        assert run.split == "test"
+        for style in STYLES:
+            for key in ("test_set", "human"):
+                assert run.details[style][key] == results.shared[style][key]
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_a_rows_scores_are_the_sums_of_its_captions_statistics(row):
+    run = Evaluation.load(RESULTS / row)
+    for style, tally in run.tallies.items():
+        scores = tally.scores()
+        assert scores == pytest.approx({name: run.scores[style][name] for name in scores}, abs=1e-3)
+
+
+@pytest.mark.parametrize("row", ABLATIONS)
+def test_a_row_differs_from_its_full_model_in_its_switch_alone(row):
+    full, switches = ABLATIONS[row]
+    own, expected = settings(row), settings(full)
+    assert {key: value for key, value in own.items() if value != expected[key]} == switches
+
+
+def test_the_cpu_preset_is_what_the_full_rows_ran():
+    (preset,) = read_presets(["cpu"])
+    assert dict(leaves(preset)).items() <= settings("saco").items()
+
+
+@pytest.mark.parametrize(
+    ("claimed", "found", "p", "expected"),
+    [(2, 1, 0.01, "**holds**"), (-8, -1, 0.01, "**holds**"), (2, 1, 0.05, "not shown")],
+)
+def test_a_claim_holds_only_if_the_difference_is_significant(claimed, found, p, expected):
+    assert verdict(claimed, found, p) == expected
+    assert verdict(claimed, -found, p) == expected.replace("holds", "the opposite holds")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("style", "file"),
+    [("humorous", "humor/funny_train.txt"), ("romantic", "romantic/romantic_train.txt")],
+)
+def test_the_published_captions_get_their_cider_from_pycocoevalcap(real_data, style, file):
+    path, java = real_data / "flickrstyle/FlickrStyle_v0.9" / file, find_java()
+    lines = path.read_text(encoding="utf-8", errors="replace").split("\n")[6000:7000]
+    photos = (real_data / "flickr8k/Flickr_8k.devImages.txt").read_text().split()
+
+    def by_photo(names, texts):
+        return {name: [text] for name, text in zip(names, ptb_tokenize(java, texts), strict=True)}
+
+    references = by_photo(photos, lines)
+    for row in ROWS:
+        written = json.loads((RESULTS / row / f"{style}.json").read_text())
+        captions = by_photo([r["image_id"] for r in written], [r["caption"] for r in written])
+        cider, _ = Cider().compute_score(references, {name: captions[name] for name in references})
+        published = Evaluation.load(RESULTS / row).scores[style]["cider"]
+        assert 100 * cider == pytest.approx(published, abs=0.01)
