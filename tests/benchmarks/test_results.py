@@ -15,8 +15,11 @@ from tests.toy import ROOT
 RESULTS = ROOT / "benchmarks/results"
 ROWS = sorted(path.name for path in RESULTS.iterdir())
 ABLATIONS = {
+    "saco-no-contrast": ("saco", {"saco.alpha": 0, "saco.beta": 0}),
     "saco-no-finetune": ("saco", {"saco_finetune.epochs": 0}),
+    "updown": ("saco", {"methods.baselines": ["updown"], "baseline_finetune.epochs": 0}),
     "memcap": ("saco", {}),
+    "memcap-no-memory": ("memcap", {"memcap.memory.enabled": False}),
     "memcap-no-self-critical": ("memcap", {"memcap_finetune.epochs": 0}),
 }
 
