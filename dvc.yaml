@@ -27,6 +27,7 @@ stages:
       - stages/features.py
       - pipeline/stylecap/vision
       - pipeline/stylecap/store
+      - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
     params: [features, data.root, data.seed, device]
@@ -39,6 +40,7 @@ stages:
       - stages/objects.py
       - pipeline/stylecap/vision
       - pipeline/stylecap/store
+      - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
     params: [objects, data.root, device, methods.saco, updown.reads]
@@ -71,6 +73,7 @@ stages:
       - pipeline/stylecap/training
       - pipeline/stylecap/text
       - pipeline/stylecap/store
+      - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
     params: [judge, training.precision, device]
@@ -106,10 +109,15 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
       params: [saco, saco_train, training, device]
-      outs: [models/saco_train, data/index/last.faiss, reports/saco_train/metrics.json]
+      outs:
+        - models/saco_train
+        - data/index/last.faiss
+        - reports/saco_train/metrics.json
+        - reports/saco_train/examples.json
       plots:
         - reports/saco_train/plots: {x: step}
         - reports/saco_train/mining.json: {x: epoch, y: p_negative}
@@ -130,12 +138,29 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
       params: [saco_finetune, training, device]
-      outs: [models/saco, reports/saco_finetune/metrics.json]
+      outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
         - reports/saco_finetune/plots: {x: step}
+
+  pack_saco:
+    foreach: ${methods.saco}
+    do:
+      cmd: python -m stages.pack_saco
+      deps:
+        - data/prepared/captions.jsonl
+        - models/classifiers
+        - models/saco_finetune
+        - stages/pack_saco.py
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      params: [generate.saco]
+      outs: [models/saco]
 
   generate_saco:
     foreach: ${methods.saco}
@@ -151,11 +176,13 @@ stages:
         - pipeline/stylecap/training
         - pipeline/stylecap/retrieval
         - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
-      params: [generate.split, generate.saco, device]
+      params: [generate.split, device]
       outs: [reports/saco/captions]
 
   evaluate_saco:
@@ -234,6 +261,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [updown, training, device]
       outs: [models/updown, reports/updown/metrics.json]
@@ -255,6 +283,7 @@ stages:
         - pipeline/stylecap/decoding
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [image_graphs, parse, updown.reads, device]
       outs: [data/graphs/images.jsonl, reports/updown/captions]
@@ -276,6 +305,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
@@ -298,6 +328,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
@@ -323,11 +354,28 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [memcap_finetune, image_graphs, parse, training, device]
-      outs: [models/memcap, reports/memcap_finetune/metrics.json]
+      outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
         - reports/memcap_finetune/plots: {x: step}
+
+  pack_memcap:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.pack_memcap
+      deps:
+        - data/prepared/captions.jsonl
+        - models/classifiers
+        - models/memcap_finetune
+        - stages/pack_memcap.py
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      params: [generate.memcap]
+      outs: [models/memcap]
 
   generate_memcap:
     foreach: ${methods.memcap}
@@ -343,10 +391,12 @@ stages:
         - pipeline/stylecap/updown
         - pipeline/stylecap/training
         - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
-      params: [generate.split, generate.memcap, device]
+      params: [generate.split, device]
       outs: [reports/memcap/captions]
 
   evaluate_memcap:
@@ -368,6 +418,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [baseline, baseline_train, training, device]
       outs:
@@ -392,13 +443,31 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [baseline_finetune, training, device]
       outs:
-        - models/baselines/${item}
+        - models/baseline_finetune/${item}
         - reports/baseline_finetune/${item}/metrics.json
       plots:
         - reports/baseline_finetune/${item}/plots: {x: step}
+
+  pack_baseline:
+    foreach: ${methods.baselines}
+    do:
+      cmd: python -m stages.pack_baseline ${item}
+      deps:
+        - data/prepared/captions.jsonl
+        - models/classifiers
+        - models/baseline_finetune/${item}
+        - stages/pack_baseline.py
+        - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      params: [generate.baseline]
+      outs:
+        - models/baselines/${item}
 
   generate_baseline:
     foreach: ${methods.baselines}
@@ -414,10 +483,12 @@ stages:
         - pipeline/stylecap/updown
         - pipeline/stylecap/training
         - pipeline/stylecap/decoding
+        - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
-      params: [generate.split, generate.baseline, device]
+      params: [generate.split, device]
       outs:
         - reports/baselines/${item}/captions
 
@@ -444,3 +515,76 @@ stages:
         - reports/baselines/${item}/items.npz
       metrics:
         - reports/baselines/${item}/metrics.json
+
+  # DVC has no conditional dependency, so each method adds its part to a folder that `report` reads.
+  report_saco:
+    foreach: ${methods.saco}
+    do:
+      cmd: python -m stages.report_saco
+      deps:
+        - data/features/grid.h5
+        - models/saco
+        - reports/saco
+        - reports/saco_train/examples.json
+        - reports/saco_train/plots
+        - reports/saco_finetune/plots
+        - stages/report_saco.py
+        - pipeline/stylecap/report
+        - pipeline/stylecap/saco
+        - pipeline/stylecap/training
+        - pipeline/stylecap/retrieval
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+        - pipeline/stylecap/pretrained.py
+      outs: [reports/parts/saco.json]
+
+  report_memcap:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.report_memcap
+      deps:
+        - data/decomposed/captions.jsonl
+        - data/graphs/captions.jsonl
+        - data/graphs/images.jsonl
+        - reports/memcap
+        - reports/updown/captions
+        - reports/updown/plots
+        - reports/memcap_pretrain/plots
+        - reports/memcap_train/plots
+        - reports/memcap_finetune/plots
+        - stages/report_memcap.py
+        - pipeline/stylecap/report
+        - pipeline/stylecap/inspection
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/text
+        - pipeline/stylecap/store
+      outs: [reports/parts/memcap.json]
+
+  report_baseline:
+    foreach: ${methods.baselines}
+    do:
+      cmd: python -m stages.report_baseline ${item}
+      deps:
+        - reports/baselines/${item}
+        - reports/baseline_train/${item}/plots
+        - reports/baseline_finetune/${item}/plots
+        - stages/report_baseline.py
+        - pipeline/stylecap/report
+        - pipeline/stylecap/metrics
+        - pipeline/stylecap/store
+      outs:
+        - reports/parts/${item}.json
+
+  report:
+    cmd: python -m stages.report
+    deps:
+      - data/prepared/images.jsonl
+      - data/prepared/captions.jsonl
+      - reports/parts
+      - stages/report.py
+      - pipeline/stylecap/report
+      - pipeline/stylecap/metrics
+      - pipeline/stylecap/store
+    params: [methods, data.root]
+    outs: [reports/index.html]

@@ -3,6 +3,9 @@
 # those that follow one.
 
 device: auto  # auto, cpu or cuda
+# Shares extraction, training and generation among processes or machines; null is one process.
+# For example: torchrun --standalone --nproc-per-node 2
+launcher: null
 
 # An empty list switches a method off. The baselines are showtell, showatttell and updown.
 methods:
@@ -25,11 +28,12 @@ demo:
   seed: 0
 
 features:
-  backbone: resnet50.a1_in1k  # any timm model
+  backend: timm  # or siglip
+  backbone: resnet50.a1_in1k  # any timm model, or a SigLIP on the Hugging Face Hub
   weights: pretrained  # or random
   crops: 0  # random crops stored for each training photo, beside the centre crop
-  precision: fp32  # fp32, bf16, or auto: bf16 where the chip has it
-  batch_size: 8
+  precision: fp32  # fp32, bf16, fp16, or auto: 16 bits where the chip has them
+  batch_size: 4
 
 objects:
   backend: detr  # or faster_rcnn, which needs detectron2 and also stores region features
@@ -39,6 +43,7 @@ objects:
   threshold: 0.7  # the lowest score of a kept tag
   max_objects: 36
   precision: auto
+  batch_size: 4  # of these, the photos of one shape go through DETR together
 
 training:
   seed: 0
@@ -59,6 +64,8 @@ saco:
   negatives: hard  # or sampled, as in the paper, which is slower
   negative_count: 8  # M
   triplet_loss: contrastive  # or pointwise or comp, from Table 5
+  # Weights for functions of your own in pipeline/stylecap/saco/own_losses.py, by name.
+  losses: {}
   network:
     pretrained: null  # a GPT-2 on the Hugging Face Hub, or null for the corpus's own vocabulary
     width: 96
@@ -74,6 +81,7 @@ saco:
 saco_train:
   epochs: 12
   batch_size: 24
+  micro_batch: null  # the most of a batch that a process holds at once, to save memory
   learning_rate: 0.003
   warmup: 0.1  # share of the steps
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none
@@ -86,6 +94,7 @@ saco_train:
 saco_finetune:
   epochs: 1  # 0 leaves the model as it is
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.0001
   warmup: 0.1
   decay: linear
@@ -106,6 +115,7 @@ updown:
   reads: features  # the grid; or objects, for Faster R-CNN's regions
   epochs: 12
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.004
   warmup: 0.1
   decay: linear
@@ -123,6 +133,7 @@ image_graphs:
   beam_size: 3
   max_words: 30
   length_penalty: 1.0
+  batch_size: 100
 
 memcap:
   # null learns every style in one model; a list, such as [romantic], learns only those.
@@ -145,6 +156,7 @@ memcap_pretrain:
   graphs: caption  # each sentence's own graph; or image, as in Algorithm 1
   epochs: 8
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.005
   warmup: 0.1
   decay: linear
@@ -154,6 +166,7 @@ memcap_pretrain:
 memcap_train:
   epochs: 12
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.005
   warmup: 0.1
   decay: linear
@@ -163,6 +176,7 @@ memcap_train:
 memcap_finetune:
   epochs: 1  # 0 leaves the model as it is
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.0002
   warmup: 0.1
   decay: linear
@@ -186,6 +200,7 @@ baseline:
 baseline_train:
   epochs: 12
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.004
   warmup: 0.1
   decay: linear
@@ -196,6 +211,7 @@ baseline_train:
 baseline_finetune:
   epochs: 1
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.0001
   warmup: 0.1
   decay: linear
@@ -210,14 +226,23 @@ generate:
     beam_size: 3
     max_words: 30
     length_penalty: 1.5  # captions rank by log-probability / length^this; longer ones hold more style
+    strength: 0.0  # guidance away from the factual style: -1 is plain, and above 0 is stronger
+    batch_size: 100
+    ranking: null  # or choose among sampled captions, as the `best` size does
   memcap:
     beam_size: 3
     max_words: 30
     length_penalty: 8.0
+    strength: 0.0
+    batch_size: 100
+    ranking: null
   baseline:
     beam_size: 3
     max_words: 30
     length_penalty: 1.5
+    strength: 0.0
+    batch_size: 100
+    ranking: null
 
 # The BERT that is fine-tuned to tell the styles apart, for `cls_bert`.
 judge:
@@ -225,6 +250,7 @@ judge:
   seed: 0  # its own, so that every `training.seed` faces the same judge
   epochs: 3
   batch_size: 32
+  micro_batch: null
   learning_rate: 0.001
   warmup: 0.1
   decay: linear

@@ -14,6 +14,7 @@ from stylecap.cli.tables import SIGNIFICANT
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import paired
 from stylecap.metrics.tally import POOLED
+from stylecap.report.papers import published
 from stylecap.store.files import read_json, write_text
 
 HERE = Path(__file__).parent
@@ -39,7 +40,8 @@ Lines = Iterator[Sequence[str]]  # a table's heading, and then its rows
 class Results:
     def __init__(self, folder: Path) -> None:
         plan = tomllib.loads((HERE / "results.toml").read_text())
-        self.titles, self.papers, self.claims = plan["rows"], plan["papers"], plan["claims"]
+        self.titles, self.claims = plan["rows"], plan["claims"]
+        self.papers = published()["flickrstyle"]
         self.runs = {row: Evaluation.load(folder / row) for row in self.titles}
         self.records = {row: read_json(folder / row / "run.json") for row in self.titles}
         self.shared = next(iter(self.runs.values())).details  # all rows face the same judges

@@ -14,16 +14,26 @@ if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
         "run `source .venv/bin/activate` first, or use `make repro`"
     )
 
+from stylecap.cli import launch
 from stylecap.cli.console import quieten_libraries, speaking_plainly
 from stylecap.cli.params import Params, load_params
 
 quieten_libraries()
 
 
-def run_stage(main: Callable[..., None]) -> None:
-    """Checks all of params.yaml, not just this stage's part, so a slip costs no work at all."""
+def run_stage(main: Callable[..., None], shared: bool = False) -> None:
+    """Checks all of params.yaml, not just this stage's part, so a slip costs no work at all.
+
+    A `shared` stage runs in as many processes as the `launcher` setting starts.
+    """
     with speaking_plainly():
-        main(load_params(), *sys.argv[1:])
+        params = load_params()
+        if shared and launch.is_worker():
+            launch.start_worker(params.device)
+        elif shared and params.launcher:
+            launch.launch(params.launcher, f"stages.{Path(sys.argv[0]).stem}", sys.argv[1:])
+            return
+        main(params, *sys.argv[1:])
 
 
 __all__ = ["Params", "run_stage"]

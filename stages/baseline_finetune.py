@@ -19,8 +19,8 @@ def main(params: Params, method: str) -> None:
     with resumable(curves, params.training, params.device, [settings], inputs, name) as run:
         network = Baseline.load(start)
         finetune_on_cider(network, read_captions(captions), Grids(grids), settings, run)
-        network.save(Path(f"models/baselines/{method}"))
+        network.save(Path(f"models/baseline_finetune/{method}"))
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

@@ -21,4 +21,4 @@ def main(params: Params, method: Kind) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

@@ -3,25 +3,30 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import team
 from stylecap.baselines.network import Baseline
-from stylecap.decoding.beam import write_captions
+from stylecap.decoding.packing import read_writing
+from stylecap.decoding.writer import Writer
 from stylecap.hardware import find_device
 from stylecap.store.grids import Grids
-from stylecap.store.manifest import read_captions, read_photos
+from stylecap.store.manifest import FACTUAL, read_captions, read_photos
 from stylecap.store.results import requests_for, write_results
 
 
 def main(params: Params, method: str) -> None:
-    network = Baseline.load(Path(f"models/baselines/{method}")).to(find_device(params.device))
+    model = Path(f"models/baselines/{method}")
+    network = Baseline.load(model).to(find_device(params.device))
     grids = Grids(Path("data/features/grid.h5"))
     photos = read_photos(Path("data/prepared/images.jsonl"))
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     requests = requests_for(photos, captions, network.styles, params.generate.split)
-    written = write_captions(
-        lambda some: network.read(some, grids.of(some)), requests, params.generate.baseline
+    writer = Writer(*read_writing(model), writes_plainly=FACTUAL in network.styles)
+    written = writer.write_all(
+        lambda some: network.read(some, grids.of(some)), requests, "generate.baseline"
     )
+    team.dismiss_helpers()
     write_results(Path(f"reports/baselines/{method}/captions"), requests, written)
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

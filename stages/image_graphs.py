@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import team
 from stylecap.hardware import find_device
 from stylecap.memcap.photo_reader import PhotoReader
 from stylecap.store.manifest import FACTUAL, read_photos
@@ -17,9 +18,10 @@ def main(params: Params) -> None:
     visuals = Visuals(Path(f"data/{params.updown.reads}"), params.updown.reads)
     updown = UpDown.load(Path("models/updown")).to(find_device(params.device))
     captions, graphs = PhotoReader(updown, params.parse, params.image_graphs)(photos, visuals.read)
+    team.dismiss_helpers()
     write_results(Path("reports/updown/captions"), [Request(p, FACTUAL) for p in photos], captions)
     write_graphs(Path("data/graphs/images.jsonl"), dict(zip(photos, graphs, strict=True)))
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

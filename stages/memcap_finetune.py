@@ -1,4 +1,4 @@
-"""Fine-tunes MemCap on its three rewards, and packs it with what reads a photo."""
+"""Fine-tunes MemCap on its three rewards, and saves it with what reads a photo."""
 
 from pathlib import Path
 
@@ -24,9 +24,9 @@ def main(params: Params) -> None:
         language_models = {style: load_language_model(lm, style) for style in network.styles}
         critics = Critics(StyleClassifier.load(classifiers), language_models)
         finetune_memcap(network, Corpus.read(*text), critics, settings, run)
-        network.save(Path("models/memcap"))
-        reader.save(Path("models/memcap"))
+        network.save(Path("models/memcap_finetune"))
+        reader.save(Path("models/memcap_finetune"))
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

@@ -17,8 +17,8 @@ def main(params: Params) -> None:
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
         network = Saco.load(start)
         finetune_on_cider(network, read_captions(captions), Grids(grids), settings, run)
-        network.save(Path("models/saco"))
+        network.save(Path("models/saco_finetune"))
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

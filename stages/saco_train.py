@@ -16,6 +16,7 @@ def main(params: Params) -> None:
         rows=Path("data/index/rows.json"),
         last=Path("data/index/last.faiss"),
         mining=Path("reports/saco_train/mining.json"),
+        examples=Path("reports/saco_train/examples.json"),
     )
     curves, inputs = Path("reports/saco_train"), [captions, grids, files.objects]
     settings = params.saco, params.saco_train
@@ -25,4 +26,4 @@ def main(params: Params) -> None:
 
 
 if __name__ == "__main__":
-    run_stage(main)
+    run_stage(main, shared=True)

@@ -28,3 +28,11 @@ def toy_data(tmp_path_factory):
     from tests import toy
 
     return toy.data(tmp_path_factory.mktemp("toy"))
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a GPU")

@@ -16,7 +16,15 @@ PACKAGES = (
     "setuptools<82",  # detectron2 imports pkg_resources
     "pip",
 )
-FROM_PYPI = ("h5py", "pillow-heif", "platformdirs", "pydantic", "ruamel.yaml", "tqdm")
+FROM_PYPI = (
+    "h5py",
+    "pillow-heif",
+    "platformdirs",
+    "pydantic",
+    "ruamel.yaml",
+    "safetensors",
+    "tqdm",
+)
 
 
 def detectron2_python() -> Path:

@@ -13,7 +13,7 @@ from tests.toy import ROOT
 
 GRAPH = YAML(typ="safe", pure=True).load(ROOT / "dvc.yaml")["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in GRAPH.items()}
-INERT = {"errors", "progress", "settings"}  # these cannot change what a stage writes
+INERT = {"errors", "progress", "settings", "threads"}  # these cannot change what a stage writes
 
 each_stage = pytest.mark.parametrize("name", STAGES)
 
@@ -42,7 +42,9 @@ def within(path, folder):
 
 @each_stage
 def test_a_stage_depends_on_its_script_and_the_rooms_that_it_imports(name):
-    imported = {n.module for n in nodes(name) if isinstance(n, ast.ImportFrom)} & library().modules
+    imports = [n for n in nodes(name) if isinstance(n, ast.ImportFrom)]
+    named = {n.module for n in imports} | {f"{n.module}.{a.name}" for n in imports for a in n.names}
+    imported = named & library().modules
     modules = imported.union(*map(library().find_upstream_modules, imported))
     rooms = {module.split(".")[1] for module in modules if "." in module} - INERT
     code = {dep for dep in STAGES[name]["deps"] if dep.startswith(("pipeline/", "stages/"))}
@@ -79,7 +81,7 @@ def test_a_stage_declares_the_paths_that_it_names(name):
 
 def test_every_section_of_the_params_is_some_stages():
     declared = {key.split(".")[0] for stage in STAGES.values() for key in stage.get("params", [])}
-    assert declared == set(Params.model_fields)
+    assert declared == set(Params.model_fields) - {"launcher"}  # which reruns nothing
 
 
 def test_features_and_tags_never_depend_on_captions():

@@ -37,10 +37,10 @@ def params(**sections) -> Params:
     return Params(**values)
 
 
-def run(folder, seconds=60, bf16=False, **training) -> Run:
+def run(folder, seconds=60, dtype=torch.float32, **training) -> Run:
     torch.manual_seed(0)
     settings, cpu = params(training=training).training, torch.device("cpu")
-    return Run("toy", settings, cpu, bf16, folder / "checkpoint.npz", folder / "curves", seconds)
+    return Run("toy", settings, cpu, dtype, folder / "checkpoint.npz", folder / "curves", seconds)
 
 
 @dataclass

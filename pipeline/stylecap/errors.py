@@ -1,6 +1,8 @@
 """The errors that a user can act on. Commands and stages print them as one message."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 
 class StylecapError(Exception):
@@ -17,3 +19,12 @@ class InputError(StylecapError):
 
 class UnavailableError(StylecapError):
     """A back end, device or pretrained model is missing. The message says how to get it."""
+
+
+class UnreadablePhotoError(InputError):
+    """Some photos could not be captioned. `captions` holds the others', and None for these."""
+
+    def __init__(self, errors: Sequence[InputError], captions: list[Any]) -> None:
+        first, more = errors[0], f" (and {len(errors) - 1} more)" * (len(errors) > 1)
+        super().__init__(first.path, first.cause + more, place=first.place)
+        self.errors, self.captions = list(errors), captions

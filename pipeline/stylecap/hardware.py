@@ -1,41 +1,81 @@
 """Turns the `device` and `precision` settings into what this machine offers."""
 
 import ctypes
+import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import torch
+from numpy.typing import NDArray
 
-from stylecap.errors import UnavailableError
+from stylecap.errors import StylecapError, UnavailableError
 from stylecap.settings import Device, Precision
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def find_device(wanted: Device) -> torch.device:
-    """`auto` takes a GPU when there is one; `cuda` insists on it."""
+    """`auto` takes a GPU when there is one; `cuda` insists on it. Under torchrun, its own GPU."""
     if wanted == "cuda" and not torch.cuda.is_available():
         raise UnavailableError(
-            "device is `cuda`, but torch finds no GPU. Install a torch that matches your driver, "
-            "or set `device: cpu` in params.yaml."
+            "device is `cuda`, but torch finds no GPU. Run `make install-gpu` for a torch that "
+            "matches your driver, or set `device: cpu` in params.yaml."
         )
-    return torch.device("cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu")
+    if wanted == "cpu" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
 
-def uses_bf16(wanted: Precision, device: torch.device) -> bool:
+def compute_dtype(wanted: Precision, device: torch.device) -> torch.dtype:
     """`auto` takes bfloat16 only where the chip computes in it, since emulating it is slow."""
     if wanted != "auto":
-        return wanted == "bf16"
+        return DTYPES[wanted]
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
+def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
+    if dtype == torch.float32:
+        return torch.autocast(device.type, enabled=False)
+    return torch.autocast(device.type, dtype)
+
+
+def pinned(array: Array, device: torch.device) -> Array:
+    """For a GPU, a copy in memory that it can read while it computes."""
+    if device.type != "cuda":
+        return array
+    with torch.cuda.device(device):
+        return torch.from_numpy(array).pin_memory().numpy()  # type: ignore[return-value]
+
+
+@contextmanager
+def within_memory(remedy: str) -> Iterator[None]:
+    """Turns running out of memory, on a GPU or not, into one message that ends with `remedy`."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        on_cpu = isinstance(error, MemoryError) or "can't allocate memory" in str(error)
+        if not (on_cpu or isinstance(error, torch.OutOfMemoryError)):
+            raise
+        where = "this machine" if on_cpu else "the GPU"
+        raise StylecapError(f"{where} ran out of memory: {remedy}") from error
 
 
 def keep_freed_memory() -> None:
-    """Tells glibc to reuse freed blocks, for the whole process.
+    """Tells glibc to reuse freed blocks, for the whole process and across its threads.
 
     By default it maps and unmaps every large tensor, and the page faults take up to half of a
     network's time on a CPU.
     """
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
         libc = ctypes.CDLL(None)
         libc.mallopt(trim_threshold, 1 << 30)
         libc.mallopt(mmap_threshold, 1 << 28)
+        libc.mallopt(arena_max, 1)

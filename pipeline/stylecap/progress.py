@@ -1,5 +1,6 @@
 """Progress bars on stderr: live in a terminal, and a line now and then in a log."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
@@ -10,7 +11,7 @@ T = TypeVar("T")
 
 
 def bar(label: str, total: int | None, unit: str, done: int = 0) -> "tqdm[Any]":
-    """A bar to update by hand. Work that ends within a second shows none."""
+    """A bar to update by hand. Work that ends within a second shows none, nor do helpers."""
     live = sys.stderr.isatty()
     return tqdm(
         desc=label,
@@ -22,6 +23,7 @@ def bar(label: str, total: int | None, unit: str, done: int = 0) -> "tqdm[Any]":
         maxinterval=60,
         leave=not live,
         dynamic_ncols=True,
+        disable=os.environ.get("RANK", "0") != "0",
     )
 
 

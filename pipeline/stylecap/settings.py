@@ -6,13 +6,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Device = Literal["auto", "cpu", "cuda"]
-Precision = Literal["auto", "fp32", "bf16"]
+Precision = Literal["auto", "fp32", "bf16", "fp16"]
 
 
 class Settings(BaseModel):
     """Immutable, and strict: an unknown key, `true` for a number or `.nan` is an error.
 
-    Fields have no defaults, so that the params file is the whole truth about a run.
+    A field has a default only if params files exist that lack it. The default is what they ran.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)

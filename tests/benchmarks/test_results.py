@@ -8,6 +8,7 @@ from pycocoevalcap.cider.cider import Cider
 
 from benchmarks.results_page import PAGES, STYLES, Results, verdict
 from stylecap.cli.overlay import ParamsFile, leaves, read_presets
+from stylecap.cli.params import load_params
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.java import find_java, ptb_tokenize
 from tests.toy import ROOT
@@ -71,9 +72,17 @@ def test_a_row_differs_from_its_full_model_in_its_switch_alone(row):
     assert {key: value for key, value in own.items() if value != expected[key]} == switches
 
 
-def test_the_cpu_preset_is_what_the_full_rows_ran():
-    (preset,) = read_presets(["cpu"])
-    assert dict(leaves(preset)).items() <= settings("saco").items()
+@pytest.mark.parametrize("row", ROWS)
+def test_a_rows_params_are_still_accepted(row):
+    assert load_params(RESULTS / row / "params.yaml").data.sources == ["flickrstyle"]
+
+
+@pytest.mark.parametrize("row", ["saco-cpu"])
+def test_a_preset_is_what_its_rows_ran(row):
+    (preset,) = read_presets([row.split("-")[-1]])
+    ran = dict(leaves(load_params(RESULTS / f"flickrstyle-{row}/params.yaml").model_dump()))
+    differing = {key for key, value in leaves(preset) if value != ran[key]}
+    assert differing <= {"features.batch_size"}  # which changes no feature
 
 
 @pytest.mark.parametrize(

@@ -103,3 +103,18 @@ def test_samples_follow_the_decoders_distribution(make):
     words = decoder.vocabulary.word_ids("abc")
     expected = torch.cat([toy.log_probability(decoder, 1, [w]) for w in words]).softmax(dim=0)
     assert [drawn[word] / 4000 for word in words] == pytest.approx(expected.tolist(), abs=0.03)
+
+
+def test_gpt2s_cursor_follows_any_choice_of_rows():
+    decoder, rng = gpt2_decoder("a b c d", 6), torch.Generator().manual_seed(0)
+    cursor, inputs, tokens = decoder.cursor(), torch.arange(6), torch.zeros(6, 0).long()
+    for count in (9, 4, 7, 2, 3, 1):
+        for _ in range(1 + count % 2):
+            rows = torch.randint(len(inputs), (count,), generator=rng)
+            cursor.keep(rows)
+            inputs, tokens = inputs[rows], tokens[rows]
+        tokens = torch.cat([tokens, torch.randint(3, 7, (count, 1), generator=rng)], dim=1)
+        expected = decoder.logits(inputs, tokens, tokens >= 0).view(count, tokens.shape[1], -1)
+        torch.testing.assert_close(
+            cursor.step(tokens[:, -1]), expected[:, -1], atol=1e-4, rtol=1e-4
+        )

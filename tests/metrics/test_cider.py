@@ -23,7 +23,7 @@ def test_scores_equal_pycocoevalcaps(items):
     )
     scorer = CiderD(iter(references))
     np.testing.assert_allclose(scorer.scores(candidates, references), expected, atol=1e-9)
-    # A smaller batch, now from the cache, keeps the document frequencies of the whole.
+    # A smaller batch keeps the document frequencies of the whole.
     assert scorer.scores(candidates[:1], references[:1]) == pytest.approx(expected[:1], abs=1e-9)
 
 
@@ -33,9 +33,16 @@ def test_a_copy_scores_ten_and_nothing_scores_zero():
     assert scores == pytest.approx([10, 0, 0])
 
 
-def test_the_cache_of_references_is_bounded(monkeypatch):
-    monkeypatch.setattr(cider, "CACHED_REFERENCES", 3)
-    references = [[[str(i), "b", "c", "d"]] for i in range(10)]
-    scorer = CiderD(references)
-    assert scorer.scores([its[0] for its in references], references) == pytest.approx([10] * 10)
-    assert scorer._reference_vector.cache_info().currsize == 3
+@given(st.lists(ITEM, min_size=1, max_size=6))
+def test_chunks_and_shared_references_change_no_score(items):
+    candidates, references = zip(*items, strict=True)
+    whole = CiderD(references).scores(candidates * 2, [[*own] for own in references * 2])
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr(cider, "AT_ONCE", 4)
+        np.testing.assert_allclose(CiderD(references).scores(candidates * 2, references * 2), whole)
+
+
+def test_a_phrases_frequency_is_the_count_of_documents_with_its_last_four_words():
+    documents = [[list("xabcd"), list("abcd")], [list("abcdy")], [list("zbcd")], [list("abcd")]]
+    phrases = [list("qqabcd"), list("bcd"), list("zbcd"), list("never"), []]
+    assert CiderD(documents).frequency(phrases).tolist() == [3, 4, 1, 1, 1]

@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 from itertools import product
 
@@ -8,10 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from stylecap.errors import InputError
+from stylecap.errors import InputError, StylecapError
+from stylecap.retrieval import search
+from stylecap.retrieval.engine import connect
 from stylecap.retrieval.index import TripletIndex, trade_off
 from stylecap.retrieval.mining import NONE, Miner
 from stylecap.retrieval.object_index import build_object_index, load_object_index, training_triplets
+from stylecap.retrieval.search import Searcher
 from tests import toy
 
 NAMES = list("abcdefgh")
@@ -50,7 +54,7 @@ class World:
 def test_faiss_gives_the_scores_of_brute_force(epoch, theta, phi, seed):
     world = World(10, seed)
     literal, weights = world.literal(epoch, theta, phi), trade_off(theta, phi, epoch)
-    scores, rows = world.index.searcher()(world.rows, weights, 10, world.rng)
+    scores, rows = Searcher(world.index, weights, world.rows)(world.rows, 10, world.rng)
     np.testing.assert_allclose(scores, np.take_along_axis(literal, rows, 1), atol=1e-5)
     np.testing.assert_allclose(scores, -np.sort(-literal)[:, :10], atol=3e-4)  # ties may swap
     np.testing.assert_allclose(
@@ -61,7 +65,7 @@ def test_faiss_gives_the_scores_of_brute_force(epoch, theta, phi, seed):
 def test_tied_triplets_are_shared_out_among_queries():
     rng = np.random.default_rng(0)
     index = TripletIndex.of_objects([frozenset("a")] * 500, ["a"], rng)
-    _, rows = index.searcher()(np.arange(500), trade_off(0.9, 0.5, 0), 10, rng)
+    _, rows = Searcher(index, trade_off(0.9, 0.5, 0), np.arange(500))(np.arange(500), 10, rng)
     assert len(np.unique(rows)) > 480
 
 
@@ -144,7 +148,7 @@ def test_the_search_moves_to_a_gpu_when_faiss_has_one(monkeypatch):
     moved = []
     monkeypatch.setattr(faiss, "get_num_gpus", lambda: 1)
     monkeypatch.setattr(faiss, "index_cpu_to_all_gpus", lambda index: moved.append(index) or index)
-    World().index.searcher()
+    Searcher(World().index, trade_off(0.9, 0.5, 0), np.arange(3))
     assert [index.ntotal for index in moved] == [120]
 
 
@@ -157,3 +161,43 @@ def test_the_index_file_holds_training_triplets_only(toy_data, tmp_path):
     assert index.vectors[:, : index.classes].sum(axis=1).tolist() == [0] * 4 + [2] * 92
     with pytest.raises(InputError, match="other captions"):
         load_object_index(out, rows, triplets[1:])
+
+
+@pytest.mark.parametrize("epoch", [0, 1, 9])
+def test_large_data_are_searched_approximately_and_nearly_all_of_the_best_are_found(
+    monkeypatch, epoch
+):
+    world, weights = World(photos=500), trade_off(0.9, 0.5, epoch)
+    assert Searcher(world.index, weights, world.rows).probes == 0
+    monkeypatch.setattr(search, "EXACT_UP_TO", 1000)
+    searcher = Searcher(world.index, weights, world.rows)
+    scores, rows = searcher(world.rows, 1400, world.rng)
+    every = world.index.scores(world.rows, world.rows, weights)
+    found = np.take_along_axis(every, rows, 1)
+    assert 0 < searcher.probes < 60  # of 97 lists
+    assert (found[:, :10] >= np.sort(every)[:, -10:-9] - 1e-6).mean() > 0.95
+    short = np.isinf(scores)
+    assert short.any()
+    assert (rows == world.rows[:, None])[short].all()
+    np.testing.assert_allclose(scores[~short], found[~short], atol=1e-5)
+
+
+def test_in_a_child_process_faiss_mines_the_same_and_meets_no_torch(tmp_path, monkeypatch):
+    def mined():
+        world = World()
+        world.index.save(tmp_path / "index")
+        world.index = TripletIndex.load(tmp_path / "index", len(NAMES))
+        return vars(world.miner(1, positives="any_style").pick(world.rows, world.rows))
+
+    expected = mined()
+    (tmp_path / "torch.py").write_text("raise SystemExit('the child imported torch')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setitem(sys.modules, "stylecap.retrieval.faiss_calls", None)  # not in this process
+    np.testing.assert_equal(mined(), expected)
+    with pytest.raises(InputError, match="not a whole FAISS index"):
+        TripletIndex.load(tmp_path / "torch.py", 1)
+    child = connect()
+    child._process.kill()
+    with pytest.raises(StylecapError, match="the process that runs FAISS ended"):
+        child.gpus()

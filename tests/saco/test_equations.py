@@ -1,5 +1,6 @@
 """SACO's batched losses against the paper's equations, computed one triplet at a time."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -7,14 +8,17 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from stylecap.errors import StylecapError
 from stylecap.retrieval.index import TripletIndex
 from stylecap.retrieval.object_index import training_triplets
+from stylecap.saco import own_losses
 from stylecap.saco.encoder import SelfAttention
 from stylecap.saco.losses import contrast
 from stylecap.saco.network import Saco
 from stylecap.saco.train import SacoTraining
 from stylecap.store.results import Request
 from stylecap.training.mixing import mixed_batches
+from stylecap.training.step import Stepper
 from tests import toy
 
 
@@ -168,6 +172,50 @@ def test_cells_are_dropped_in_training_only(toy_data):
 @pytest.mark.parametrize(("share", "factual"), [(None, 50), (0.5, 20), (0.0, 0), (0.8, 50)])
 def test_an_epoch_holds_each_stylized_caption_once_and_the_factual_share(share, factual):
     examples = [Request(str(n), style) for n in range(10) for style in ["factual"] * 5 + ["a", "b"]]
-    rows = np.concatenate(mixed_batches(examples, share, 8, np.random.default_rng(0)))
+    rows = np.concatenate(
+        [b.rows for b in mixed_batches(examples, share, 8, np.random.default_rng(0))]
+    )
     assert sorted(row for row in rows if row % 7 >= 5) == [r for r in range(70) if r % 7 >= 5]
     assert Counter(examples[row].style for row in rows)["factual"] == factual
+
+
+@pytest.mark.parametrize("negatives", ["hard", "sampled"])
+def test_micro_batches_give_the_whole_batchs_losses_and_gradient(toy_data, tmp_path, negatives):
+    found = []
+    for most in (None, 5):
+        task = make_task(toy_data, saco={"negatives": negatives}, saco_train={"micro_batch": most})
+        step, gradients = Stepper(task, task.settings, toy.run(tmp_path)), []
+        step.optimizer.register_step_pre_hook(
+            lambda *_, kept=gradients, task=task: kept.extend(w.grad for w in task.parameters())
+        )
+        ((batch, parts),) = step.loaded(plan(task, 1).batches[:1])
+        found.append((len(parts), step(batch, parts, 0, 0.0), gradients))
+    (one, whole, expected), (five, divided, gradients) = found
+    assert (one, five) == (1, 5)
+    assert divided == pytest.approx(whole, abs=1e-5)
+    torch.testing.assert_close(gradients, expected, atol=1e-5, rtol=1e-4)
+
+
+def test_the_docs_new_loss_is_one_function_and_one_weight(toy_data, monkeypatch):
+    page = (toy.ROOT / "docs/extending.md").read_text()
+    (code,) = re.findall(r"```python\n(def small_states.*?)```", page, re.DOTALL)
+    with pytest.raises(StylecapError, match="`small_states` is not a function there"):
+        make_task(toy_data, saco={"losses": {"small_states": 0.1}})
+    defined = dict(vars(own_losses))
+    exec(code, defined)
+    monkeypatch.setattr(own_losses, "small_states", defined["small_states"], raising=False)
+    task = make_task(toy_data, saco={"losses": {"small_states": 0.1}})
+    assert task.weights["small_states"] == 0.1
+    assert task(plan(task, 0).batches[0])["small_states"].requires_grad
+
+
+def test_the_styles_attention_is_what_torchs_layer_pays(toy_data):
+    network = make_task(toy_data).network
+    requests, (layer, _) = [Request("03.jpg", "romantic")], network.encoder.layers
+    grids, inputs = toy_data.grids.of(requests), []
+    layer.attention_norm.register_forward_hook(lambda _, __, normed: inputs.append(normed))
+    ours = network.style_attention(requests, grids)
+    theirs = torch.nn.MultiheadAttention(16, 2, batch_first=True)
+    theirs.in_proj_weight, theirs.in_proj_bias = layer.qkv.weight, layer.qkv.bias
+    _, expected = theirs(inputs[0][:, -1:], inputs[0][:, :-1], inputs[0][:, :-1])
+    torch.testing.assert_close(ours, expected[:, 0])

@@ -29,7 +29,7 @@ def trained(data, folder, epochs, captions=None, seconds=60):
         },
     )
     captions = captions or data.captions
-    files = IndexFiles(*(folder / name for name in ("o.faiss", "rows", "last.faiss", "mining")))
+    files = IndexFiles(*(folder / name for name in ("o", "rows", "last.faiss", "mining", "notes")))
     build_object_index(captions, data.objects, params.index, files.objects, files.rows)
     run = toy.run(folder, seconds)
     return train_saco(captions, data.grids, files, params.saco, params.saco_train, run)
@@ -87,7 +87,7 @@ def test_a_run_killed_within_an_epoch_mines_the_same_examples_again(
         with pytest.raises(KeyboardInterrupt):
             trained(toy_data, tmp_path / "killed", 3, seconds=0)
     assert toy.same_weights(whole, trained(toy_data, tmp_path / "killed", 3))
-    for name in ("last.faiss", "mining"):
+    for name in ("last.faiss", "mining", "notes"):
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "killed" / name).read_bytes()
 
 

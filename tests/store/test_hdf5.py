@@ -48,16 +48,18 @@ def test_grids_are_read_by_id_in_any_order(grid_file):
 
 
 def test_training_draws_evenly_from_a_photos_own_crops(grid_file):
-    grids, rng = Grids(grid_file), np.random.default_rng(0)
+    grids = Grids(grid_file)
     for photo, own in zip(IDS, [{0, 1, 2}, {3}, {4, 5, 6}], strict=True):
-        drawn = Counter(grids.read([photo] * 300, rng)[:, 0, 0].tolist())
+        drawn = Counter(grids.read([photo], seed)[0, 0, 0].item() for seed in range(300))
         assert set(drawn) == own
         assert min(drawn.values()) > 70
+    for seed in range(9):  # whatever else is in the batch
+        np.testing.assert_array_equal(grids.read(IDS, seed)[2:], grids.read(IDS[2:], seed))
 
 
 def test_without_crops_training_gets_the_centre(tmp_path):
     write_grids(tmp_path / "grid.h5", IDS, [True] * 3, 0, numbered_grids(3), {})
-    grids = Grids(tmp_path / "grid.h5").read(IDS, np.random.default_rng(0))
+    grids = Grids(tmp_path / "grid.h5").read(IDS, 0)
     assert grids[:, 0, 0].tolist() == [0, 1, 2]
 
 

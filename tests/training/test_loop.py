@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from transformers import get_linear_schedule_with_warmup
 
 from stylecap.errors import StylecapError
 from stylecap.training import run as run_module
 from stylecap.training.loop import learning_rate, train
 from stylecap.training.run import resumable
+from stylecap.training.step import divided
 from stylecap.training.task import Epoch, Task, Validation, shuffled_batches
 from tests import toy
 
@@ -167,3 +170,33 @@ def test_a_checkpoint_is_dropped_only_once_the_outputs_are_written(tmp_path, cac
         train(again, SETTINGS, run)
     assert again.steps == 0
     assert not any(run.checkpoint.parent.iterdir())
+
+
+@given(st.integers(1, 300), st.integers(1, 9), st.none() | st.integers(1, 40))
+def test_a_divided_batch_holds_each_example_once(examples, processes, most):
+    parts = [range(examples)[span] for span in divided(examples, processes, most)]
+    assert [example for part in parts for example in part] == list(range(examples))
+    assert 1 <= min(map(len, parts)) >= max(map(len, parts)) - 1
+    assert max(map(len, parts)) <= (most or examples)
+    assert len(parts) % processes == 0 or len(parts) == examples
+
+
+def test_float16_skips_the_steps_that_overflow_and_still_learns(tmp_path):
+    task, run = Line(), toy.run(tmp_path, seconds=0, dtype=torch.float16)
+    progress = train(task, SETTINGS.model_copy(update={"epochs": 30}), run)
+    assert progress.scaler["scale"] < 65536
+    assert task.line.weight.item() == pytest.approx(3, abs=0.1)
+
+
+@pytest.mark.parametrize("where", ["the GPU", "this machine"])
+def test_running_out_of_memory_names_the_setting_to_lower(tmp_path, monkeypatch, where):
+    def greedy(*_):
+        if where == "the GPU":
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        torch.empty(2**60, dtype=torch.uint8)
+
+    monkeypatch.setattr(Line, "forward", greedy)
+    with pytest.raises(
+        StylecapError, match=f"{where} ran out of memory: lower `toy.micro_batch` from 24"
+    ):
+        train(Line(), SETTINGS, toy.run(tmp_path))

@@ -43,7 +43,7 @@ def check_against_detectron2s_own_predictor(folder):
     detect_objects(photos, folder, folder / "objects.h5", settings(), "cpu")
 
     detector = load_detector(settings(), CPU)
-    assert detector(Image.new("RGB", (3000, 2)))["regions"].shape[1] == 2048  # under a pixel high
+    assert detector([Image.new("RGB", (3000, 2))])[0]["regions"].shape[1] == 2048  # very thin
     save_as_the_zoo_does(detector.network, folder / "model.pkl")
     config = model_zoo.get_config(MODEL)
     config.MODEL.WEIGHTS, config.MODEL.DEVICE = str(folder / "model.pkl"), "cpu"

@@ -1,11 +1,15 @@
+import platform
+
 import numpy as np
 import pytest
 import timm
 import torch
 from PIL import Image
 from torchvision import transforms
+from transformers import SiglipVisionConfig, SiglipVisionModel
 
 from stylecap.errors import UnavailableError
+from stylecap.vision import kernels
 from stylecap.vision.backbone import Backbone
 from tests.vision.samples import feature_settings, make_photos
 
@@ -113,3 +117,47 @@ def test_loading_leaves_the_callers_random_numbers_alone():
 def test_an_unknown_backbone_gets_one_line_that_names_the_setting():
     with pytest.raises(UnavailableError, match=r"^features\.backbone: [^\n]*`resnet5o`[^\n]*\Z"):
         Backbone(feature_settings(backbone="resnet5o"), CPU)
+
+
+@pytest.mark.parametrize(
+    ("name", "blocks"),
+    [("resnet26", 8), ("resnext26ts", 0), ("seresnext26d_32x4d", 0), ("resnet26d", 4)],
+)
+@torch.no_grad()
+def test_fused_blocks_give_what_the_plain_ones_do(name, blocks):
+    torch.manual_seed(0)
+    network = timm.create_model(name, zero_init_last=False).eval()
+    for norm in (m for m in network.modules() if isinstance(m, torch.nn.BatchNorm2d)):
+        for values in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+            values += 0.2 * torch.rand_like(values)
+    fast = kernels.fused(network, CPU, torch.float32)
+    if platform.machine() == "x86_64":
+        assert sum(isinstance(m, kernels._Block) for m in fast.modules()) == blocks
+    for shape in ((2, 3, 64, 64), (1, 3, 48, 80)):
+        pixels = torch.randn(shape)
+        expected = network.forward_features(pixels)
+        scale = float(expected.abs().max())
+        torch.testing.assert_close(
+            fast.forward_features(pixels), expected, atol=1e-5 * scale, rtol=1e-4
+        )
+
+
+@torch.no_grad()
+def test_siglip_gives_each_cell_its_patches_and_the_pooled_vector(photo, tmp_path):
+    sizes = {
+        "hidden_size": 8,
+        "intermediate_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    network = SiglipVisionModel(SiglipVisionConfig(**sizes)).eval()
+    network.save_pretrained(tmp_path / "siglip")
+    settings = feature_settings(
+        backend="siglip", backbone=str(tmp_path / "siglip"), weights="pretrained"
+    )
+    backbone = Backbone(settings, CPU)
+    (grid,) = backbone([backbone.crop(photo)])
+    output = network(as_timm_input(photo, {"mean": [0.5] * 3, "std": [0.5] * 3}, 224, 224))
+    patches = output.last_hidden_state.view(7, 2, 7, 2, 8).mean(dim=(1, 3))
+    assert_rows_first(grid[:, :8], patches.permute(2, 0, 1))
+    np.testing.assert_allclose(grid[:, 8:], 4 * output.pooler_output.expand(49, 8), atol=1e-2)

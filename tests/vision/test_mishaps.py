@@ -35,7 +35,7 @@ def start(script, folder, **variables):
     return subprocess.Popen(
         [sys.executable, "-c", PREAMBLE + script, folder],
         cwd=Path(__file__).parents[2],
-        env=os.environ | variables,
+        env=os.environ | {"OMP_NUM_THREADS": "1"} | variables,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -59,14 +59,14 @@ def unbroken(tmp_path, monkeypatch):
 
 def test_a_run_killed_while_it_writes_an_entry_carries_on(tmp_path, unbroken, caplog):
     script = """
-save, saved = np.savez, []
-def save_five(file, **arrays):
+save, saved = np.lib.format.write_array, []
+def save_five(file, *array, **options):
     if len(saved) == 5:
         file.write(b"PK half an entry")
         file.flush()
         os.kill(os.getpid(), signal.SIGKILL)
-    saved.append(save(file, **arrays))
-np.savez = save_five
+    saved.append(save(file, *array, **options))
+np.lib.format.write_array = save_five
 run()
 """
     killed = start(script, tmp_path)

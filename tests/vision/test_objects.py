@@ -49,7 +49,7 @@ def tiny_detr(tmp_path_factory):
 def detect(tmp_path, tiny_detr, monkeypatch):
     """Runs the stage, and returns how many photos went through the network."""
     seen, network = [], Detr.__call__
-    monkeypatch.setattr(Detr, "__call__", lambda d, photo: seen.append(photo) or network(d, photo))
+    monkeypatch.setattr(Detr, "__call__", lambda d, some: seen.extend(some) or network(d, some))
 
     def run(photos, **changes):
         seen.clear()
@@ -154,3 +154,17 @@ def test_a_model_with_damaged_weights_gets_one_line(detect, tmp_path, tiny_detr)
 def test_without_detectron2_the_message_says_what_to_install_or_set(detect, tmp_path):
     with pytest.raises(UnavailableError, match=r"(?s)pip install.*objects\.backend: detr"):
         detect(make_photos(tmp_path, 1), backend="faster_rcnn")
+
+
+def test_photos_that_share_a_batch_get_what_they_get_alone(detect, tmp_path, cache):
+    photos = make_photos(tmp_path, 4)[1:] + make_photos(tmp_path, 1, size=(60, 99))
+    photos.insert(1, photos.pop())
+    found = []
+    for size in (1, 4):
+        detect(photos, batch_size=size)
+        found.append([stored(tmp_path, row) for row in range(4)])
+        shutil.rmtree(cache)
+    for (tags, *alone), (same_tags, *together) in zip(*found, strict=True):
+        assert tags == same_tags
+        for ours, theirs in zip(alone, together, strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-2)

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
 
 from stylecap.baselines.lstms import ShowAttTell, ShowTell
 from stylecap.baselines.settings import Kind
-from stylecap.store.grids import Grid
+from stylecap.store.grids import GridBatch
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.store.results import Request
 from stylecap.text.vocabulary import Vocabulary
@@ -25,7 +24,7 @@ Writes a caption for a photo in a chosen style, with an LSTM that is told the st
 after Shuster et al., "Engaging Image Captioning via Personality" (2019).
 
 - Styles: {styles}
-- Image features: timm's `{backbone}`, loaded by name
+- Image features: `{backbone}`
 
 The terms of the training data, and of the model named here, apply to this one.
 """
@@ -52,11 +51,11 @@ class Baseline(nn.Module):
         else:
             self.lstm = (ShowTell if kind == "showtell" else ShowAttTell)(settings, vocabulary)
 
-    def read(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> LstmDecoder:
-        device, rows = self.style.weight.device, {photo: row for row, photo in enumerate(grids)}
-        photos = torch.tensor([rows[photo] for photo, _ in requests], device=device)
+    def read(self, requests: Sequence[Request], grids: GridBatch) -> LstmDecoder:
+        device = self.style.weight.device
+        photos = torch.tensor(grids.rows_of(requests), device=device)
         style = self.style(torch.tensor([self.styles.index(s) for _, s in requests]).to(photos))
-        stacked = torch.from_numpy(np.stack(list(grids.values()))).to(device)
+        stacked = torch.from_numpy(grids.cells).to(device, non_blocking=True)
         cells = self.project(stacked).index_select(0, photos)  # [requests, 49, hidden]
         if not isinstance(self.lstm, TopDownLstm):
             return self.lstm.read(cells, style)

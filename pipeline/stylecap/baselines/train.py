@@ -14,16 +14,17 @@ from stylecap.store.results import Request
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.training.likelihood import likelihood_loss
 from stylecap.training.loop import train
-from stylecap.training.mixing import Rows, mixed_batches, stylized_validation
+from stylecap.training.mixing import PhotoBatch, stylized_validation
+from stylecap.training.photo_task import PhotoTask
 from stylecap.training.references import CiderValidation
 from stylecap.training.run import Run
 from stylecap.training.settings import MixedLikelihoodSettings
-from stylecap.training.task import Epoch, Task, Validation
-
-Batch = tuple[Rows, int]  # triplets, and a seed for their crops
+from stylecap.training.task import Epoch
 
 
-class BaselineTraining(Task[Batch]):
+class BaselineTraining(PhotoTask[PhotoBatch]):
+    settings: MixedLikelihoodSettings
+
     def __init__(
         self,
         network: Baseline,
@@ -32,26 +33,16 @@ class BaselineTraining(Task[Batch]):
         validation: CiderValidation,
         settings: MixedLikelihoodSettings,
     ) -> None:
-        super().__init__()
-        self.network, self.grids, self.validation = network, grids, validation
-        self.settings, self.weights = settings, {"caption": 1.0}
-        self.requests = [Request(str(row.image), row.style) for row in triplets]
+        super().__init__([Request(str(c.image), c.style) for c in triplets], grids, validation)
+        self.network, self.settings, self.weights = network, settings, {"caption": 1.0}
         self.captions = [network.vocabulary.encode(row.text) for row in triplets]
 
-    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
-        settings = self.settings
-        batches = mixed_batches(self.requests, settings.factual_share, settings.batch_size, rng)
-        return Epoch([(rows, int(rng.integers(2**32))) for rows in batches])
+    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[PhotoBatch]:
+        return Epoch(self.batches(rng))
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        rows, crop_seed = batch
-        requests, captions = [self.requests[i] for i in rows], [self.captions[i] for i in rows]
-        grids = self.grids.of(requests, np.random.default_rng(crop_seed))
-        decoder = self.network.read(requests, grids)
-        return {"caption": likelihood_loss(decoder, captions, self.settings.label_smoothing)}
-
-    def validate(self) -> Validation:
-        return self.validation(lambda batch: self.network.read(batch, self.grids.of(batch)))
+    def forward(self, batch: PhotoBatch) -> dict[str, Tensor]:
+        captions, smoothing = [self.captions[i] for i in batch.rows], self.settings.label_smoothing
+        return {"caption": likelihood_loss(self.decoder(batch), captions, smoothing)}
 
 
 def train_baseline(

@@ -1,6 +1,7 @@
 """Each method's way from photos to a decoder, through the same steps as the pipeline's stages."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +10,8 @@ import torch
 from PIL.Image import Image
 
 from stylecap.baselines.network import Baseline
-from stylecap.decoding.decoder import Decoder
-from stylecap.store.grids import Grid
-from stylecap.store.results import Request
+from stylecap.decoding.writer import Read
+from stylecap.store.grids import Grid, GridBatch
 from stylecap.updown.visuals import Seen, whole
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
@@ -20,62 +20,69 @@ from stylecap.vision.settings import FeatureSettings, ObjectSettings
 if TYPE_CHECKING:
     from stylecap.saco.network import Saco
 
-Reader = Callable[[Sequence[Image], str], Decoder]  # of photos and a style
+BACKBONE = "backbone"  # the folder in which an exported model keeps its image network
+
+Look = Callable[[Mapping[str, Image]], Read]  # sees photos once, for every style to be asked for
 
 
-def saco_reader(folder: Path, device: torch.device) -> Reader:
+def saco_look(folder: Path, device: torch.device) -> Look:
     from stylecap.saco.network import Saco
 
-    return _grid_reader(Saco.load(folder).to(device), device)
+    return _grid_look(Saco.load(folder).to(device), folder, device)
 
 
-def baseline_reader(folder: Path, device: torch.device) -> Reader:
-    return _grid_reader(Baseline.load(folder).to(device), device)
+def baseline_look(folder: Path, device: torch.device) -> Look:
+    return _grid_look(Baseline.load(folder).to(device), folder, device)
 
 
-def _grid_reader(network: "Saco | Baseline", device: torch.device) -> Reader:
-    grids_of = _grid_maker(network.features, device)
+def _grid_look(network: "Saco | Baseline", folder: Path, device: torch.device) -> Look:
+    grids_of = _grid_maker(network.features, folder, device)
 
-    def read(photos: Sequence[Image], style: str) -> Decoder:
-        grids = {str(number): grid for number, grid in enumerate(grids_of(photos))}
-        return network.read([Request(name, style) for name in grids], grids)
+    def look(photos: Mapping[str, Image]) -> Read:
+        return partial(network.read, grids=GridBatch([*photos], grids_of([*photos.values()])))
 
-    return read
+    return look
 
 
-def memcap_reader(folder: Path, device: torch.device) -> Reader:
+def memcap_look(folder: Path, device: torch.device) -> Look:
     from stylecap.memcap.network import Memcap
     from stylecap.memcap.photo_reader import PhotoReader
 
     network, reader = Memcap.load(folder).to(device), PhotoReader.load(folder)
-    see = _seer(reader.updown.to(device).source, device)
+    see = _seer(reader.updown.to(device).source, folder, device)
 
-    def read(photos: Sequence[Image], style: str) -> Decoder:
-        _, graphs = reader(photos, see)
-        return network.read(graphs, [style] * len(graphs))
+    def look(photos: Mapping[str, Image]) -> Read:
+        _, graphs = reader([*photos.values()], see)
+        return partial(network.read_photos, graphs=dict(zip(photos, graphs, strict=True)))
 
-    return read
+    return look
 
 
-READERS = {"saco": saco_reader, "memcap": memcap_reader, "baseline": baseline_reader}
+LOOKS = {"saco": saco_look, "memcap": memcap_look, "baseline": baseline_look}
+
+
+def saved_backbone(folder: Path) -> Path | None:
+    return folder / BACKBONE if (folder / BACKBONE).is_dir() else None
 
 
 def _grid_maker(
-    settings: Mapping[str, Any], device: torch.device
+    settings: Mapping[str, Any], folder: Path, device: torch.device
 ) -> Callable[[Sequence[Image]], Grid]:
-    backbone = Backbone(FeatureSettings(**settings), device)
+    backbone = Backbone(FeatureSettings(**settings), device, saved_backbone(folder))
     return lambda photos: backbone([backbone.crop(photo) for photo in photos])
 
 
-def _seer(source: Mapping[str, Any], device: torch.device) -> Callable[[Sequence[Image]], Seen]:
+def _seer(
+    source: Mapping[str, Any], folder: Path, device: torch.device
+) -> Callable[[Sequence[Image]], Seen]:
     if source["reads"] == "features":
-        grids_of = _grid_maker(source["settings"], device)
+        grids_of = _grid_maker(source["settings"], folder, device)
         return lambda photos: whole(grids_of(photos))
     settings = ObjectSettings(**source["settings"])
-    detector = load_detector(settings, device)
+    detector = load_detector(settings, device, saved_backbone(folder))
 
     def see(photos: Sequence[Image]) -> Seen:
-        found = [detector(photo)["regions"] for photo in photos]
+        found = [each["regions"] for each in detector(photos)]
         padded = [np.pad(own, [(0, settings.max_objects - len(own)), (0, 0)]) for own in found]
         return Seen(np.stack(padded), np.array([len(own) for own in found]))
 

@@ -2,91 +2,120 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stylecap.errors import InputError, StylecapError
+from stylecap.cli.console import csv_line, printable
+from stylecap.errors import StylecapError
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
+    from stylecap.captioner.captioner import Captioned
 
 MODELS = ("saco", "memcap", "baselines/*")
+COLUMNS = ("path", "style", "caption")
+
+Model = Annotated[
+    Path | None, typer.Option(help="A model's folder.", show_default="the workspace's first")
+]
 
 log = logging.getLogger(__name__)
 
 
 def caption(
     paths: Annotated[list[Path], typer.Argument(help="Photos, or folders of photos.")],
-    style: Annotated[str, typer.Option(help="One of the styles that the model was trained on.")],
-    model: Annotated[
-        Path | None,
-        typer.Option(help="A model's folder.", show_default="the first with that style"),
+    style: Annotated[
+        list[str] | None, typer.Option(help="A style; repeat it for several.", show_default="all")
+    ] = None,
+    model: Model = None,
+    count: Annotated[int, typer.Option(help="Different captions for each photo and style.")] = 1,
+    seed: Annotated[int, typer.Option(help="Decides the captions after the first.")] = 0,
+    region: Annotated[
+        str | None,
+        typer.Option(metavar="LEFT,TOP,RIGHT,BOTTOM", help="Caption only this part, in pixels."),
+    ] = None,
+    strength: Annotated[
+        float | None,
+        typer.Option(help="Of the style: -1 is plain, 0 as trained.", show_default="the model's"),
     ] = None,
     length_penalty: Annotated[
         float | None,
-        typer.Option(
-            min=0,
-            max=10,
-            help="Higher gives longer captions, which hold more of the style.",
-            show_default="8 for MemCap, else 1.5",
-        ),
+        typer.Option(help="Higher makes beam search write more.", show_default="the model's"),
     ] = None,
+    batch_size: Annotated[int, typer.Option(help="Photos that are read at once.")] = 8,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Caption photos in a style. A bad photo is reported, and the rest are still captioned."""
+    if as_json and as_csv:
+        raise StylecapError("give --json or --csv, not both")
+    box, styles = _region(region), style or ["all"]
+    model = model or model_for(styles)
+
     from stylecap.captioner.captioner import Captioner
+    from stylecap.captioner.photos import each_photo
+    from stylecap.hardware import keep_freed_memory
     from stylecap.progress import track
 
-    model = model or _model_for(style)
-    files = [file for path in paths for file in _photos_at(path)]
-    readable: list[Path] = []
-    images = _opened(track(files, "captioning", "photos"), readable)
-    captions = Captioner.load(model, length_penalty=length_penalty).caption(images, style)
-    pairs = list(zip(map(str, readable), captions, strict=True))
+    keep_freed_memory()
+    files, failed = list(each_photo(paths)), list["Captioned"]()
+    results = Captioner.load(model, length_penalty=length_penalty).stream(
+        files, styles, count=count, seed=seed, region=box, strength=strength, batch_size=batch_size
+    )
+    rows = _rows(track(results, "captioning", "photos", len(files)), failed)
     if as_json:
-        print(json.dumps([{"path": path, "style": style, "caption": text} for path, text in pairs]))
+        print(json.dumps([dict(zip(COLUMNS, row, strict=True)) for row in rows]))
+    elif as_csv:
+        print(csv_line(COLUMNS))
+        for row in rows:
+            print(csv_line(row), flush=True)
     else:
-        for path, text in pairs:
-            print(f"{path}\t{text}")
-    if len(readable) < len(files):
+        named = len(styles) > 1 or styles == ["all"]
+        for path, name, text in rows:
+            print(*map(printable, (path, *[name] * named, text)), sep="\t", flush=True)
+    if failed:
         raise typer.Exit(1)
 
 
-def _model_for(style: str) -> Path:
-    """The workspace's first model that knows the style, or else its first, which will say so."""
+def export(out: Annotated[Path, typer.Argument(help="A new folder.")], model: Model = None) -> None:
+    """Write a model, with its image network, as one folder that works offline anywhere."""
+    model = model or model_for([])
+
+    from stylecap.captioner.captioner import Captioner
+
+    Captioner.load(model, "cpu").export(out)
+    print(printable(f"Exported {model} to {out}. Its README.md gives each part's licence."))
+
+
+def workspace_models() -> list[Path]:
+    folders = [folder for name in MODELS for folder in sorted(Path("models").glob(name))]
+    return [folder for folder in folders if (folder / "config.json").is_file()]
+
+
+def model_for(styles: Sequence[str]) -> Path:
+    """The workspace's first model that knows the styles, or else its first, which will say so."""
     from stylecap.datasets.entries import style_name
     from stylecap.store.models import read_config
 
-    folders = [folder for name in MODELS for folder in sorted(Path("models").glob(name))]
-    if not folders:
+    if not (folders := workspace_models()):
         raise StylecapError("there is no trained model here: run `dvc repro`, or give --model")
-    knowing = (folder for folder in folders if style_name(style) in read_config(folder)["styles"])
-    return next(knowing, folders[0])
+    wanted = set(map(style_name, styles)) - {"all"}
+    return next((f for f in folders if wanted <= set(read_config(f)["styles"])), folders[0])
 
 
-def _photos_at(path: Path) -> list[Path]:
-    from stylecap.datasets.tree import PHOTO_SUFFIXES
-
-    if not path.is_dir():
-        return [path]
-    files = (file for file in path.rglob("*") if not file.name.startswith("."))
-    if photos := sorted(file for file in files if file.suffix.lower() in PHOTO_SUFFIXES):
-        return photos
-    raise InputError(path, "this folder holds no photos")
+def _region(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(edge) for edge in text.split(",")]
+    except ValueError:
+        raise StylecapError(f"--region takes four numbers, such as 0,0,640,480: {text}") from None
 
 
-def _opened(files: Iterable[Path], readable: list[Path]) -> Iterator["Image"]:
-    """Yields the photos that open, and notes their paths in `readable`."""
-    from stylecap.store.photos import decode_photo, read_photo_bytes
-
-    for file in files:
-        try:
-            image = decode_photo(read_photo_bytes(file), file)
-        except InputError as error:
-            log.warning("%s", error)
-        else:
-            readable.append(file)
-            yield image
+def _rows(results: Iterable["Captioned"], failed: list["Captioned"]) -> Iterator[Sequence[str]]:
+    for found in results:
+        if found.error:
+            log.warning("%s", found.error)
+            failed.append(found)
+        for style, texts in found.captions.items():
+            yield from ((str(found.photo), style, text) for text in texts)

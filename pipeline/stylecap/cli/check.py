@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stylecap.cli.console import printable
 from stylecap.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def check(
         "disk_bytes": disk_bytes(data, params),
     }
     if as_json:
-        print(json.dumps(report, indent=2, ensure_ascii=False))
+        print(json.dumps(report, indent=2))
     else:
         _print_report(report, data, None if show_all else SHOWN)
 
@@ -126,7 +127,7 @@ def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) ->
 
 def _print_list(title: str, lines: list[str], limit: int | None) -> None:
     if lines:
-        print(f"\n{title}", *lines[:limit], sep="\n  ")
+        print(f"\n{title}", *map(printable, lines[:limit]), sep="\n  ")
     if limit and len(lines) > limit:
         print(f"  and {len(lines) - limit:,} more, which --all lists")
 

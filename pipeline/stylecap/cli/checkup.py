@@ -1,6 +1,7 @@
 """The checks of `stylecap doctor`. None of them goes online."""
 
 import platform
+import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ GET_JAVA_8 = (
     "Then list `spice` in `evaluate.metrics`. If it was listed: dvc repro -f -s evaluate_saco"
 )
 GET_CORENLP = "python -m pycocoevalcap.spice.get_stanford_models    (385 MB)"
-GET_GPU = "Install a torch that matches your driver, or set `device: cpu`."
+GET_GPU = "make install-gpu, or set `device: cpu`."
 GET_IDENTITY = "For `dvc exp run`: git config --global user.name NAME, and likewise user.email"
 
 
@@ -63,6 +64,12 @@ def examine() -> Iterator[Finding]:
     )
     stanza = params is not None and _parses(params) and params.parse.backend == "stanza"
     yield _library("stanza", stanza, "pip install stanza")
+    yield _library("gradio", False, "For `stylecap browse`: pip install 'stylecap[browse]'")
+    if params and params.launcher:
+        program = shlex.split(params.launcher)[0]
+        yield _found(
+            "launcher", shutil.which(program), True, "Install it, or set `launcher: null`."
+        )
     yield _found("GPU", _gpu(), params is not None and params.device == "cuda", GET_GPU)
     yield _found("git identity", _git_identity(), False, GET_IDENTITY)
 
@@ -127,7 +134,8 @@ def _models(params: Params) -> Iterator[Finding]:
     """The pretrained models. detectron2 and stanza keep their own, which are not looked for."""
     if params.features.weights == "pretrained":
         backbone = params.features.backbone
-        yield _model("features.backbone", backbone, _is_cached(_repository(backbone)))
+        repository = _repository(backbone) if params.features.backend == "timm" else backbone
+        yield _model("features.backbone", backbone, _is_cached(repository))
     if _detects(params) and params.objects.weights == "pretrained":
         name, on_hub = params.objects.model, params.objects.backend == "detr"
         yield _model("objects.model", name, _is_cached(name) if on_hub else None)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from stylecap.cli.console import printable_lines
 from stylecap.cli.score import chosen_metrics
 from stylecap.errors import StylecapError
 
@@ -58,7 +59,8 @@ def compare(
     if as_json:
         print(json.dumps(list(map(asdict, cells))))
     else:
-        print((tables.as_csv if as_csv else tables.as_latex if as_latex else tables.as_text)(cells))
+        table = tables.as_csv if as_csv else tables.as_latex if as_latex else tables.as_text
+        print(printable_lines(table(cells)))
 
 
 def _warn_of_twins(runs: Mapping[str, "Evaluation"]) -> None:

@@ -1,11 +1,14 @@
 """How commands and stages speak: progress on stderr, and one message for what went wrong."""
 
+import csv
 import errno
+import io
 import logging
 import os
+import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from stylecap.errors import StylecapError
@@ -14,10 +17,35 @@ FULL_DISK = (
     "Make room, or point STYLECAP_CACHE at another disk, and run again: finished work is kept."
 )
 
+# Control characters, those that turn the direction of text, and a file name's undecodable bytes.
+_OBEYED = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULAS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
 
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+        message = printable_lines(record.getMessage())
+        return ("warning: " if record.levelno >= logging.WARNING else "") + message
+
+
+def printable(text: str) -> str:
+    """With what a terminal would obey spelt out, so that a name or a caption stays text."""
+    return _OBEYED.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+
+    def inert(text: str) -> str:
+        return "'" * text.lstrip().startswith(_FORMULAS) + printable(text)
+
+    line = io.StringIO()
+    csv.writer(line).writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
+    return line.getvalue().removesuffix("\r\n")
 
 
 def quieten_libraries() -> None:
@@ -38,11 +66,11 @@ def speaking_plainly() -> Iterator[None]:
     try:
         yield
     except StylecapError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(printable_lines(f"error: {error}"))
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         advice = f" {FULL_DISK}" if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
-        sys.exit(f"error: {where}{error.strerror or error}.{advice}")
+        sys.exit(printable(f"error: {where}{error.strerror or error}.{advice}"))
     except KeyboardInterrupt:
         print("Stopped. Run the same command again to carry on.", file=sys.stderr)
         sys.exit(130)

@@ -2,7 +2,21 @@
 
 import typer
 
-from stylecap.cli import cache, caption, check, compare, doctor, fetch, parse, score, sweep, use
+from stylecap.cli import (
+    browse,
+    cache,
+    caption,
+    check,
+    compare,
+    doctor,
+    fetch,
+    init,
+    inspect,
+    parse,
+    score,
+    sweep,
+    use,
+)
 from stylecap.cli.console import quieten_libraries, speaking_plainly
 
 app = typer.Typer(
@@ -12,17 +26,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    init.init,
     use.use,
     check.check,
     fetch.fetch,
     doctor.doctor,
     caption.caption,
+    caption.export,
+    browse.browse,
     parse.parse,
     score.score,
     compare.compare,
     sweep.sweep,
 ):
     app.command()(command)
+app.add_typer(inspect.app, name="inspect")
 app.add_typer(cache.app, name="cache")
 
 

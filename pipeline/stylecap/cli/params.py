@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 from stylecap.baselines.settings import BaselineSettings, Kind
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.settings import DataSettings
-from stylecap.decoding.settings import SearchSettings
+from stylecap.decoding.settings import SearchSettings, WritingSettings
 from stylecap.errors import InputError
 from stylecap.judges.settings import JudgeSettings
 from stylecap.memcap.settings import MemcapFinetuneSettings, MemcapPretrainSettings, MemcapSettings
@@ -52,14 +52,15 @@ class Methods(Settings):
 
 class GenerateSettings(Settings):
     split: Literal["val", "test"]
-    saco: SearchSettings
-    memcap: SearchSettings
-    baseline: SearchSettings
+    saco: WritingSettings
+    memcap: WritingSettings
+    baseline: WritingSettings
 
 
 class Params(Settings):
     methods: Methods
     device: Device
+    launcher: str | None = Field(default=None, min_length=1)
     data: DataSettings
     demo: DemoSettings
     features: FeatureSettings

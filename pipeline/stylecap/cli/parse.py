@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from stylecap.cli.console import printable
 from stylecap.errors import InputError
 from stylecap.text.graphs.graph import SceneGraph
 
@@ -70,4 +71,4 @@ def _describe(text: str, graph: SceneGraph) -> str:
         "relations": [" -> ".join(relation) for relation in named["relations"]],
     }
     lines = [f"  {kind:<11} {', '.join(items)}" for kind, items in rows.items() if items]
-    return "\n".join([text, *(lines or ["  (empty graph)"])])
+    return "\n".join([printable(text), *(lines or ["  (empty graph)"])])

@@ -31,6 +31,7 @@ COLUMNS = (
 
 GUIDE = """
 Where things are
+  reports/index.html           the report: open it in a browser
   reports/<method>/captions/   the captions, one file for each style
   reports/<method>/            metrics.json: every score; details.json: intervals
   models/<method>/             the trained models
@@ -39,6 +40,7 @@ Where things are
 What to type next
   source .venv/bin/activate
   stylecap caption YOUR_PHOTO.jpg --style {style}
+  stylecap inspect
   dvc exp run -n trial -S {setting}
   dvc exp show --only-changed
   stylecap use cpu --data YOUR_FOLDER && dvc repro     (docs/data.md explains)"""

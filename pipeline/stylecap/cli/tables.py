@@ -1,11 +1,10 @@
 """A comparison as text, CSV or LaTeX."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import astuple, fields
 from itertools import groupby
 
+from stylecap.cli.console import csv_line
 from stylecap.metrics.comparison import Cell
 from stylecap.metrics.resampling import CONFIDENCE
 
@@ -65,12 +64,8 @@ def _interval(low: float | None, high: float | None, sign: str) -> str:
 
 def as_csv(cells: Sequence[Cell]) -> str:
     """A line for each cell, with the keys of the JSON as columns."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(field.name for field in fields(Cell))
-    for cell in cells:
-        writer.writerow(f"{v:.6g}" if isinstance(v, float) else v for v in astuple(cell))
-    return text.getvalue().removesuffix("\n")
+    rows = ([float(f"{v:.6g}") if isinstance(v, float) else v for v in astuple(c)] for c in cells)
+    return "\n".join(map(csv_line, ([field.name for field in fields(Cell)], *rows)))
 
 
 def as_latex(cells: Sequence[Cell]) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stylecap.cli.console import printable
 from stylecap.errors import InputError, StylecapError
 from stylecap.store.files import expanded, write_text
 
@@ -20,7 +21,7 @@ def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper) and data sets, such as flickrstyle or coco."
+            help="A size (tiny, cpu, paper, best) and data sets, such as flickrstyle or coco."
         ),
     ] = None,
     data: Annotated[
@@ -57,7 +58,7 @@ def use(
     print(f"Changed in {PARAMS}:" if changes else f"{PARAMS} already says so.")
     for key, old, new in changes:
         print(f"  {key}: {_shown(old)} -> {_shown(new)}")
-    print(*remarks, "Next: dvc repro", sep="\n")
+    print(*map(printable, remarks), "Next: dvc repro", sep="\n")
 
 
 def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:

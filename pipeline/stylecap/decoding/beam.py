@@ -5,14 +5,13 @@ from typing import TypeVar
 
 import torch
 
+from stylecap import team
 from stylecap.decoding.decoder import Decoder, Rules
 from stylecap.decoding.settings import SearchSettings
-from stylecap.progress import bar
 from stylecap.text.vocabulary import MAX_TOKENS
 
 T = TypeVar("T")
-
-BATCH_SIZE = 100
+R = TypeVar("R")
 
 
 @torch.no_grad()
@@ -27,19 +26,22 @@ def beam_search(decoder: Decoder, settings: SearchSettings) -> list[list[int]]:
     words = torch.zeros(len(inputs), dtype=torch.long, device=device)  # [rows]
     totals = torch.zeros(len(inputs), 1, device=device)  # [inputs, rows of each]
     for position in range(MAX_TOKENS):
-        log_probs = cursor.step(tokens[:, -1]).float().log_softmax(dim=1)
-        scores = totals.view(-1, 1) + rules.apply(log_probs, words, position)
-        scores = scores.view(len(inputs), -1)
+        logits = cursor.step(tokens[:, -1]).float()
+        offsets = totals.view(-1, 1) - logits.logsumexp(dim=1, keepdim=True)
         # Each row can end in only one way, so twice the beam holds enough that go on.
+        width = min(2 * beams, len(vocabulary))
+        shortlist, listed = rules.apply(logits, words, position).topk(width)  # [rows, width]
+        scores = (shortlist + offsets).view(len(inputs), -1)
         best, picks = scores.topk(min(2 * beams, scores.shape[1]))
         first_rows = torch.arange(len(inputs), device=device)[:, None] * totals.shape[1]
-        rows, following = first_rows + picks // len(vocabulary), picks % len(vocabulary)
+        rows, following = first_rows + picks // width, listed.view(len(inputs), -1).gather(1, picks)
         ends = following == vocabulary.end
         ranked = best / (position + 1) ** settings.length_penalty
 
-        for i, j in (ends & best.isfinite())[:, :beams].nonzero().tolist():
-            caption = [*tokens[rows[i, j], 1:].tolist(), vocabulary.end]
-            done = [*finished[inputs[i]], (ranked[i, j].item(), caption)]
+        closed = (ends & best.isfinite())[:, :beams].nonzero(as_tuple=True)
+        columns = closed[0], ranked[closed], tokens[rows[closed], 1:]
+        for i, score, caption in zip(*(column.tolist() for column in columns), strict=True):
+            done = [*finished[inputs[i]], (score, [*caption, vocabulary.end])]
             finished[inputs[i]] = sorted(done, key=lambda pair: -pair[0])[:beams]
 
         to_beat = [finished[i][-1][0] if len(finished[i]) == beams else -torch.inf for i in inputs]
@@ -61,10 +63,17 @@ def write_captions(
     read: Callable[[Sequence[T]], Decoder], inputs: Sequence[T], settings: SearchSettings
 ) -> list[str]:
     """A caption for each input, in batches. `read` hands a batch to the network."""
-    captions: list[str] = []
-    with bar("writing captions", len(inputs), "captions") as shown:
-        for start in range(0, len(inputs), BATCH_SIZE):
-            decoder = read(inputs[start : start + BATCH_SIZE])
-            captions += map(decoder.vocabulary.decode, beam_search(decoder, settings))
-            shown.update(len(decoder))
-    return captions
+
+    def write(batch: Sequence[T]) -> list[str]:
+        decoder = read(batch)
+        return list(map(decoder.vocabulary.decode, beam_search(decoder, settings)))
+
+    return in_shared_batches(write, inputs, settings.batch_size)
+
+
+def in_shared_batches(
+    write: Callable[[Sequence[T]], Sequence[R]], inputs: Sequence[T], size: int
+) -> list[R]:
+    """Processes take whole batches, so their number changes no caption."""
+    batches = [inputs[start : start + size] for start in range(0, len(inputs), size)]
+    return [one for some in team.share_out(write, batches, "writing captions") for one in some]

@@ -43,17 +43,17 @@ class Rules:
             return marks
 
         self.starts_word = marked(vocabulary.word_starts)
-        self.unwritable = marked(vocabulary.unwritable)
+        self.unwritable = torch.tensor(vocabulary.unwritable, dtype=torch.long, device=device)
         self.is_end = marked([vocabulary.end])
         self.closes = marked([vocabulary.end, *vocabulary.word_parts])  # may follow the last word
         self.max_words = max_words
 
     def apply(self, scores: Tensor, words: Tensor, position: int) -> Tensor:
-        """Rules tokens out of `scores` [rows, vocabulary], given each row's count of `words`."""
+        """Rules tokens out of `scores` [rows, vocabulary] in place, given each row's `words`."""
         if position == MAX_TOKENS - 1:
-            return scores.masked_fill(~self.is_end, -torch.inf)
-        banned = self.unwritable | ~self.starts_word if position == 0 else self.unwritable
-        full = words >= self.max_words
-        if full.any():
-            banned = banned | (full[:, None] & ~self.closes)
-        return scores.masked_fill(banned, -torch.inf)
+            return scores.masked_fill_(~self.is_end, -torch.inf)
+        if position == 0:
+            scores.masked_fill_(~self.starts_word, -torch.inf)
+        if position >= self.max_words and (full := words >= self.max_words).any():
+            scores.masked_fill_(full[:, None] & ~self.closes, -torch.inf)
+        return scores.index_fill_(1, self.unwritable, -torch.inf)

@@ -1,5 +1,7 @@
 """Drawing captions from a decoder's own distribution."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -7,17 +9,33 @@ from stylecap.decoding.decoder import Decoder, Rules
 from stylecap.text.vocabulary import MAX_TOKENS
 
 
-@torch.no_grad()
+class Drawn(NamedTuple):
+    captions: list[list[int]]  # tokens that close with the end token
+    surprise: Tensor  # [captions]: the mean negative log-probability of their tokens, as drawn
+
+
 def sample(decoder: Decoder, inputs: Tensor, max_words: int) -> list[list[int]]:
-    """One caption for each entry of `inputs`, as tokens that close with the end token."""
-    vocabulary = decoder.vocabulary
-    rules, cursor = Rules(vocabulary, max_words, decoder.device), decoder.cursor()
+    """One caption for each entry of `inputs`, from torch's own random numbers."""
+    return draw(decoder, inputs, max_words, torch.rand(len(inputs), MAX_TOKENS)).captions
+
+
+@torch.no_grad()
+def draw(
+    decoder: Decoder, inputs: Tensor, max_words: int, chances: Tensor, temperature: float = 1
+) -> Drawn:
+    """`chances` [inputs, MAX_TOKENS], from [0, 1), decide each caption whatever the others do."""
+    vocabulary, device = decoder.vocabulary, decoder.device
+    rules, cursor = Rules(vocabulary, max_words, device), decoder.cursor()
     cursor.keep(inputs)
     captions: list[list[int]] = [[] for _ in inputs]
-    unfinished = torch.arange(len(inputs), device=decoder.device)
+    unfinished, chances = torch.arange(len(inputs), device=device), chances.to(device)
     tokens, words = torch.full_like(inputs, vocabulary.start), torch.zeros_like(inputs)
+    surprise = torch.zeros(len(inputs), device=device)
     for position in range(MAX_TOKENS):
-        tokens = _draw(rules.apply(cursor.step(tokens).float(), words, position))
+        logits = rules.apply(cursor.step(tokens).float(), words, position)
+        probabilities = logits.div_(temperature).softmax(dim=1)
+        tokens = _picked(probabilities, chances[unfinished, position])
+        surprise[unfinished] -= probabilities.gather(1, tokens[:, None])[:, 0].log()
         for row, token in zip(unfinished.tolist(), tokens.tolist(), strict=True):
             captions[row].append(token)
         words = words + rules.starts_word[tokens]
@@ -27,13 +45,15 @@ def sample(decoder: Decoder, inputs: Tensor, max_words: int) -> list[list[int]]:
         if len(going) < len(tokens):
             cursor.keep(going)
             unfinished, tokens, words = unfinished[going], tokens[going], words[going]
-    return captions
+    return Drawn(captions, surprise.cpu() / torch.tensor([len(each) for each in captions]))
 
 
-def _draw(logits: Tensor) -> Tensor:
-    if logits.is_cuda:  # whose parallel sums need not stay flat across a banned token
-        return logits.softmax(dim=1).multinomial(1).squeeze(1)
-    # Inverting the cumulative distribution takes one random number a row, not one a token.
-    cumulative = logits.softmax(dim=1).cumsum(dim=1)
-    points = (1 - torch.rand_like(cumulative[:, -1:])) * cumulative[:, -1:]  # in (0, total]
-    return torch.searchsorted(cumulative, points).squeeze(1).clamp(max=logits.shape[1] - 1)
+def _picked(probabilities: Tensor, chances: Tensor) -> Tensor:
+    """Inverting the cumulative distribution takes one random number a row, not one a token."""
+    cumulative = probabilities.cumsum(dim=1)
+    points = (1 - chances[:, None]) * cumulative[:, -1:]  # in (0, total]
+    tokens = torch.searchsorted(cumulative, points).clamp(max=probabilities.shape[1] - 1)
+    if probabilities.is_cuda:  # whose parallel sums need not stay flat across a banned token
+        banned = probabilities.gather(1, tokens) == 0
+        tokens = torch.where(banned, probabilities.argmax(dim=1, keepdim=True), tokens)
+    return tokens[:, 0]

@@ -1,14 +1,34 @@
 """The settings of a search for captions."""
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from stylecap.settings import Settings
+
+MIN_STRENGTH, MAX_STRENGTH = -1, 3
 
 
 class SearchSettings(Settings):
     beam_size: PositiveInt
     max_words: int = Field(ge=1, le=90)
     length_penalty: float = Field(ge=0, le=10)
+    batch_size: PositiveInt = 100
+
+
+class RankingSettings(Settings):
+    """The weights of a candidate's merits, beside its agreement with the other candidates."""
+
+    candidates: int = Field(ge=2, le=1000)
+    temperature: PositiveFloat
+    style: NonNegativeFloat
+    variety: NonNegativeFloat
+    fluency: NonNegativeFloat
+
+
+class WritingSettings(SearchSettings):
+    """How a finished model writes in a style."""
+
+    strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
+    ranking: RankingSettings | None = None
 
 
 # What training uses to sample and to validate, whatever the `generate` stages are set to.

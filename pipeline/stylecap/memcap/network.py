@@ -5,7 +5,7 @@ end of a sentence, where most style phrases stand. With `every_step` it also joi
 together with a learnt vector for the style: `m` varies more between slots than between styles.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -14,7 +14,9 @@ from torch import Tensor, nn
 from stylecap.memcap.graph_encoder import GraphEncoder, embed_bags
 from stylecap.memcap.memory import StyleMemory
 from stylecap.memcap.settings import MemcapSettings
+from stylecap.store.manifest import FACTUAL
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
+from stylecap.store.results import Request
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.updown.lstm import LstmDecoder, TopDownLstm, mean_of
@@ -59,6 +61,13 @@ class Memcap(nn.Module):
         if self.settings.memory.every_step:
             e_c = e_c + self.to_input(m) + self.style(ids)
         return self.lstm.read(vectors, real, self.to_cells(m), e_c)
+
+    def read_photos(
+        self, requests: Sequence[Request], graphs: Mapping[str, SceneGraph]
+    ) -> LstmDecoder:
+        """The requests are all stylized, or all factual."""
+        styles = None if requests[0].style == FACTUAL else [style for _, style in requests]
+        return self.read([graphs[photo] for photo, _ in requests], styles)
 
     def content_vectors(self, graphs: Sequence[SceneGraph]) -> Tensor:
         """e_c: the mean of each graph's vectors."""

@@ -1,5 +1,6 @@
 """The image scene graph generator: Up-Down describes a photo, and its caption is parsed."""
 
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -7,6 +8,7 @@ from typing import TypeVar
 from stylecap.decoding.beam import write_captions
 from stylecap.decoding.settings import SearchSettings
 from stylecap.errors import InputError
+from stylecap.hardware import within_memory
 from stylecap.store.files import read_json, write_json
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import SceneGraph
@@ -24,13 +26,16 @@ class PhotoReader:
     def __init__(self, updown: UpDown, parse: ParseSettings, search: SearchSettings) -> None:
         self.updown, self.parse, self.search = updown, parse, search
         self.parser = load_parser(parse)
+        self._parsing = threading.Lock()  # neither parser promises to be safe in threads
 
     def __call__(
         self, photos: Sequence[T], see: Callable[[Sequence[T]], Seen]
     ) -> tuple[list[str], list[SceneGraph]]:
         """Each photo's factual caption and its graph, which may be empty."""
-        captions = write_captions(lambda some: self.updown.read(see(some)), photos, self.search)
-        return captions, sentence_graphs(self.parser, captions)
+        with within_memory("lower `image_graphs.batch_size`"):
+            captions = write_captions(lambda some: self.updown.read(see(some)), photos, self.search)
+        with self._parsing:
+            return captions, sentence_graphs(self.parser, captions)
 
     def save(self, folder: Path) -> None:
         """Adds to a MemCap model's folder what it needs to start from a photo."""

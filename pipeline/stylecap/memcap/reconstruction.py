@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from stylecap.decoding.beam import BATCH_SIZE, write_captions
+from stylecap.decoding.beam import write_captions
 from stylecap.decoding.settings import GREEDY
 from stylecap.memcap.network import Memcap
 from stylecap.memcap.sentences import Sentence
@@ -48,7 +48,7 @@ class Reconstruction(Task[Batch]):
         if not self.remembers:
             return {}
         used: set[tuple[int, int]] = set()
-        for batch in in_batches(self.held_out, BATCH_SIZE):
+        for batch in in_batches(self.held_out, self.batch_size):
             styles = self.network.style_ids([sentence.style for sentence in batch])
             e_c = self.network.content_vectors([sentence.graph for sentence in batch])
             slots = self.network.memory.address(styles, e_c).argmax(dim=1)
@@ -74,7 +74,7 @@ class Likelihood(Reconstruction):
         return {"caption": self._loss(batch, self.label_smoothing)}
 
     def validate(self) -> Validation:
-        batches = in_batches(self.held_out, BATCH_SIZE)
+        batches = in_batches(self.held_out, self.batch_size)
         loss = sum(float(self._loss(batch, 0)) * len(batch) for batch in batches)
         loss /= len(self.held_out)
         return Validation(-loss, {"caption": loss} | self.slots_in_use(), self.samples())

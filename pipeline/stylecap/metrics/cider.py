@@ -1,91 +1,142 @@
-"""CIDEr-D (Vedantam et al. 2015) with fixed document frequencies, for use as a reward.
+"""CIDEr-D (Vedantam et al. 2015) with fixed document frequencies, fast enough to be a reward.
 
 The scores are pycocoevalcap's. That library counts document frequencies in the batch that it is
-handed; here they are counted once, and the vectors of references are kept between calls.
+handed; here they are counted once. An n-gram is a 64-bit hash of its words, so a whole batch is
+scored by a few sorts and searches.
 """
 
+import hashlib
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 ORDERS = 4
 SIGMA = 6.0  # the width of the length penalty, in words
-CACHED_REFERENCES = 40_000  # about 200 MB for captions of a dozen words
+AT_ONCE = 4096  # documents or candidates, which bounds the memory
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 
-Ngram = tuple[str, ...]
+Words = Sequence[str]
+Hashes = NDArray[np.uint64]
+Ints = NDArray[np.int64]
 
 
-class _Vector(NamedTuple):
-    weights: list[dict[Ngram, float]]  # tf-idf, for each order
-    norms: list[float]
-    bigrams: int  # what coco-caption takes for the length
+class _WordHashes(dict[str, int]):
+    def __missing__(self, word: str) -> int:
+        digest = hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest()
+        self[word] = int.from_bytes(digest, "little")
+        return self[word]
+
+
+_word_hashes = _WordHashes()
+
+
+class _Vectors(NamedTuple):
+    """Sentences as tf-idf vectors: an entry for each distinct n-gram of each, sorted by n-gram."""
+
+    gram: Ints  # numbered afresh for each batch
+    sentence: Ints
+    order: Ints
+    weight: NDArray[np.float64]
+    norms: NDArray[np.float64]  # [sentences, ORDERS]
 
 
 class CiderD:
     """Each item of `reference_sets` is one document: the tokenised references of one photo."""
 
-    def __init__(self, reference_sets: Iterable[Sequence[Sequence[str]]]) -> None:
-        frequency: Counter[Ngram] = Counter()
-        documents = 0
-        for references in reference_sets:
-            documents += 1
-            frequency.update(
-                {gram for words in references for n in range(ORDERS) for gram in _grams(words, n)}
-            )
-        self._unseen_idf = math.log(max(1, documents))
+    def __init__(self, reference_sets: Iterable[Sequence[Words]] = ()) -> None:
+        self.documents, found, remaining = 0, [np.zeros(0, np.uint64)], iter(reference_sets)
+        while chunk := list(islice(remaining, AT_ONCE)):
+            self.documents += len(chunk)
+            grams, sentence, _ = _grams(list(chain(*chunk)))
+            document = np.repeat(range(len(chunk)), [len(each) for each in chunk])[sentence]
+            found.append(grams[np.unique(grams + document.astype(np.uint64), return_index=True)[1]])
+        grams, counts = np.unique(np.concatenate(found), return_counts=True)
         # An n-gram of one document weighs the same as an unseen one, and most are such.
-        self._idf = {
-            gram: self._unseen_idf - math.log(count)
-            for gram, count in frequency.items()
-            if count > 1
-        }
-        self._reference_vector = lru_cache(CACHED_REFERENCES)(self._vector)
+        self.grams, self.counts = grams[counts > 1], counts[counts > 1]
 
     def scores(
-        self, candidates: Sequence[Sequence[str]], references: Sequence[Sequence[Sequence[str]]]
-    ) -> np.ndarray:
-        """Each candidate against its own references, from 0 to 10. With no reference it gets 0."""
-        scores = np.zeros(len(candidates))
-        for i, (words, its_references) in enumerate(zip(candidates, references, strict=True)):
-            candidate = self._vector(tuple(words))
-            total = sum(
-                _similarity(candidate, self._reference_vector(tuple(reference)))
-                for reference in its_references
-            )
-            scores[i] = 10 * total / max(1, len(its_references))
-        return scores
+        self, candidates: Sequence[Words], references: Sequence[Sequence[Words]]
+    ) -> NDArray[np.float64]:
+        """Each candidate against its own references, from 0 to 10. With no reference it gets 0.
 
-    def _vector(self, words: tuple[str, ...]) -> _Vector:
-        idf, unseen = self._idf.get, self._unseen_idf
-        weights = []
-        for n in range(ORDERS):
-            weight: dict[Ngram, float] = {}
-            for gram in _grams(words, n):
-                weight[gram] = weight.get(gram, 0.0) + idf(gram, unseen)
-            weights.append(weight)
-        norms = [math.hypot(*weight.values()) for weight in weights]
-        return _Vector(weights, norms, max(0, len(words) - 1))
+        Candidates that are given the very same list of references share the work on it.
+        """
+        if len(candidates) != len(references):
+            raise ValueError(f"{len(candidates)} candidates for {len(references)} references")
+        parts = (np.s_[start : start + AT_ONCE] for start in range(0, len(candidates), AT_ONCE))
+        return np.concatenate([[], *(self._scores(candidates[p], references[p]) for p in parts)])
+
+    def frequency(self, phrases: Sequence[Words]) -> Ints:
+        """How many documents hold each phrase's last four words, or fewer; at least 1."""
+        grams, sentence, _ = _grams(phrases)
+        last = np.zeros(len(phrases), np.uint64)
+        last[sentence] = grams  # the longest and latest of each comes last
+        return self._frequency(last)
+
+    def _frequency(self, grams: Hashes) -> Ints:
+        if len(self.grams) == 0:
+            return np.ones(len(grams), np.int64)
+        places = self.grams.searchsorted(grams).clip(max=len(self.grams) - 1)
+        return np.where(self.grams[places] == grams, self.counts[places], 1)
+
+    def _scores(
+        self, candidates: Sequence[Words], references: Sequence[Sequence[Words]]
+    ) -> NDArray[np.float64]:
+        sets = {id(each): each for each in references}
+        numbers = {key: number for number, key in enumerate(sets)}
+        sizes, count = np.array([len(each) for each in sets.values()]), len(candidates)
+        own = np.array([numbers[id(each)] for each in references])
+        group = np.concatenate([own, np.repeat(range(len(sets)), sizes)]).astype(np.int64)
+        sentences = [*candidates, *chain(*sets.values())]
+        gram, sentence, order, weight, norms = self._vectors(sentences)
+
+        keys = gram * len(sets) + group[sentence]
+        ours, theirs = np.flatnonzero(sentence < count), np.flatnonzero(sentence >= count)
+        left, right = _equal_pairs(keys[ours], keys[theirs])
+        ours, theirs = ours[left], theirs[right]  # entries with the same n-gram and references
+
+        candidate, reference, n = sentence[ours], sentence[theirs], order[ours]
+        bigrams = np.maximum(0, np.array([len(words) for words in sentences]) - 1)  # its "length"
+        penalty = np.exp(-((bigrams[candidate] - bigrams[reference]) ** 2) / (2 * SIGMA**2))
+        overlap = np.minimum(weight[ours], weight[theirs]) * weight[theirs]
+        cosine = overlap / (norms[candidate, n] * norms[reference, n]).clip(min=1e-300)
+        return 10 / ORDERS * np.bincount(candidate, cosine * penalty, count) / sizes[own].clip(1)
+
+    def _vectors(self, sentences: Sequence[Words]) -> _Vectors:
+        hashes, sentence, order = _grams(sentences)
+        distinct, gram = np.unique(hashes, return_inverse=True)
+        idf = math.log(max(1, self.documents)) - np.log(self._frequency(distinct))
+        entries = (gram * len(sentences) + sentence) * ORDERS + order
+        entries, counts = np.unique(entries, return_counts=True)
+        gram, place = np.divmod(entries, len(sentences) * ORDERS)
+        weight = counts * idf[gram]
+        norms = np.sqrt(np.bincount(place, weight**2, len(sentences) * ORDERS))
+        return _Vectors(gram, place // ORDERS, place % ORDERS, weight, norms.reshape(-1, ORDERS))
 
 
-def _grams(words: Sequence[str], extra: int) -> Iterator[Ngram]:
-    """The n-grams of `1 + extra` words."""
-    return zip(*[words[start:] for start in range(extra + 1)], strict=False)
+def _grams(sentences: Sequence[Words]) -> tuple[Hashes, Ints, Ints]:
+    """Every n-gram's hash, its sentence and its order, from 0; the shorter orders first."""
+    lengths = np.array([len(words) for words in sentences], np.int64)
+    words = np.fromiter(map(_word_hashes.__getitem__, chain(*sentences)), np.uint64, lengths.sum())
+    sentence = np.repeat(np.arange(len(sentences)), lengths)
+    following = lengths.cumsum()[sentence] - np.arange(len(words)) - 1  # words left in its sentence
+    hashes, owners, running = [words], [sentence], words
+    for n in range(1, ORDERS):
+        running = running[:-1] * MIXER + words[n:]
+        whole = following[: len(running)] >= n
+        hashes.append(running[whole])
+        owners.append(sentence[: len(running)][whole])
+    orders = np.repeat(np.arange(ORDERS), [len(each) for each in hashes])
+    return np.concatenate(hashes), np.concatenate(owners), orders
 
 
-def _similarity(candidate: _Vector, reference: _Vector) -> float:
-    """The clipped cosine, averaged over the orders, times the Gaussian length penalty."""
-    total = 0.0
-    for n in range(ORDERS):
-        ours, theirs = candidate.weights[n], reference.weights[n]
-        overlap = sum(
-            min(w, theirs[gram]) * theirs[gram] for gram, w in ours.items() if gram in theirs
-        )
-        if overlap:
-            total += overlap / (candidate.norms[n] * reference.norms[n])
-    return (
-        total / ORDERS * math.exp(-((candidate.bigrams - reference.bigrams) ** 2) / (2 * SIGMA**2))
-    )
+def _equal_pairs(keys: Ints, ascending: Ints) -> tuple[Ints, Ints]:
+    """All (i, j) with `keys[i] == ascending[j]`."""
+    first = ascending.searchsorted(keys)
+    matches = ascending.searchsorted(keys, side="right") - first
+    left = np.repeat(np.arange(len(keys)), matches)
+    return left, np.arange(len(left)) + (first - matches.cumsum() + matches)[left]

@@ -10,15 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
 from stylecap.errors import InputError
+from stylecap.retrieval.engine import connect
 from stylecap.store.files import atomic
 
-TIE_WIDTH, TIE_WEIGHT = 16, 1e-4
-MOST_RESULTS = 2048  # FAISS's limit on a GPU
+TIE_WIDTH = 16
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.int64]
@@ -48,7 +47,7 @@ class TripletIndex:
     def __init__(self, vectors: Floats, classes: int) -> None:
         self.vectors = vectors  # [triplets, classes + TIE_WIDTH + 2 * width]
         self.classes = classes
-        self._ties = slice(classes, classes + TIE_WIDTH)
+        self.ties = slice(classes, classes + TIE_WIDTH)
 
     @classmethod
     def of_objects(
@@ -62,7 +61,7 @@ class TripletIndex:
 
     def with_embeddings(self, roi: Floats, triplet: Floats) -> "TripletIndex":
         """The same objects, with a network's pooled visual features and triplet vectors."""
-        parts = [self.vectors[:, : self._ties.stop], unit(roi), unit(triplet)]
+        parts = [self.vectors[:, : self.ties.stop], unit(roi), unit(triplet)]
         return TripletIndex(np.hstack(parts), self.classes)
 
     def __len__(self) -> int:
@@ -73,57 +72,29 @@ class TripletIndex:
         queries = self.vectors[anchors]
         objects = queries[:, : self.classes]
         objects *= weights.objects / objects.sum(axis=1, keepdims=True).clip(min=1)  # Eq. 11
-        queries[:, self._ties] = 0
-        roi, triplet = np.hsplit(queries[:, self._ties.stop :], 2)
+        queries[:, self.ties] = 0
+        roi, triplet = np.hsplit(queries[:, self.ties.stop :], 2)
         roi *= weights.roi  # Eq. 12
         triplet *= weights.triplet  # Eq. 13
         return queries
 
     def scores(self, anchors: Rows, candidates: Rows, weights: Weights) -> Floats:
         """P of each candidate for each anchor: [anchors, candidates]."""
-        # FAISS does the product, since numpy's own threads would fight torch's for the cores.
-        queries, stored = self.queries(anchors, weights), self.vectors[candidates]
-        return faiss.pairwise_distances(queries, stored, faiss.METRIC_INNER_PRODUCT)
+        return self.queries(anchors, weights) @ self.vectors[candidates].T
 
-    def searcher(self, among: Rows | None = None) -> "Searcher":
-        return Searcher(self, np.arange(len(self)) if among is None else among, self._ties)
+    def emphasis(self, weights: Weights) -> Floats:
+        """A scale for each column, under which nearby rows get like scores from every query."""
+        width = (self.vectors.shape[1] - self.ties.stop) // 2
+        scales = np.array([weights.objects, 0, weights.roi, weights.triplet], np.float32)
+        return np.repeat(np.sqrt(scales + 1e-6), [self.classes, TIE_WIDTH, width, width])
 
     def save(self, path: Path) -> None:
         with atomic(path) as scratch:
-            faiss.serialize_index(_flat(self.vectors)).tofile(scratch)
+            connect().write(self.vectors, str(scratch))
 
     @classmethod
     def load(cls, path: Path, classes: int) -> "TripletIndex":
         try:
-            stored = faiss.read_index(str(path))
+            return cls(connect().read(str(path)), classes)
         except RuntimeError as error:
             raise InputError(path, "missing, or not a whole FAISS index") from error
-        return cls(stored.reconstruct_n(0, stored.ntotal), classes)
-
-
-class Searcher:
-    """An exact search among some of an index's rows, on the GPU when FAISS has one."""
-
-    def __init__(self, index: TripletIndex, rows: Rows, ties: slice) -> None:
-        self._index, self._rows, self._ties = index, rows, ties
-        self._faiss: faiss.Index = _flat(index.vectors[rows])
-        if faiss.get_num_gpus() > 0:
-            self._faiss = faiss.index_cpu_to_all_gpus(self._faiss)
-
-    def __call__(
-        self, anchors: Rows, weights: Weights, count: int, rng: np.random.Generator
-    ) -> tuple[Floats, Rows]:
-        """The best scores and their rows, [anchors, at most `count`], ties in random order."""
-        queries = self._index.queries(anchors, weights)
-        queries[:, self._ties] = nudges = TIE_WEIGHT * random_units(len(anchors), rng)
-        # Asked for more than it holds, FAISS pads with -1, which would read as the last row.
-        scores, found = self._faiss.search(queries, min(count, len(self._rows), MOST_RESULTS))
-        rows = self._rows[found]
-        ties = self._index.vectors[:, self._ties][rows]
-        return scores - np.einsum("ad,akd->ak", nudges, ties), rows
-
-
-def _flat(vectors: Floats) -> "faiss.IndexFlatIP":
-    index = faiss.IndexFlatIP(vectors.shape[1])
-    index.add(vectors)
-    return index

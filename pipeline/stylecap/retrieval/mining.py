@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stylecap.progress import track
-from stylecap.retrieval.index import Floats, Rows, Searcher, TripletIndex, trade_off
+from stylecap.retrieval.index import Floats, Rows, TripletIndex, trade_off
+from stylecap.retrieval.search import TOP, Searcher
 from stylecap.retrieval.settings import MiningSettings
 
-TOP = 10  # a positive is one of this many best
 DEPTH = 128  # results searched for a hard negative
 POOL = 1024  # random triplets that a batch's other negatives are drawn from
 CHUNK = 2048  # anchors in one search
@@ -92,7 +92,7 @@ class Miner:
         return {name: round(value, 4) for name, value in figures.items()}
 
     def _search(self, anchors: Rows) -> None:
-        search = self.index.searcher()
+        search = Searcher(self.index, self.weights, anchors)
         for start in track(range(0, len(anchors), CHUNK), "mining", "searches"):
             chunk = anchors[start : start + CHUNK]
             scores, rows, other = self._other_photos(search, chunk, DEPTH)
@@ -104,14 +104,15 @@ class Miner:
     def _search_styles(self, anchors: Rows) -> Rows:
         top = np.full_like(self.top, NONE)
         for style in np.unique(self.styles[anchors]):
-            search = self.index.searcher(np.flatnonzero(self.styles == style))
-            chunk = anchors[self.styles[anchors] == style]
-            _, rows, other = self._other_photos(search, chunk, TOP)
-            top[chunk] = _first(rows, other, TOP)
+            own = anchors[self.styles[anchors] == style]
+            search = Searcher(self.index, self.weights, own, np.flatnonzero(self.styles == style))
+            for chunk in np.split(own, range(CHUNK, len(own), CHUNK)):
+                _, rows, other = self._other_photos(search, chunk, TOP)
+                top[chunk] = _first(rows, other, TOP)
         return top
 
     def _other_photos(self, search: Searcher, anchors: Rows, n: int) -> tuple[Floats, Rows, Flags]:
-        scores, rows = search(anchors, self.weights, n + self._own, self.rng)
+        scores, rows = search(anchors, n + self._own, self.rng)
         return scores, rows, self.photos[rows] != self.photos[anchors, None]
 
     def _has_query(self, anchors: Rows) -> Flags:

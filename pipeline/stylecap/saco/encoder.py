@@ -13,6 +13,10 @@ def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
 
 
+def attention_weights(query: Tensor, key: Tensor) -> Tensor:
+    return (query / math.sqrt(key.shape[-1]) @ key.mT).softmax(dim=-1)
+
+
 class SelfAttention(nn.Module):
     """A pre-norm transformer layer. It starts as the identity, so captions learn to look sooner."""
 
@@ -26,11 +30,17 @@ class SelfAttention(nn.Module):
         for weight in (*self.out.parameters(), *self.mlp[-1].parameters()):
             nn.init.zeros_(weight)
 
-    def forward(self, x: Tensor) -> Tensor:  # [B, T, width]
+    def heads_of(self, x: Tensor) -> Tensor:
+        """Queries, keys and values: [3, B, heads, T, d]."""
         qkv = self.qkv(self.attention_norm(x)).unflatten(2, (3, self.heads, -1))
-        query, key, value = qkv.permute(2, 0, 3, 1, 4)  # [B, heads, T, d] each
-        # Written out: at 50 tokens in bfloat16, a CPU's fused kernel takes five times as long.
-        attended = (query / math.sqrt(key.shape[-1]) @ key.mT).softmax(dim=-1) @ value
+        return qkv.permute(2, 0, 3, 1, 4)
+
+    def forward(self, x: Tensor) -> Tensor:  # [B, T, width]
+        query, key, value = self.heads_of(x)
+        if x.is_cuda:
+            attended = F.scaled_dot_product_attention(query, key, value)
+        else:  # at 50 tokens in bfloat16, a CPU's fused kernel takes five times as long
+            attended = attention_weights(query, key) @ value
         x = x + self.dropout(self.out(attended.transpose(1, 2).flatten(2)))
         return x + self.dropout(self.mlp(self.mlp_norm(x)))
 

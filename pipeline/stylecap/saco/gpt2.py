@@ -3,17 +3,11 @@
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import (
-    AutoConfig,
-    AutoTokenizer,
-    DynamicCache,
-    EncoderDecoderCache,
-    GPT2Config,
-    GPT2Model,
-)
+from transformers import AutoConfig, AutoTokenizer, GPT2Config, GPT2Model
 
 from stylecap.errors import StylecapError
 from stylecap.pretrained import from_hub
+from stylecap.saco.cursor import Gpt2Cursor
 from stylecap.saco.settings import SacoNetworkSettings
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
@@ -34,7 +28,6 @@ def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model
         resid_pdrop=settings.dropout,
         embd_pdrop=settings.dropout,
         attn_pdrop=0.0,
-        attn_implementation="eager",  # as in the encoder, the faster way at these lengths
         add_cross_attention=True,
         bos_token_id=vocabulary.start,
         eos_token_id=vocabulary.end,
@@ -95,6 +88,8 @@ class Gpt2Decoder:
 
     def states(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
         """Eq. 6: [rows, T, width]. Padding comes last, where the causal mask hides it."""
+        # As in the encoder, fused attention is the faster way only on a GPU.
+        self.gpt2.config._attn_implementation = "sdpa" if tokens.is_cuda else "eager"
         lengths = real.sum(dim=1)
         groups, parts = _by_length(lengths), []
         for rows in groups:
@@ -113,26 +108,11 @@ class Gpt2Decoder:
     def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
         return self.head(self.states(inputs, tokens, real)[real])
 
-    def cursor(self) -> "_Cursor":
-        return _Cursor(self)
+    def cursor(self) -> Gpt2Cursor:
+        return Gpt2Cursor(self.gpt2, self.memory, self.head)
 
 
 def _by_length(lengths: Tensor) -> tuple[Tensor, ...]:
     """The rows of the short half, the longest tenth and the rest, so that few are padded far."""
     count, order = len(lengths), lengths.argsort(stable=True)
     return order.tensor_split([count // 2, count * 9 // 10] if count >= GROUP_FROM else 1)
-
-
-class _Cursor:
-    def __init__(self, decoder: Gpt2Decoder) -> None:
-        self.decoder, self.memory = decoder, decoder.memory
-        self.cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
-
-    def step(self, tokens: Tensor) -> Tensor:
-        output = self.decoder.gpt2(tokens[:, None], self.cache, encoder_hidden_states=self.memory)
-        self.memory = self.memory[:, :1]  # its keys and values are in the cache from here on
-        return self.decoder.head(output.last_hidden_state[:, 0])
-
-    def keep(self, rows: Tensor) -> None:
-        self.memory = self.memory[rows]
-        self.cache.reorder_cache(rows)

@@ -1,17 +1,17 @@
 """SACO's network, and its folder on disk."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from stylecap.saco.encoder import StyleAwareEncoder, mlp
+from stylecap.saco.encoder import StyleAwareEncoder, attention_weights, mlp
 from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
 from stylecap.saco.settings import SacoNetworkSettings
-from stylecap.store.grids import Grid, Grids
+from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import Caption
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.store.results import Request
@@ -24,7 +24,7 @@ Writes a caption for a photo in a chosen style. The method is that of Zhou and L
 "Style-Aware Contrastive Learning for Multi-Style Image Captioning" (2023).
 
 - Styles: {styles}
-- Image features: timm's `{backbone}`, loaded by name
+- Image features: `{backbone}`
 - Decoder: {decoder}
 
 The terms of the training data, and of the models named here, apply to this one. It can name things
@@ -67,19 +67,33 @@ class Saco(nn.Module):
     def device(self) -> torch.device:
         return self.match.weight.device
 
-    def encode(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> Tensor:
+    def encode(self, requests: Sequence[Request], grids: GridBatch) -> Tensor:
         """[V^s; s^v] of each photo and style: [requests, 50, width]."""
-        rows = {photo: row for row, photo in enumerate(grids)}
-        photos = torch.tensor([rows[photo] for photo, _ in requests], device=self.device)
+        photos = torch.tensor(grids.rows_of(requests), device=self.device)
         styles = torch.tensor([self.styles.index(style) for _, style in requests]).to(photos)
-        stacked = torch.from_numpy(np.stack(list(grids.values())))
-        return self.encoder(stacked.to(self.device), photos, styles)
+        cells = torch.from_numpy(grids.cells).to(self.device, non_blocking=True)
+        return self.encoder(cells, photos, styles)
+
+    @torch.no_grad()
+    def style_attention(self, requests: Sequence[Request], grids: GridBatch) -> Tensor:
+        """Figure 5: the style's attention to each cell, over heads and layers: [requests, 49]."""
+        maps: list[Tensor] = []
+
+        def note(layer: Any, inputs: tuple[Tensor]) -> None:
+            query, key, _ = layer.heads_of(inputs[0])
+            maps.append(attention_weights(query[:, :, -1:], key[:, :, :-1]).mean(dim=(1, 2)))
+
+        with ExitStack() as hooks:
+            for layer in self.encoder.layers[:-1]:
+                hooks.enter_context(layer.register_forward_pre_hook(note))
+            self.encode(requests, grids)
+        return torch.stack(maps).mean(dim=0)
 
     def decoder(self, encoded: Tensor) -> Gpt2Decoder:
         memory = encoded if self.settings.decoder_reads_style else encoded[:, :-1]
         return Gpt2Decoder(self.gpt2, self.vocabulary, memory, bool(self.settings.pretrained))
 
-    def read(self, requests: Sequence[Request], grids: Mapping[str, Grid]) -> Gpt2Decoder:
+    def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder:
         return self.decoder(self.encode(requests, grids))
 
     def triplet_vectors(self, states: Tensor, real: Tensor) -> Tensor:

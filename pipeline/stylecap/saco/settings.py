@@ -40,9 +40,10 @@ class SacoSettings(MiningSettings):
     beta: NonNegativeFloat
     tau: PositiveFloat
     triplet_loss: Literal["contrastive", "pointwise", "comp"]
+    losses: dict[str, NonNegativeFloat] = Field(default_factory=dict)  # of own_losses.py
     network: SacoNetworkSettings
 
 
 class SacoTrainSettings(MixedLikelihoodSettings):
     anchor_share: float = Field(gt=0, le=1)
-    contrast_weight: PositiveFloat
+    contrast_weight: PositiveFloat | None = None  # None takes `anchor_share`

@@ -5,57 +5,47 @@ gradients then drown the caption's, so `contrast_weight` can scale both down, an
 estimate them from a share of each batch.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from inspect import isfunction
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from stylecap.progress import track
-from stylecap.retrieval.index import Rows, TripletIndex
+from stylecap import team
+from stylecap.errors import StylecapError
+from stylecap.retrieval.index import Floats, Rows, TripletIndex
 from stylecap.retrieval.mining import NONE, Examples, Miner
 from stylecap.retrieval.object_index import load_object_index, training_triplets
+from stylecap.saco import own_losses
+from stylecap.saco.batches import Batch, described, draw_anchors, with_examples
 from stylecap.saco.encoder import pooled_visual, style_feature
-from stylecap.saco.gpt2 import Gpt2Decoder
 from stylecap.saco.losses import comp, contrast, pointwise
 from stylecap.saco.network import Saco
+from stylecap.saco.own_losses import Pass
 from stylecap.saco.settings import SacoSettings, SacoTrainSettings
 from stylecap.store.files import write_json
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import Caption
+from stylecap.store.grids import GridBatch, Grids
+from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.results import Request
-from stylecap.training.likelihood import Forced, caption_loss, force
+from stylecap.training.likelihood import caption_loss, force
 from stylecap.training.loop import train
-from stylecap.training.mixing import mixed_batches, stylized_validation
+from stylecap.training.mixing import stylized_validation
+from stylecap.training.photo_task import PhotoTask
 from stylecap.training.references import CiderValidation
 from stylecap.training.run import Run
-from stylecap.training.task import Epoch, Task, Validation
+from stylecap.training.task import Epoch
 
 EMBEDDING_BATCH = 256
+WATCHED = 3  # triplets whose examples are noted in every epoch
 
 
-@dataclass(frozen=True)
-class Batch:
-    rows: Rows  # triplets whose captions are learnt
-    examples: Examples | None  # for the contrast
-    crop_seed: int
+class SacoTraining(PhotoTask[Batch]):
+    network: Saco
+    settings: SacoTrainSettings
 
-
-class Pass(NamedTuple):
-    """What the network makes of some triplets."""
-
-    decoder: Gpt2Decoder
-    encoded: Tensor  # [pairs, 50, width]: one for each distinct photo and style
-    pairs: Tensor  # [rows]: each triplet's place in `encoded`
-    forced: Forced
-    states: Tensor  # [rows, T, width]
-
-
-class SacoTraining(Task[Batch]):
     def __init__(
         self,
         network: Saco,
@@ -66,50 +56,56 @@ class SacoTraining(Task[Batch]):
         saco: SacoSettings,
         settings: SacoTrainSettings,
     ) -> None:
-        super().__init__()
-        self.network, self.grids, self.index, self.validation = network, grids, index, validation
+        super().__init__([Request(str(c.image), c.style) for c in triplets], grids, validation)
+        self.network, self.triplets, self.index = network, triplets, index
         self.saco, self.settings = saco, settings
-        scale = settings.contrast_weight
+        scale = settings.contrast_weight or settings.anchor_share
         self.weights = {"caption": 1.0, "svc": scale * saco.alpha, "stc": scale * saco.beta}
-        self.requests = [Request(str(row.image), row.style) for row in triplets]
+        self.own_losses = {name: _own_loss(name, [*self.weights, "loss"]) for name in saco.losses}
+        self.weights = {**self.weights, **saco.losses}
         self.captions = [network.vocabulary.encode(row.text) for row in triplets]
         self.photos, self.styles = (
             np.unique(column, return_inverse=True)[1] for column in zip(*self.requests, strict=True)
         )
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
-        settings = self.settings
-        batches = mixed_batches(self.requests, settings.factual_share, settings.batch_size, rng)
-        crop_seeds = rng.integers(2**32, size=len(batches)).tolist()
         if self.saco.alpha == self.saco.beta == 0:
-            return Epoch(list(map(Batch, batches, [None] * len(batches), crop_seeds)))
-        anchors = [
-            rng.permutation(rows)[: math.ceil(settings.anchor_share * len(rows))]
-            for rows in batches
-        ]
+            return Epoch([Batch(batch.rows, batch.crop_seed) for batch in self.batches(rng)])
         if epoch > 0:
             self.index = self._rebuilt_index()
-        miner = Miner(
-            self.index, self.photos, self.styles, np.concatenate(anchors), epoch, self.saco, rng
-        )
-        examples = list(map(miner.pick, anchors, batches))
-        return Epoch(list(map(Batch, batches, examples, crop_seeds)), miner.figures())
+        return team.decide(lambda: self._mined(epoch, rng))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        examples, own = batch.examples, len(batch.rows)
-        if examples is None or len(examples.anchors) == 0:
-            rows, examples = batch.rows, None
-        else:
-            mined = np.concatenate([examples.positives, examples.negatives.ravel()])
-            rows = np.concatenate([batch.rows, np.setdiff1d(mined, [NONE, *batch.rows])])
-        seen = self._pass(rows, np.random.default_rng(batch.crop_seed))
-        targets, real = seen.forced.targets[:own], seen.forced.real[:own]
-        logits = seen.decoder.head(seen.states[:own][real])
+        rows = batch.needed()
+        seen = self._pass(rows, batch.read(self.requests, self.grids))
+        own = seen.first(len(batch))
+        _, targets, real = own.forced
+        logits = own.decoder.head(own.states[real])
         terms = {"caption": caption_loss(logits, targets, real, self.settings.label_smoothing)}
-        return terms | self._contrasts(seen, rows, examples) if examples else terms
+        terms |= {name: loss(own) for name, loss in self.own_losses.items()}
+        return terms | self._contrasts(seen, rows, batch.examples) if batch.examples else terms
 
-    def validate(self) -> Validation:
-        return self.validation(lambda batch: self.network.read(batch, self.grids.of(batch)))
+    def share(self, part: Batch, batch: Batch, loss: str) -> float:
+        if loss in ("svc", "stc") and part.examples and batch.examples:
+            return len(part.examples.anchors) / len(batch.examples.anchors)
+        return len(part) / len(batch)
+
+    def _mined(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
+        plain = self.batches(rng)
+        anchors = [draw_anchors(batch, self.settings.anchor_share, rng) for batch in plain]
+        watched = self._watched()
+        searched = np.concatenate([*anchors, watched])
+        miner = Miner(self.index, self.photos, self.styles, searched, epoch, self.saco, rng)
+        batches = [with_examples(*pair, miner) for pair in zip(plain, anchors, strict=True)]
+        figures = miner.figures()
+        notes = described(miner.pick(watched, plain[0].rows), miner, self.triplets)
+        return Epoch(batches, figures, notes)
+
+    def _watched(self) -> Rows:
+        """Always the same few: stylized and with objects, if there are such."""
+        stylized = np.array([style != FACTUAL for _, style in self.requests])
+        merit = stylized.astype(int) + self.index.vectors[:, : self.index.classes].any(axis=1)
+        return np.random.default_rng(0).permutation(np.flatnonzero(merit == merit.max()))[:WATCHED]
 
     def _contrasts(self, seen: Pass, rows: Rows, examples: Examples) -> dict[str, Tensor]:
         place = np.full(len(self.requests) + 1, NONE)  # the spare last entry keeps NONE as NONE
@@ -138,11 +134,11 @@ class SacoTraining(Task[Batch]):
         rival = pointwise if self.saco.triplet_loss == "pointwise" else comp
         return terms | {"stc": rival(*scores)}
 
-    def _pass(self, rows: Rows, crops: np.random.Generator | None = None) -> Pass:
+    def _pass(self, rows: Rows, grids: GridBatch) -> Pass:
         network, requests = self.network, [self.requests[row] for row in rows]
         distinct = {request: i for i, request in enumerate(dict.fromkeys(requests))}
         pairs = torch.tensor([distinct[request] for request in requests], device=network.device)
-        encoded = network.encode(list(distinct), self.grids.of(requests, crops))
+        encoded = network.encode(list(distinct), grids)
         forced = force([self.captions[row] for row in rows], network.vocabulary.start, pairs.device)
         decoder = network.decoder(encoded)
         states = decoder.states(pairs, forced.tokens, forced.real)
@@ -150,14 +146,24 @@ class SacoTraining(Task[Batch]):
 
     def _rebuilt_index(self) -> TripletIndex:
         """The index of Eq. 12 and 13's vectors as the network now has them."""
-        count = len(self.requests)
-        roi, triplet = np.empty((2, count, self.saco.network.width), np.float32)
-        for start in track(range(0, count, EMBEDDING_BATCH), "embedding triplets", "batches"):
-            rows = np.arange(start, min(start + EMBEDDING_BATCH, count))
-            seen = self._pass(rows)
-            roi[rows] = pooled_visual(seen.encoded)[seen.pairs].float().cpu()
-            triplet[rows] = self.network.triplet_vectors(seen.states, seen.forced.real).cpu()
-        return self.index.with_embeddings(roi, triplet)
+        count, size = len(self.requests), self.settings.micro_batch or EMBEDDING_BATCH
+        chunks = np.split(np.arange(count), range(size, count, size))
+        embedded = team.share_out(self._embed, chunks, "embedding triplets")
+        return self.index.with_embeddings(*np.concatenate(embedded, axis=1))
+
+    def _embed(self, rows: Rows) -> Floats:
+        seen = self._pass(rows, self.grids.of([self.requests[row] for row in rows]))
+        roi = pooled_visual(seen.encoded)[seen.pairs].float()
+        triplet = self.network.triplet_vectors(seen.states, seen.forced.real)
+        return torch.stack([roi, triplet]).cpu().numpy()
+
+
+def _own_loss(name: str, taken: Sequence[str]) -> Callable[[Pass], Tensor]:
+    function = getattr(own_losses, name, None)
+    if name in taken or not isfunction(function) or function.__module__ != own_losses.__name__:
+        cause = "is the name of one of SACO's own" if name in taken else "is not a function there"
+        raise StylecapError(f"saco.losses names the losses of saco/own_losses.py: `{name}` {cause}")
+    return function
 
 
 @dataclass(frozen=True)
@@ -166,6 +172,7 @@ class IndexFiles:
     rows: Path  # read: what its rows stand for
     last: Path  # written: the last epoch's index
     mining: Path  # written: each epoch's figures
+    examples: Path  # written: what each epoch mined for a few triplets
 
 
 def train_saco(
@@ -184,4 +191,5 @@ def train_saco(
     progress = train(task, settings, run)
     task.index.save(files.last)
     write_json(files.mining, progress.plans)
+    write_json(files.examples, progress.notes)
     return network

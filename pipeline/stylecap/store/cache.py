@@ -2,10 +2,13 @@
 
 import ast
 import hashlib
+import inspect
+import io
 import json
 import logging
 import os
 import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -45,10 +48,18 @@ def code_digest(*sources: Path) -> str:
     return key_of([ast.dump(tree) for tree in trees])
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+def sources_of(*defined: Any) -> list[Path]:
+    """The files that define some classes and functions."""
+    return [Path(inspect.getfile(inspect.unwrap(thing))) for thing in defined]
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = False) -> None:
     """Writes an .npz file, whose checksums let `read_arrays` notice damage."""
-    with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+    method = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
+    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", method, compresslevel=1) as archive:
+        for name, array in arrays.items():  # numpy's own function has only a slow level
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 def read_arrays(path: Path) -> Arrays | None:
@@ -56,14 +67,14 @@ def read_arrays(path: Path) -> Arrays | None:
     try:
         with zipfile.ZipFile(path) as archive:
             # A flipped bit in the list of members can turn later members into a comment.
-            if archive.testzip() is not None or any(m.comment for m in archive.infolist()):
-                raise zipfile.BadZipFile("wrong checksum")
+            if any(member.comment for member in archive.infolist()):
+                raise zipfile.BadZipFile("wrong list of members")
             return {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(archive.read(name)))
                 for name in archive.namelist()
             }
     except FileNotFoundError:
         return None
-    except (zipfile.BadZipFile, OSError, ValueError, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, OSError, ValueError, EOFError, RuntimeError) as error:
         log.warning("%s is damaged (%s): doing that work again", path, error)
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,18 @@ from stylecap.store.hdf5 import PhotoFile, create_file
 from stylecap.store.results import Request
 
 FORMAT, VERSION = "grid", 1
+GRID_SIDE = 7
 
 Grid = NDArray[np.float16]
+
+
+class GridBatch(NamedTuple):
+    photos: Sequence[str]  # all different
+    cells: Grid  # [photos, 49, width]
+
+    def rows_of(self, requests: Sequence[Request]) -> list[int]:
+        rows = {photo: row for row, photo in enumerate(self.photos)}
+        return [rows[request.photo] for request in requests]
 
 
 def write_grids(
@@ -47,11 +57,15 @@ class Grids(PhotoFile):
         self._crop_rows = self.file["crop_rows"][:] if "crops" in self.file else None
         self.width: int = self._centres.shape[2]
 
-    def read(self, photos: Sequence[str], rng: np.random.Generator | None = None) -> Grid:
-        """Centre crops [photos, 49, width]; with `rng`, one of each photo's stored crops."""
+    def read(self, photos: Sequence[str], crop_seed: int | None = None) -> Grid:
+        """Centre crops [photos, 49, width]; with a seed, one of each photo's stored crops.
+
+        Which one depends on the seed and the photo alone, however a batch is divided.
+        """
         grids = np.empty((len(photos), *self._centres.shape[1:]), np.float16)
         for i, row in enumerate(map(self.row, photos)):
-            if rng is not None and self._crop_rows is not None and self._crop_rows[row] >= 0:
+            if crop_seed is not None and self._crop_rows is not None and self._crop_rows[row] >= 0:
+                rng = np.random.default_rng([crop_seed, row])
                 crop = int(rng.integers(-1, self.file["crops"].shape[1]))  # -1 is the centre
                 if crop >= 0:
                     grids[i] = self.file["crops"][self._crop_rows[row], crop]
@@ -59,9 +73,7 @@ class Grids(PhotoFile):
             grids[i] = self._centres[row]
         return grids
 
-    def of(
-        self, requests: Sequence[Request], rng: np.random.Generator | None = None
-    ) -> dict[str, Grid]:
+    def of(self, requests: Sequence[Request], crop_seed: int | None = None) -> GridBatch:
         """The grid of each distinct photo that is asked for."""
         photos = list(dict.fromkeys(request.photo for request in requests))
-        return dict(zip(photos, self.read(photos, rng), strict=True))
+        return GridBatch(photos, self.read(photos, crop_seed))

@@ -4,18 +4,21 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import h5py
+from typing import TYPE_CHECKING, Any
 
 from stylecap.errors import InputError
 from stylecap.store.files import atomic, check_stamp, stamp
+
+if TYPE_CHECKING:  # a model reads no HDF5 file to caption a photo
+    import h5py
 
 
 @contextmanager
 def create_file(
     path: Path, kind: str, version: int, ids: Sequence[str], settings: Mapping[str, Any]
-) -> Iterator[h5py.File]:
+) -> Iterator["h5py.File"]:
+    import h5py
+
     # Through a Python file, a full disk is a plain OSError, and HDF5 is left able to close.
     with atomic(path) as scratch, scratch.open("w+b") as raw, h5py.File(raw, "w") as file:
         file.attrs.update(stamp(kind, version) | {"settings": json.dumps(settings)})
@@ -27,6 +30,8 @@ class PhotoFile:
     """An open HDF5 artifact with one row for each photo. Open it after a fork, never before."""
 
     def __init__(self, path: Path, kind: str, version: int) -> None:
+        import h5py
+
         try:
             self.file = h5py.File(path, "r")
         except OSError as error:
@@ -37,6 +42,9 @@ class PhotoFile:
         self.settings: dict[str, Any] = json.loads(self.file.attrs["settings"])
         self.ids: list[str] = self.file["ids"].asstr()[:].tolist()
         self._rows = {photo: row for row, photo in enumerate(self.ids)}
+
+    def __contains__(self, photo: str) -> bool:
+        return photo in self._rows
 
     def row(self, photo: str) -> int:
         if photo not in self._rows:

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save
-from torch import nn
 
 from stylecap.errors import InputError
 from stylecap.store.files import atomic, check_stamp, read_json, stamp, write_json, write_text
+
+if TYPE_CHECKING:  # reading a configuration needs no torch
+    from torch import nn
 
 FORMAT, VERSION = "model", 1
 WEIGHTS, CONFIG, VOCABULARY, CARD = (
@@ -21,11 +22,9 @@ WEIGHTS, CONFIG, VOCABULARY, CARD = (
 
 
 def write_model(
-    folder: Path, method: str, network: nn.Module, config: Mapping[str, Any], card: str
+    folder: Path, method: str, network: "nn.Module", config: Mapping[str, Any], card: str
 ) -> None:
-    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
-    with atomic(folder / WEIGHTS) as scratch:
-        scratch.write_bytes(save(weights))
+    save_weights(folder, network)
     write_text(folder / CARD, card)
     write_json(folder / CONFIG, stamp(FORMAT, VERSION) | {"method": method, **config})
 
@@ -35,13 +34,23 @@ def read_config(folder: Path, method: str | None = None) -> dict[str, Any]:
     if not (folder / CONFIG).is_file():
         raise InputError(folder, f"not a trained model: it has no {CONFIG}")
     config: dict[str, Any] = read_json(folder / CONFIG)
-    check_stamp(folder / CONFIG, config, FORMAT, VERSION)
+    check_stamp(folder / CONFIG, config if isinstance(config, dict) else {}, FORMAT, VERSION)
     if method is not None and config["method"] != method:
         raise InputError(folder, f"holds a `{config['method']}` model, not a `{method}` one")
     return config
 
 
-def load_weights(folder: Path, network: nn.Module) -> None:
+def save_weights(folder: Path, network: "nn.Module") -> None:
+    from safetensors.torch import save
+
+    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    with atomic(folder / WEIGHTS) as scratch:
+        scratch.write_bytes(save(weights))
+
+
+def load_weights(folder: Path, network: "nn.Module") -> None:
+    from safetensors.torch import load_file
+
     try:
         network.load_state_dict(load_file(folder / WEIGHTS))
     except (OSError, SafetensorError, RuntimeError) as error:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +12,7 @@ from stylecap.errors import InputError
 from stylecap.store.hdf5 import PhotoFile, create_file
 
 FORMAT, VERSION = "objects", 1
+ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ def write_objects(
     settings: Mapping[str, Any],
 ) -> None:
     """Each photo gets `most` places; `counts` and `region_counts` say how many are filled."""
+    import h5py
+
     with create_file(path, FORMAT, VERSION, ids, settings) as file:
         counts = file.create_dataset("counts", len(ids), np.int32)
         tags = file.create_dataset("tags", (len(ids), most), h5py.string_dtype())
@@ -53,8 +55,16 @@ class Objects(PhotoFile):
 
     def classes(self, photos: Sequence[str]) -> list[frozenset[str]]:
         """The set of object classes in each photo."""
-        tags = self.file["tags"].asstr()[:]
-        return [frozenset(tags[self.row(photo)]) - {""} for photo in photos]
+        tags, found = self.file["tags"].asstr(), list[frozenset[str]]()
+        for start in range(0, len(self.ids), ROWS_AT_ONCE):
+            found += (frozenset(row) - {""} for row in tags[start : start + ROWS_AT_ONCE])
+        return [found[self.row(photo)] for photo in photos]
+
+    def detections(self, photo: str) -> Detections:
+        row = self.row(photo)
+        kept = np.s_[row, : self.file["counts"][row]]
+        tags = self.file["tags"].asstr()[kept].tolist()
+        return Detections(tags, self.file["scores"][kept], self.file["boxes"][kept])
 
     def regions(self, photos: Sequence[str]) -> tuple[NDArray[np.float16], NDArray[np.int32]]:
         """Region features [photos, most, width], and how many of each photo's are real."""

@@ -1,6 +1,7 @@
 """The one photo reader: a file, as a viewer shows it, in 8-bit RGB."""
 
 import io
+import threading
 import warnings
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from stylecap.errors import InputError
 
 MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "BMP", "GIF", "TIFF")
+
+_filters = threading.Lock()  # the warning filters belong to the whole process
 
 register_heif_opener()
 
@@ -31,12 +34,13 @@ def decode_photo(data: bytes, path: Path) -> Image.Image:
         raise InputError(path, "the file is empty")
     too_large = f"the photo has over {MAX_PIXELS:,} pixels"
     try:
-        with warnings.catch_warnings():
+        with _filters, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow's own pixel limit, and odd EXIF
             image = Image.open(io.BytesIO(data), formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(path, too_large)
-            return as_viewed(image)
+            image.getexif()
+        return as_viewed(image)
     except Image.DecompressionBombError as error:
         raise InputError(path, too_large) from error
     except UnidentifiedImageError as error:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from stylecap.errors import StylecapError
-from stylecap.store.files import write_json
+from stylecap.store.files import read_json, write_json
 from stylecap.store.manifest import Caption, Photo, Split, style_stem
 
 
@@ -37,3 +38,12 @@ def write_results(folder: Path, requests: Sequence[Request], captions: Sequence[
         by_style.setdefault(style, []).append({"image_id": photo, "caption": caption})
     for style, results in by_style.items():
         write_json(folder / f"{style_stem(style)}.json", results)
+
+
+def read_results(folder: Path) -> dict[str, dict[str, str]]:
+    """What `write_results` wrote: for each photo, its caption in each style."""
+    written: dict[str, dict[str, str]] = {}
+    for file in sorted(folder.glob("*.json")):
+        for row in read_json(file):
+            written.setdefault(row["image_id"], {})[unquote(file.stem)] = row["caption"]
+    return written

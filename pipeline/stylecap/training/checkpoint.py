@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,6 +24,8 @@ class Progress:
     recent: list[dict[str, float]] = field(default_factory=list)  # terms not yet on a curve
     points: list[tuple[int, dict[str, float]]] = field(default_factory=list)  # (step, figures)
     plans: list[dict[str, float]] = field(default_factory=list)  # each epoch's planning figures
+    notes: list[Any] = field(default_factory=list)  # and what else its plan had to show
+    scaler: dict[str, Any] = field(default_factory=dict)  # the loss's scale, in float16
 
 
 @dataclass

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from dvclive import Live
 
+from stylecap import team
 from stylecap.training.checkpoint import Progress
 
 
@@ -15,7 +16,9 @@ class Curves:
 
     def __init__(self, folder: Path, progress: Progress) -> None:
         logging.getLogger("dvclive").setLevel(logging.ERROR)  # it remarks on the repository
-        self._live = Live(str(folder), dvcyaml=False, save_dvc_exp=False, report=None)
+        self._live = None
+        if team.rank() == 0:
+            self._live = Live(str(folder), dvcyaml=False, save_dvc_exp=False, report=None)
         self._progress = progress
         for step, figures in progress.points:
             self._draw(step, figures)
@@ -33,6 +36,8 @@ class Curves:
         recent.clear()
 
     def _draw(self, step: int, figures: Mapping[str, float]) -> None:
+        if self._live is None:
+            return
         self._live.step = step
         for name, value in figures.items():
             self._live.log_metric(name, value)

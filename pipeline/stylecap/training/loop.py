@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator
 
+from stylecap import team
 from stylecap.errors import StylecapError
+from stylecap.hardware import within_memory
 from stylecap.progress import bar
 from stylecap.training.checkpoint import (
     Progress,
@@ -22,17 +23,25 @@ from stylecap.training.checkpoint import (
 from stylecap.training.curves import Curves
 from stylecap.training.run import Run
 from stylecap.training.settings import PhaseSettings
+from stylecap.training.step import Stepper
 from stylecap.training.task import Task
 
 POINTS_PER_EPOCH = 5
-MAX_GRADIENT_NORM = 1.0
 
 log = logging.getLogger(__name__)
 
 
 def train(task: Task[Any], settings: PhaseSettings, run: Run) -> Progress:
-    """Trains, and leaves the task with the weights that were best on validation."""
-    return _Trainer(task, settings, run).fit()
+    """Trains, and leaves the task with the weights that were best on validation.
+
+    Of several processes, only the first returns.
+    """
+    at_once = settings.micro_batch or math.ceil(settings.batch_size / team.size())
+    remedy = f"lower `{run.name}.micro_batch` from {at_once}, which leaves the batch as it is"
+    with within_memory(remedy):
+        progress = _Trainer(task, settings, run).fit()
+    team.dismiss_helpers()
+    return progress
 
 
 def learning_rate(settings: PhaseSettings, step: int, steps_per_epoch: int) -> float:
@@ -51,18 +60,17 @@ def learning_rate(settings: PhaseSettings, step: int, steps_per_epoch: int) -> f
 class _Trainer:
     def __init__(self, task: Task[Any], settings: PhaseSettings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
-        self.accelerator = Accelerator(cpu=run.device.type == "cpu")
-        if self.accelerator.num_processes > 1:
-            raise StylecapError("training runs in one process: batches are not shared out")
-        task.to(self.accelerator.device)
-        self.model, self.optimizer = self.accelerator.prepare(task, _adam(task, settings))
+        self.step = Stepper(task.to(run.device), settings, run)
         start = copy_weights(task)
-        resumed = load_checkpoint(run.checkpoint, self.optimizer)
+        resumed = load_checkpoint(run.checkpoint, self.step.optimizer)
         self.state = resumed or State(start, start, start, Progress())
         self.progress = self.state.progress
         self.curves = Curves(run.curves, self.progress)
         self.saved_at = time.monotonic()
+        if len(set(team.gather(self.progress.step))) > 1:
+            raise StylecapError("the machines see different checkpoints: share STYLECAP_CACHE")
         if resumed:
+            self.step.scaler.load_state_dict(self.progress.scaler)
             log.info("%s: resuming after step %d", run.name, self.progress.step)
 
     def fit(self) -> Progress:
@@ -88,6 +96,7 @@ class _Trainer:
             epoch = self.task.eval().plan(self.progress.epoch, rng)
         if self.progress.batch == 0 and epoch.figures:
             self.progress.plans.append({"epoch": self.progress.epoch, **epoch.figures})
+            self.progress.notes += epoch.notes
         return epoch.batches
 
     def train_epoch(self, batches: Sequence[Any]) -> None:
@@ -96,44 +105,18 @@ class _Trainer:
         between_points = math.ceil(len(batches) / POINTS_PER_EPOCH)
         self.task.train()
         with bar(label, len(batches), "batches", done=progress.batch) as shown:
-            for batch in batches[progress.batch :]:
-                terms = self.step(batch, learning_rate(self.settings, progress.step, len(batches)))
+            for batch, parts in self.step.loaded(batches[progress.batch :]):
+                rate = learning_rate(self.settings, progress.step, len(batches))
+                terms = self.step(batch, parts, progress.step, rate)
                 progress.batch, progress.step = progress.batch + 1, progress.step + 1
                 progress.recent.append(terms)
                 if progress.batch % between_points == 0 or progress.batch == len(batches):
                     self.curves.add_recent()
-                if time.monotonic() - self.saved_at >= self.run.checkpoint_seconds:
+                due = time.monotonic() - self.saved_at >= self.run.checkpoint_seconds
+                if due and team.rank() == 0:
                     self.save()
                 shown.set_postfix(loss=f"{terms['loss']:.3f}", refresh=False)
                 shown.update()
-
-    def step(self, batch: Any, rate: float) -> dict[str, float]:
-        # Seeding every step means that a checkpoint need not hold any generator's state.
-        seeds = np.random.SeedSequence([self.run.settings.seed, self.progress.step])
-        torch.manual_seed(int(seeds.generate_state(1)[0]))
-        with self.run.autocast():
-            terms = self.model(batch)
-        weights = self.task.weights
-        terms["loss"] = sum(weights[name] * term for name, term in terms.items() if name in weights)
-        self.accelerator.backward(terms["loss"])
-        norm = self.accelerator.clip_grad_norm_(self.task.parameters(), MAX_GRADIENT_NORM)
-        values = {name: float(term.detach()) for name, term in terms.items()}
-        self.check_finite(values | {"gradient": float(norm)})
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.optimizer.step()
-        self.optimizer.zero_grad()
-        self.task.after_step(batch)
-        return values
-
-    def check_finite(self, values: dict[str, float]) -> None:
-        for name, value in values.items():
-            if not math.isfinite(value):
-                raise StylecapError(
-                    f"{self.run.name}: `{name}` became {value} at step {self.progress.step + 1}, "
-                    f"so no model was written. Lower `{self.run.name}.learning_rate`, or set "
-                    "`training.precision: fp32`."
-                )
 
     def validate(self) -> None:
         progress = self.progress
@@ -150,13 +133,6 @@ class _Trainer:
 
     def save(self) -> None:
         self.state.current = copy_weights(self.task)
-        save_checkpoint(self.run.checkpoint, self.state, self.optimizer)
+        self.progress.scaler = self.step.scaler.state_dict()
+        save_checkpoint(self.run.checkpoint, self.state, self.step.optimizer)
         self.saved_at = time.monotonic()
-
-
-def _adam(task: Task[Any], settings: PhaseSettings) -> torch.optim.Optimizer:
-    """Adam with decoupled weight decay, which spares biases and norms."""
-    matrices = [weight for weight in task.parameters() if weight.ndim > 1]
-    vectors = [weight for weight in task.parameters() if weight.ndim <= 1]
-    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)

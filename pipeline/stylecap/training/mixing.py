@@ -1,10 +1,15 @@
 """The order of an epoch, and its mix of factual and stylized examples."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
+from stylecap.hardware import pinned
+from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.results import Request
 from stylecap.training.references import CiderValidation
@@ -12,9 +17,35 @@ from stylecap.training.references import CiderValidation
 Rows = NDArray[np.int64]
 
 
+@dataclass(frozen=True)
+class PhotoBatch:
+    """Rows of a list of photos with styles."""
+
+    rows: Rows
+    crop_seed: int
+    grids: GridBatch | None = None  # once they are read
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, examples: slice) -> Self:
+        return replace(self, rows=self.rows[examples])
+
+    def needed(self) -> Rows:
+        """The rows whose photos a step reads."""
+        return self.rows
+
+    def read(self, requests: Sequence[Request], grids: Grids) -> GridBatch:
+        return self.grids or grids.of([requests[row] for row in self.needed()], self.crop_seed)
+
+    def loaded(self, requests: Sequence[Request], grids: Grids, device: torch.device) -> Self:
+        photos, cells = self.read(requests, grids)
+        return replace(self, grids=GridBatch(photos, pinned(cells, device)))
+
+
 def mixed_batches(
     examples: Sequence[Request], factual_share: float | None, size: int, rng: np.random.Generator
-) -> list[Rows]:
+) -> list[PhotoBatch]:
     """Every stylized example once, and factual ones up to their share (None: all).
 
     A photo's examples stay together, so that a batch reads and projects each photo once.
@@ -26,7 +57,8 @@ def mixed_batches(
     rows = np.concatenate([stylized, factual])
     names, photos = np.unique([photo for photo, _ in examples], return_inverse=True)
     rows = rows[rng.permutation(len(names))[photos[rows]].argsort(kind="stable")]
-    return np.split(rows, range(size, len(rows), size))
+    batches = np.split(rows, range(size, len(rows), size))
+    return list(map(PhotoBatch, batches, rng.integers(2**32, size=len(batches)).tolist()))
 
 
 def stylized_validation(

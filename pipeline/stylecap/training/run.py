@@ -9,10 +9,12 @@ from pathlib import Path
 import torch
 
 import stylecap
-from stylecap.hardware import find_device, keep_freed_memory, uses_bf16
+from stylecap.hardware import autocast, compute_dtype, find_device, keep_freed_memory
 from stylecap.settings import Device, Settings
 from stylecap.store.cache import cache_root, code_digest, file_digest, key_of
 from stylecap.training.settings import TrainingSettings
+
+NO_PART_IN_TRAINING = ("cli", "app", "report", "inspection", "captioner", "_workspace")
 
 
 @dataclass(frozen=True)
@@ -20,13 +22,13 @@ class Run:
     name: str
     settings: TrainingSettings
     device: torch.device
-    bf16: bool
+    dtype: torch.dtype
     checkpoint: Path
     curves: Path
     checkpoint_seconds: float = 60
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
+        return autocast(self.device, self.dtype)
 
 
 @contextmanager
@@ -42,22 +44,24 @@ def resumable(
 
     `name` is its section of the settings, where that is not the name of the `curves` folder.
     The checkpoint's name is a hash of the settings, the contents of `inputs` and the library's
-    code, so a run can never pick up another's.
+    code, so a run can never pick up another's. How a batch is divided is left out, so that a run
+    can go on with less memory or other processes.
     """
     keep_freed_memory()
     device = find_device(wanted)
-    bf16 = uses_bf16(training.precision, device)
+    dtype = compute_dtype(training.precision, device)
     library = Path(stylecap.__file__).parent
-    code = sorted(set(library.rglob("*.py")) - set(library.glob("cli/**/*.py")))
+    files = (file.relative_to(library) for file in sorted(library.rglob("*.py")))
+    code = [library / file for file in files if file.parts[0] not in NO_PART_IN_TRAINING]
     key = key_of(
-        [section.model_dump() for section in (training, *settings)],
+        [section.model_dump(exclude={"micro_batch"}) for section in (training, *settings)],
         [file_digest(file) for path in inputs for file in _files_at(path)],
-        [code_digest(*code), torch.__version__, device.type, bf16],
+        [code_digest(*code), torch.__version__, device.type, str(dtype)],
     )
     checkpoint = cache_root() / "checkpoints" / f"{curves.name}-{key}.npz"
     _sweep(checkpoint.parent)
     torch.manual_seed(training.seed)
-    yield Run(name or curves.name, training, device, bf16, checkpoint, curves)
+    yield Run(name or curves.name, training, device, dtype, checkpoint, curves)
     checkpoint.unlink(missing_ok=True)
 
 

@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 Batch = TypeVar("Batch")
@@ -15,6 +16,7 @@ Batch = TypeVar("Batch")
 class Epoch(Generic[Batch]):
     batches: Sequence[Batch]
     figures: Mapping[str, float] = field(default_factory=dict)  # about how they were chosen
+    notes: Sequence[Any] = ()  # examples of that, as JSON values
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,19 @@ class Task(nn.Module, ABC, Generic[Batch]):
 
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        """The batch's named losses."""
+        """The batch's named losses, each a mean over its examples."""
+
+    def part(self, batch: Batch, examples: slice) -> Batch:
+        """Some of a batch, which has a length. A batch that cannot be sliced needs its own way."""
+        return batch[examples]  # type: ignore[index]
+
+    def share(self, part: Batch, batch: Batch, loss: str) -> float:
+        """What a part's mean of a loss counts for in the batch's."""
+        return len(part) / len(batch)  # type: ignore[arg-type]
+
+    def load(self, part: Batch, device: torch.device) -> Batch:
+        """With what it needs from the disk. For a GPU, this runs ahead in a thread."""
+        return part
 
     def after_step(self, batch: Batch) -> None:
         """Called after the optimizer's step, for what is learnt without gradients."""

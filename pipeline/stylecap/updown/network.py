@@ -49,7 +49,7 @@ class UpDown(nn.Module):
 
     def read(self, seen: Seen) -> LstmDecoder:
         device = self.lstm.w_o.weight.device
-        vectors, counts = (torch.from_numpy(part).to(device) for part in seen)
+        vectors, counts = (torch.from_numpy(part).to(device, non_blocking=True) for part in seen)
         # A photo in which nothing was found still attends to one empty region.
         real = torch.arange(vectors.shape[1], device=device) < counts.clamp(min=1)[:, None]
         return self.lstm.read(self.project(vectors), real)

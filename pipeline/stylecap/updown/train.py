@@ -1,12 +1,14 @@
 """The `updown` stage: Up-Down, trained on the factual captions of photos."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from stylecap.errors import StylecapError
+from stylecap.hardware import pinned
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.training.likelihood import likelihood_loss
@@ -16,12 +18,24 @@ from stylecap.training.run import Run
 from stylecap.training.task import Epoch, Task, Validation, in_batches, shuffled_batches
 from stylecap.updown.network import UpDown
 from stylecap.updown.settings import UpDownSettings
-from stylecap.updown.visuals import Visuals
+from stylecap.updown.visuals import Seen, Visuals
 
 TOGETHER = 2  # captions of a photo that share a batch, and so one reading of the photo
 
 Pair = tuple[str, list[int]]  # a photo and a caption
-Batch = tuple[Sequence[Pair], int]  # with a seed for the crops
+
+
+@dataclass(frozen=True)
+class Batch:
+    pairs: Sequence[Pair]
+    crop_seed: int
+    seen: Seen | None = None  # its distinct photos, in the order of their names, once they are read
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitem__(self, examples: slice) -> "Batch":
+        return Batch(self.pairs[examples], self.crop_seed)
 
 
 class UpDownTraining(Task[Batch]):
@@ -49,15 +63,18 @@ class UpDownTraining(Task[Batch]):
         groups = [group for pairs in self.pairs for group in shuffled_batches(pairs, TOGETHER, rng)]
         ordered = [pair for i in rng.permutation(len(groups)) for pair in groups[i]]
         batches = in_batches(ordered, self.settings.batch_size)
-        return Epoch([(pairs, int(rng.integers(2**32))) for pairs in batches])
+        return Epoch([Batch(pairs, int(rng.integers(2**32))) for pairs in batches])
+
+    def load(self, part: Batch, device: torch.device) -> Batch:
+        vectors, counts = self.visuals.read(sorted({p for p, _ in part.pairs}), part.crop_seed)
+        return replace(part, seen=Seen(pinned(vectors, device), counts))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        pairs, crop_seed = batch
-        photos, inputs = np.unique([photo for photo, _ in pairs], return_inverse=True)
-        seen = self.visuals.read(photos.tolist(), np.random.default_rng(crop_seed))
+        photos, inputs = np.unique([photo for photo, _ in batch.pairs], return_inverse=True)
+        seen = batch.seen or self.visuals.read(photos.tolist(), batch.crop_seed)
         decoder = self.network.read(seen)
         decoder.keep(torch.from_numpy(inputs).to(decoder.device))
-        captions = [caption for _, caption in pairs]
+        captions = [caption for _, caption in batch.pairs]
         return {"caption": likelihood_loss(decoder, captions, self.settings.label_smoothing)}
 
     def validate(self) -> Validation:

@@ -30,7 +30,7 @@ class Visuals:
         self.source = {"reads": reads, "settings": self.file.settings}
         self.width: int = self.read(self.file.ids[:1]).vectors.shape[2]
 
-    def read(self, photos: Sequence[str], crops: np.random.Generator | None = None) -> Seen:
+    def read(self, photos: Sequence[str], crop_seed: int | None = None) -> Seen:
         if isinstance(self.file, Grids):
-            return whole(self.file.read(photos, crops))
+            return whole(self.file.read(photos, crop_seed))
         return Seen(*self.file.regions(photos))

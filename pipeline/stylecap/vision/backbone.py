@@ -1,63 +1,74 @@
-"""Eq. 1 of SACO: any timm model as a 7x7 grid of features, read row first."""
+"""Eq. 1 of SACO: a photo as a 7x7 grid of features, read row first."""
 
-import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import timm
 import torch
 from PIL.Image import Image, Resampling
-from torch import Tensor
 from torch.nn import functional as F
 
-from stylecap.hardware import uses_bf16
+from stylecap.hardware import autocast, compute_dtype
 from stylecap.pretrained import from_hub
-from stylecap.store.grids import Grid
+from stylecap.store.grids import GRID_SIDE, Grid
+from stylecap.vision.kernels import fused
 from stylecap.vision.settings import FeatureSettings
 
-GRID_SIDE = 7
-RESIZED, CROPPED = 256, 224
+if TYPE_CHECKING:
+    from stylecap.vision.siglip import SiglipTower
+    from stylecap.vision.timm_tower import TimmTower
+
+CROP_MARGIN = 256 / 224  # the room that a random crop has to move in
+
+
+def tower_of(settings: FeatureSettings) -> "type[TimmTower | SiglipTower]":
+    """A tower gives `maps` [photos, width, rows, columns] of square pixels, and can be saved."""
+    if settings.backend == "siglip":
+        from stylecap.vision.siglip import SiglipTower
+
+        return SiglipTower
+    from stylecap.vision.timm_tower import TimmTower
+
+    return TimmTower
 
 
 class Backbone:
-    def __init__(self, settings: FeatureSettings, device: torch.device) -> None:
-        create = partial(
-            timm.create_model, pretrained=settings.weights == "pretrained", num_classes=0
-        )
+    def __init__(
+        self, settings: FeatureSettings, device: torch.device, saved: Path | None = None
+    ) -> None:
+        """`saved` is a folder that `tower.save` wrote, to read in place of the named model."""
+        tower = tower_of(settings)
+        name = tower.name_of(saved) if saved else settings.backbone
+        create = partial(tower, pretrained=bool(saved) or settings.weights == "pretrained")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)  # random weights are the same in every run
-            network = from_hub(settings.backbone, "features.backbone", create)
-        self.network = network.eval().to(device, memory_format=torch.channels_last)
-        self.device, self.bf16 = device, uses_bf16(settings.precision, device)
-        config = network.pretrained_cfg
-        self.side: int = config["input_size"][-1] if config.get("fixed_input_size") else CROPPED
-        self.mean = torch.tensor(config["mean"], device=device)[:, None, None] * 255
-        self.std = torch.tensor(config["std"], device=device)[:, None, None] * 255
+            self.tower = from_hub(name, "features.backbone", create)
+        self.network = self.tower.network.eval().to(device, memory_format=torch.channels_last)
+        self.device, self.dtype = device, compute_dtype(settings.precision, device)
+        self.mean = torch.tensor(self.tower.mean, device=device)[:, None, None] * 255
+        self.std = torch.tensor(self.tower.std, device=device)[:, None, None] * 255
 
     def crop(self, photo: Image, seed: int | None = None) -> Image:
-        """Resizes to 256x256, and cuts 224x224 from the centre or from where `seed` says."""
-        resized = round(self.side * RESIZED / CROPPED)
-        left = top = (resized - self.side) // 2
+        """Resizes to a square, and cuts the network's input from its centre or as `seed` says."""
+        side = self.tower.side
+        resized = round(side * (self.tower.margin if seed is None else CROP_MARGIN))
+        left = top = (resized - side) // 2
         if seed is not None:
-            left, top = np.random.default_rng(seed).integers(resized - self.side + 1, size=2)
+            left, top = np.random.default_rng(seed).integers(resized - side + 1, size=2)
         photo = photo.resize((resized, resized), Resampling.BICUBIC)
-        return photo.crop((left, top, left + self.side, top + self.side))
+        return photo.crop((left, top, left + side, top + side))
 
     @torch.inference_mode()
     def __call__(self, crops: Sequence[Image]) -> Grid:
         pixels = torch.from_numpy(np.array(crops)).to(self.device).permute(0, 3, 1, 2)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-            features = self.network.forward_features((pixels - self.mean) / self.std)
-        grid = F.adaptive_avg_pool2d(self._as_map(features).float(), GRID_SIDE)  # [B, width, 7, 7]
+        with autocast(self.device, self.dtype):
+            maps = self.tower.maps(self._fused, (pixels - self.mean) / self.std)
+        grid = F.adaptive_avg_pool2d(maps.float(), GRID_SIDE)  # [B, width, 7, 7]
         limit = torch.finfo(torch.float16).max
         return grid.flatten(2).mT.clamp(-limit, limit).half().contiguous().cpu().numpy()
 
-    def _as_map(self, features: Tensor) -> Tensor:
-        """[B, width, rows, columns], from any of the layouts that timm's models return."""
-        if features.ndim == 3:  # a transformer's tokens, with class and register tokens in front
-            side = math.isqrt(features.shape[1] - getattr(self.network, "num_prefix_tokens", 0))
-            return features[:, -side * side :].mT.unflatten(2, (side, side))
-        if features.shape[1] != self.network.num_features:  # channels last, as in Swin
-            return features.permute(0, 3, 1, 2)
-        return features
+    @cached_property
+    def _fused(self) -> torch.nn.Module:
+        return fused(self.network, self.device, self.dtype)

@@ -1,6 +1,8 @@
 """Object detection and region features by detectron2's Faster R-CNN (Ren et al., 2015)."""
 
 import os
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from torch import Tensor
 from stylecap.errors import StylecapError, UnavailableError
 from stylecap.pretrained import loading
 from stylecap.store.cache import Arrays, cache_root
+from stylecap.store.models import load_weights
 from stylecap.vision.settings import ObjectSettings
 
 try:
@@ -35,9 +38,13 @@ REGION_OVERLAP = 0.7
 
 
 class FasterRcnn:
-    bf16 = False  # detectron2's box operators need float32
+    dtype = torch.float32  # which detectron2's box operators need
 
-    def __init__(self, settings: ObjectSettings, device: torch.device) -> None:
+    def __init__(
+        self, settings: ObjectSettings, device: torch.device, saved: Path | None = None
+    ) -> None:
+        """`saved` is a folder with this network's weights, to read in place of the zoo's."""
+        self.sources = [Path(__file__)]
         pretrained = settings.weights == "pretrained"
         PathManager.set_logging(False)  # iopath 0.1.9's telemetry fails, and logs a traceback
         with loading(settings.model, "objects.model"):
@@ -52,19 +59,24 @@ class FasterRcnn:
         config.MODEL.ROI_HEADS.SCORE_THRESH_TEST = 0.0
         config.TEST.DETECTIONS_PER_IMAGE = settings.max_objects
         self.network = build_model(config).eval()
-        if pretrained:
+        if pretrained and not saved:
             os.environ.setdefault("FVCORE_CACHE", str(cache_root() / "models" / "detectron2"))
             with loading(config.MODEL.WEIGHTS, "objects.model"):
                 DetectionCheckpointer(self.network).load(config.MODEL.WEIGHTS)
-        else:
+        elif not pretrained:
             self._tame_random_weights()
+        if saved:
+            load_weights(saved, self.network)
         self.sides = settings.size, settings.size * 5 // 3  # the shorter; the longer at most
         self.bgr: bool = config.INPUT.FORMAT == "BGR"
         self.names: list[str] = MetadataCatalog.get(config.DATASETS.TRAIN[0]).thing_classes
         self.most = settings.max_objects
 
+    def __call__(self, photos: Sequence[Image]) -> list[Arrays]:
+        return list(map(self._detect, photos))
+
     @torch.no_grad()
-    def __call__(self, photo: Image) -> Arrays:
+    def _detect(self, photo: Image) -> Arrays:
         height, width = ResizeShortestEdge.get_output_shape(photo.height, photo.width, *self.sides)
         resized = photo.resize((max(width, 1), max(height, 1)), Resampling.BILINEAR)
         pixels = np.asarray(resized)[:, :, :: -1 if self.bgr else 1]

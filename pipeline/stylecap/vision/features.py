@@ -1,19 +1,19 @@
 """The `features` stage: grids of all photos, through the cache, into one HDF5 file."""
 
-import inspect
 from collections.abc import Sequence
 from pathlib import Path
 
 from PIL.Image import Image
 
-from stylecap.hardware import find_device, keep_freed_memory
+from stylecap.hardware import find_device, keep_freed_memory, within_memory
 from stylecap.pretrained import weights_digest
 from stylecap.settings import Device
-from stylecap.store.cache import Arrays, cache_root, code_digest, key_of
+from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.grids import write_grids
 from stylecap.store.manifest import Photo
 from stylecap.store.photos import decode_photo
 from stylecap.vision.backbone import Backbone
+from stylecap.vision.kernels import fused
 from stylecap.vision.per_photo import View, cached_results
 from stylecap.vision.settings import FeatureSettings
 
@@ -40,10 +40,11 @@ def extract_features(
         seeds = [key_of(crop_seed, photo.sha256, k) for k in range(settings.crops * with_crops)]
         views += [View(photo), *(View(photo, int(seed, 16)) for seed in seeds)]
 
-    code = code_digest(Path(inspect.getfile(Backbone)), Path(inspect.getfile(decode_photo)))
-    key = key_of(settings.backbone, weights_digest(backbone.network), backbone.bf16, code)
-    folder = cache_root() / "features" / key
-    results = cached_results(views, root, folder, compute, settings.batch_size, "features")
+    code = code_digest(*sources_of(Backbone, type(backbone.tower), fused, decode_photo))
+    key = key_of(settings.backbone, weights_digest(backbone.network), str(backbone.dtype), code)
+    folder, size = cache_root() / "features" / key, settings.batch_size
+    with within_memory("lower `features.batch_size`"):
+        results = cached_results(views, root, folder, compute, size, "features", backbone.device)
     grids = (result["grid"] for result in results)
     ids = [photo.id for photo in photos]
     write_grids(out, ids, cropped, settings.crops, grids, settings.model_dump())

@@ -1,6 +1,5 @@
 """The `objects` stage: what a detector finds in all photos, through the cache, into one file."""
 
-import inspect
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -8,10 +7,10 @@ from typing import Protocol
 import torch
 from PIL.Image import Image
 
-from stylecap.hardware import find_device, keep_freed_memory
+from stylecap.hardware import find_device, keep_freed_memory, within_memory
 from stylecap.pretrained import weights_digest
 from stylecap.settings import Device
-from stylecap.store.cache import Arrays, cache_root, code_digest, key_of
+from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.manifest import Photo
 from stylecap.store.objects import Detections, write_objects
 from stylecap.store.photos import decode_photo
@@ -20,16 +19,22 @@ from stylecap.vision.settings import ObjectSettings
 
 
 class Detector(Protocol):
-    """Gives a photo's `tags`, `scores` and `boxes`, best first, and perhaps its `regions`."""
+    """Gives each photo's `tags`, `scores` and `boxes`, best first, and perhaps its `regions`."""
 
     network: torch.nn.Module
-    bf16: bool
+    dtype: torch.dtype
+    sources: list[Path]  # of the code that its results depend on
 
-    def __call__(self, photo: Image) -> Arrays: ...
+    def __call__(self, photos: Sequence[Image]) -> list[Arrays]: ...
 
 
-def load_detector(settings: ObjectSettings, device: torch.device) -> Detector:
-    """Imports only the back end that is asked for: the other may not be installed."""
+def load_detector(
+    settings: ObjectSettings, device: torch.device, saved: Path | None = None
+) -> Detector:
+    """Imports only the back end that is asked for: the other may not be installed.
+
+    `saved` holds the weights of a Faster R-CNN that was exported with a model.
+    """
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)  # random weights are the same in every run
         if settings.backend == "detr":
@@ -38,7 +43,7 @@ def load_detector(settings: ObjectSettings, device: torch.device) -> Detector:
             return Detr(settings, device)
         from stylecap.vision.faster_rcnn import FasterRcnn
 
-        return FasterRcnn(settings, device)
+        return FasterRcnn(settings, device, saved)
 
 
 def detect_objects(
@@ -46,16 +51,19 @@ def detect_objects(
 ) -> None:
     """The threshold is applied after the cache, so trying another one detects nothing again."""
     keep_freed_memory()
-    detector = load_detector(settings, find_device(device))
+    found_device = find_device(device)
+    detector = load_detector(settings, found_device)
 
     def compute(_: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
-        return [detector(image) for image in images]
+        return detector(images)
 
-    code = code_digest(Path(inspect.getfile(type(detector))), Path(inspect.getfile(decode_photo)))
-    recipe = settings.model_dump(exclude={"threshold", "precision"})
-    key = key_of(recipe, weights_digest(detector.network), detector.bf16, code)
-    views = [View(photo) for photo in photos]
-    results = cached_results(views, root, cache_root() / "objects" / key, compute, 1, "objects")
+    code = code_digest(*detector.sources, *sources_of(decode_photo))
+    recipe = settings.model_dump(exclude={"threshold", "precision", "batch_size"})
+    key = key_of(recipe, weights_digest(detector.network), str(detector.dtype), code)
+    views, folder = [View(photo) for photo in photos], cache_root() / "objects" / key
+    with within_memory("lower `objects.batch_size`, or else `objects.size`"):
+        size = settings.batch_size
+        results = cached_results(views, root, folder, compute, size, "objects", found_device)
     detections = (_confident(result, settings.threshold) for result in results)
     ids = [photo.id for photo in photos]
     write_objects(out, ids, detections, settings.max_objects, settings.model_dump())

@@ -3,16 +3,23 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from PIL.Image import Image
 
+from stylecap import team
 from stylecap.errors import InputError
 from stylecap.progress import bar, track
 from stylecap.store.cache import Arrays, read_arrays, write_arrays
 from stylecap.store.manifest import Photo
 from stylecap.store.photos import decode_photo, read_photo_bytes
+from stylecap.threads import ahead
+
+MOST_WORKERS = 8  # each holds a batch's activations
+GPU_WORKERS = 3  # so that photos are decoded while the GPU works
 
 log = logging.getLogger(__name__)
 
@@ -36,25 +43,46 @@ def cached_results(
     compute: Callable[[Sequence[View], Sequence[Image]], Sequence[Arrays]],
     batch_size: int,
     label: str,
+    device: torch.device,
 ) -> Iterator[Arrays]:
-    """Computes the results that `folder` lacks, and returns an iterator over all, in order."""
+    """Computes the results that `folder` lacks, and returns an iterator over all, in order.
+
+    Processes and threads take whole batches, so their number changes no result.
+    """
 
     def compute_and_keep(batch: Sequence[View]) -> Sequence[Arrays]:
         results = compute(batch, [_open(view.photo, root) for view in batch])
         for view, arrays in zip(batch, results, strict=True):
-            write_arrays(view.entry(folder), arrays)
+            write_arrays(view.entry(folder), arrays, compressed=True)
         return results
 
-    distinct = {view.entry(folder): view for view in views}
-    missing = [view for entry, view in distinct.items() if not entry.exists()]
+    def absent() -> list[View]:
+        distinct = {view.entry(folder): view for view in views}
+        return [view for entry, view in distinct.items() if not entry.exists()]
+
+    missing = team.decide(absent)
     log.info("%s: %d to compute, %d in the cache", label, len(missing), len(views) - len(missing))
-    with bar(label, len(missing), "photos") as shown:
-        for start in range(0, len(missing), batch_size):
-            shown.update(len(compute_and_keep(missing[start : start + batch_size])))
+    batches = team.mine([missing[i : i + batch_size] for i in range(0, len(missing), batch_size)])
+    with bar(label, sum(map(len, batches)), "photos") as shown, _workers(device) as workers:
+        for results in ahead(compute_and_keep, batches, workers):
+            shown.update(len(results))
+    team.dismiss_helpers()
     return (
         read_arrays(view.entry(folder)) or compute_and_keep([view])[0]
         for view in track(views, f"{label}: writing", "photos")
     )
+
+
+@contextmanager
+def _workers(device: torch.device) -> Iterator[int]:
+    """On a CPU, a batch to each core is faster than all cores on one batch."""
+    threads = torch.get_num_threads()
+    workers = GPU_WORKERS if device.type == "cuda" else min(threads, MOST_WORKERS)
+    torch.set_num_threads(max(1, threads // workers))
+    try:
+        yield workers
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _open(photo: Photo, root: Path) -> Image:

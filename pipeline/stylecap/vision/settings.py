@@ -10,6 +10,7 @@ Weights = Literal["pretrained", "random"]
 
 
 class FeatureSettings(Settings):
+    backend: Literal["timm", "siglip"] = "timm"
     backbone: str = Field(min_length=1)
     weights: Weights
     crops: NonNegativeInt
@@ -25,3 +26,4 @@ class ObjectSettings(Settings):
     threshold: Share
     max_objects: PositiveInt
     precision: Precision
+    batch_size: PositiveInt = 1

@@ -1,9 +1,10 @@
 # Real data on a laptop: small networks that start from nothing, and the corpus's own vocabulary.
 device: auto
 features:
+  backend: timm
   backbone: resnet50.a1_in1k
   crops: 0
-  batch_size: 8
+  batch_size: 4
 objects:
   backend: detr
   model: facebook/detr-resnet-50
@@ -13,6 +14,7 @@ saco:
   positives: same_style
   negatives: hard
   network:
+    encoder_layers: 3
     pretrained: null
     width: 192
     heads: 4
@@ -23,6 +25,7 @@ saco:
 saco_train:
   epochs: 8
   batch_size: 80
+  micro_batch: null
   learning_rate: 0.0025
   label_smoothing: 0.1
   factual_share: 0.5
@@ -31,6 +34,7 @@ saco_train:
 saco_finetune:
   epochs: 1
   batch_size: 40
+  micro_batch: null
   learning_rate: 0.00001
   samples: 4
   baseline: mean
@@ -111,8 +115,12 @@ generate:
     length_penalty: 1.5
   saco:
     length_penalty: 1.5
+    strength: 0.0
+    ranking: null
   memcap:
     length_penalty: 8.0
+    strength: 0.0
+    ranking: null
 judge:
   model: google/bert_uncased_L-2_H-128_A-2
   learning_rate: 0.0003

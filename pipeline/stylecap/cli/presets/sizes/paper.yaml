@@ -2,6 +2,7 @@
 # Up-Down's schedule, and SACO's gives none of its baselines' settings: those are ours.
 device: cuda
 features:
+  backend: timm
   backbone: resnext101_32x8d.fb_wsl_ig1b_ft_in1k
   crops: 4
   batch_size: 64
@@ -14,6 +15,7 @@ saco:
   positives: any_style
   negatives: sampled
   network:
+    encoder_layers: 3
     pretrained: distilbert/distilgpt2
     width: 768
     heads: 12
@@ -24,6 +26,7 @@ saco:
 saco_train:
   epochs: 10
   batch_size: 128
+  micro_batch: 32
   learning_rate: 0.0001
   label_smoothing: 0.0
   factual_share: null
@@ -32,6 +35,7 @@ saco_train:
 saco_finetune:
   epochs: 3
   batch_size: 128
+  micro_batch: 32
   learning_rate: 0.00001
   samples: 1
   baseline: greedy
@@ -112,8 +116,12 @@ generate:
     length_penalty: 1.0
   saco:
     length_penalty: 1.0
+    strength: 0.0
+    ranking: null
   memcap:
     length_penalty: 1.0
+    strength: 0.0
+    ranking: null
 judge:
   model: google-bert/bert-base-uncased
   learning_rate: 0.00002

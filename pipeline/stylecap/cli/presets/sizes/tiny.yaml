@@ -1,9 +1,10 @@
 # The committed size: the demo data set finishes in minutes. Every size sets the same keys.
 device: auto
 features:
+  backend: timm
   backbone: resnet50.a1_in1k
   crops: 0
-  batch_size: 8
+  batch_size: 4
 objects:
   backend: detr
   model: facebook/detr-resnet-50
@@ -13,6 +14,7 @@ saco:
   positives: same_style
   negatives: hard
   network:
+    encoder_layers: 3
     pretrained: null
     width: 96
     heads: 3
@@ -23,6 +25,7 @@ saco:
 saco_train:
   epochs: 12
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.003
   label_smoothing: 0.0
   factual_share: 0.25
@@ -31,6 +34,7 @@ saco_train:
 saco_finetune:
   epochs: 1
   batch_size: 24
+  micro_batch: null
   learning_rate: 0.0001
   samples: 3
   baseline: greedy
@@ -111,8 +115,12 @@ generate:
     length_penalty: 1.5
   saco:
     length_penalty: 1.5
+    strength: 0.0
+    ranking: null
   memcap:
     length_penalty: 8.0
+    strength: 0.0
+    ranking: null
 judge:
   model: google/bert_uncased_L-2_H-128_A-2
   learning_rate: 0.001

@@ -1,0 +1,114 @@
+"""The tab that captions a photo of the user's, or a region of it."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from PIL import ImageDraw
+from PIL.Image import Image
+
+from stylecap.app.site import Site, explained, panel
+from stylecap.captioner.captioner import Captioner
+from stylecap.captioner.photos import open_photo
+from stylecap.decoding.packing import read_writing
+from stylecap.errors import StylecapError
+from stylecap.store.manifest import FACTUAL
+from stylecap.store.models import read_config
+
+SHOWN_SIDE = 900
+HINT = "To caption a part, click two of its opposite corners."
+
+Corners = list[tuple[float, float]]  # as shares of the photo's width and height
+
+
+def captioning_tab(site: Site) -> None:
+    if not site.models:
+        gr.HTML(panel("mistake", "There is no trained model here: run `dvc repro`."))
+        return
+    load = cache(lambda name: Captioner.load(site.models[name]))
+
+    def choices(name: str) -> tuple[Any, Any]:
+        styles = read_config(site.models[name])["styles"]
+        chosen = [style for style in styles if style != FACTUAL][:3] or styles
+        strength = read_writing(site.models[name])[0].strength
+        return gr.Dropdown(styles, value=chosen, multiselect=True, label="Styles"), strength
+
+    @explained
+    def write(
+        file: str | None, corners: Corners, name: str, styles: list[str], *knobs: float | None
+    ) -> str:
+        if not file or not styles:
+            raise StylecapError("Drop in a photo, and choose at least one style.")
+        photo, (count, strength, seed) = open_photo(file), knobs
+        region = _region(photo, corners) if len(corners) == 2 else None
+        options = {"count": int(count or 1), "seed": int(seed or 0), "strength": strength}
+        return panel("written", load(name).caption(photo, styles, region=region, **options), region)
+
+    corners, first = gr.State([]), next(iter(site.models))
+    with gr.Row():
+        with gr.Column():
+            # A file, not an image: it then opens by the same reader as in the pipeline.
+            file = gr.File(label="Photo", height=130, elem_id="upload")
+            shown = gr.Image(
+                interactive=False, visible=False, buttons=[], show_label=False, elem_id="shown"
+            )
+            hint = gr.HTML(padding=False)
+            whole = gr.Button("Whole photo", size="sm", visible=False)
+        with gr.Column():
+            model = gr.Dropdown(list(site.models), value=first, label="Model")
+            styles, usual = choices(first)
+            with gr.Accordion("More captions, or a stronger style", open=False):
+                count = gr.Slider(1, 8, 1, step=1, label="Captions for each style")
+                strength = gr.Slider(-1, 2, usual, step=0.05, label="Style strength (-1 is plain)")
+                seed = gr.Number(0, precision=0, label="Seed")
+            go = gr.Button("Write captions", variant="primary")
+            result = gr.HTML(elem_id="written", padding=False)
+
+    def clicked(file: str, corners: Corners, click: gr.SelectData) -> tuple[Any, ...]:
+        width, height = _preview(file, []).size
+        corner = click.index[0] / width, click.index[1] / height
+        return _drawn(file, [*corners, corner] if len(corners) == 1 else [corner])
+
+    drawn = [corners, shown, hint, whole]
+    file.change(lambda file: _drawn(file, []), file, drawn)
+    whole.click(lambda file: _drawn(file, []), file, drawn)
+    shown.select(clicked, [file, corners], drawn, show_progress="hidden")
+    model.change(choices, model, [styles, strength])
+    go.click(write, [file, corners, model, styles, count, strength, seed], result)
+
+
+def _drawn(file: str | None, corners: Corners) -> tuple[Any, ...]:
+    hidden = gr.update(visible=False)
+    try:
+        preview = _preview(file, corners) if file else None
+    except StylecapError as error:
+        cause = str(error).replace(str(file), Path(str(file)).name)
+        return [], hidden, panel("mistake", cause), hidden
+    hint = [HINT, "Now click the opposite corner.", "The framed part will be captioned."]
+    text = panel("hint", hint[len(corners)]) if file else ""
+    return (
+        corners,
+        gr.update(value=preview, visible=bool(file)),
+        text,
+        gr.update(visible=bool(corners)),
+    )
+
+
+def _preview(file: str, corners: Corners) -> Image:
+    photo = open_photo(file)
+    photo.thumbnail((SHOWN_SIDE, SHOWN_SIDE))
+    if corners:
+        left, top, right, bottom = _region(photo, corners)
+        pen = max(2, max(photo.size) // 150)
+        frame = left - pen, top - pen, right + pen, bottom + pen
+        ImageDraw.Draw(photo).rectangle(frame, outline="#ffd400", width=pen)
+    return photo
+
+
+def _region(photo: Image, corners: Corners) -> tuple[int, int, int, int]:
+    xs, ys = (
+        [round(share * side) for share in own]
+        for own, side in zip(zip(*corners, strict=True), photo.size, strict=True)
+    )
+    return min(xs), min(ys), max(xs), max(ys)

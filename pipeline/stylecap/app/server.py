@@ -1,0 +1,68 @@
+"""Putting the tabs together, and serving them to this machine alone."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+
+from stylecap.app.captioning import captioning_tab
+from stylecap.app.exploring import artifacts_tab, photos_tab
+from stylecap.app.site import Site
+from stylecap.app.voting import voting_tab
+from stylecap.errors import StylecapError
+from stylecap.report.html import TEMPLATES
+
+__all__ = ["Site", "serve"]
+
+LOOPBACK = "127.0.0.1"
+# Gradio's page names fonts and scripts on other hosts. This keeps the browser from asking for them.
+POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+SHEETS = (TEMPLATES / "figures.css", Path(__file__).with_name("templates") / "app.css")
+
+
+def serve(site: Site, port: int | None) -> None:
+    with gr.Blocks(title="stylecap", analytics_enabled=False, delete_cache=(3600, 3600)) as page:
+        gr.HTML("<h1>stylecap</h1>", padding=False)
+        with gr.Tab("Caption"):
+            captioning_tab(site)
+        with gr.Tab("Photos") as tab:
+            photos_tab(site, tab)
+        with gr.Tab("Artifacts") as tab:
+            artifacts_tab(site, tab)
+        with gr.Tab("Vote"):
+            voting_tab(site)
+    middleware = [
+        Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"]),
+        Middleware(BaseHTTPMiddleware, dispatch=_with_policy),
+    ]
+    try:
+        page.launch(
+            server_name=LOOPBACK,
+            server_port=port,
+            share=False,
+            ssr_mode=False,
+            quiet=True,
+            prevent_thread_lock=True,
+            footer_links=[],
+            max_file_size="200mb",
+            theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+            css="".join(sheet.read_text(encoding="utf-8") for sheet in SHEETS),
+            app_kwargs={"middleware": middleware},
+        )
+    except OSError as error:
+        raise StylecapError(f"port {port or 7860} is taken: give --port another") from error
+    print(f"Open {page.local_url} in a browser. Ctrl-C stops it.", flush=True)
+    page.block_thread()
+
+
+async def _with_policy(
+    request: Request, serve: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    response = await serve(request)
+    response.headers["Content-Security-Policy"] = POLICY
+    return response

@@ -1,0 +1,57 @@
+"""A model as one folder that works offline: its own files, its image network and a full card."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import torch
+
+from stylecap.captioner.licences import HEADING, licence_table
+from stylecap.captioner.methods import BACKBONE, saved_backbone
+from stylecap.errors import InputError
+from stylecap.store.files import write_text
+from stylecap.store.models import CARD, read_config, save_weights
+from stylecap.vision.backbone import Backbone
+from stylecap.vision.objects import load_detector
+from stylecap.vision.settings import FeatureSettings, ObjectSettings
+
+CPU = torch.device("cpu")
+
+
+def export_model(model: Path, out: Path) -> None:
+    """`out` appears whole or not at all, and nothing that is there is overwritten."""
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise InputError(out, "something is already there: name a new folder")
+    if out.resolve().is_relative_to(model.resolve()):
+        raise InputError(out, "this lies inside the model: name a folder elsewhere")
+    read_config(model)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".export-") as scratch:
+        copy = shutil.copytree(model, Path(scratch, "model"), copy_function=shutil.copyfile)
+        if not saved_backbone(model):
+            name, licence = _add_backbone(copy)
+            card = (copy / CARD).read_text(encoding="utf-8")
+            write_text(copy / CARD, f"{card}\n{HEADING}\n\n{licence_table(copy, name, licence)}")
+        for file in filter(Path.is_file, copy.rglob("*")):
+            shutil.copymode(copy / CARD, file)  # safetensors writes for its owner alone
+        if out.exists():
+            out.rmdir()
+        copy.rename(out)
+
+
+def _add_backbone(model: Path) -> tuple[str, str | None]:
+    """Returns its name, and its licence if its library knows that."""
+    config = read_config(model)
+    if config["method"] == "memcap":
+        source = read_config(model / "updown")["source"]
+    else:
+        source = {"reads": "features", "settings": config["features"]}
+    if source["reads"] == "objects":
+        objects = ObjectSettings(**source["settings"])
+        save_weights(model / BACKBONE, load_detector(objects, CPU).network)
+        return objects.model, "CC BY-SA 3.0, as all of detectron2's model zoo"
+    features = FeatureSettings(**source["settings"])
+    tower = Backbone(features, CPU).tower
+    tower.network.to(memory_format=torch.contiguous_format)
+    tower.save(model / BACKBONE)
+    return features.backbone, tower.licence

@@ -1,0 +1,44 @@
+"""The parts of an exported model, and the terms that each came under."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from stylecap.datasets.downloads.catalogue import RELEASES
+from stylecap.decoding.packing import RANKER, trained_on
+from stylecap.store.files import read_json
+from stylecap.store.models import read_config
+
+HEADING = "## Parts and their licences"
+UNKNOWN = "not recorded in its files: see where it is published"
+OF_THE_DATA = "trained with stylecap (MIT); the terms of the training data apply"
+PUBLISHED = {  # as their model cards say
+    "google/siglip-base-patch16-224": "apache-2.0",
+    "distilbert/distilgpt2": "apache-2.0",
+    "openai-community/gpt2": "mit",
+}
+OTHER_DATA = {"demo": "drawn by stylecap (MIT)", "own": "your own"}
+
+
+def licence_table(model: Path, backbone: str, its_licence: str | None) -> str:
+    rows = [("Part", "What it is", "Licence"), ("---",) * 3]
+    rows.append(("`backbone/`", f"`{backbone}`", its_licence or PUBLISHED.get(backbone, UNKNOWN)))
+    return "".join(f"| {' | '.join(row)} |\n" for row in (*rows, *_other_parts(model)))
+
+
+def _other_parts(model: Path) -> Iterator[tuple[str, str, str]]:
+    yield "`model.safetensors`, `tokenizer.json`", "the captioner", OF_THE_DATA
+    if start := read_config(model)["network"].get("pretrained"):
+        yield "", f"its decoder, fine-tuned from `{start}`", PUBLISHED.get(start, UNKNOWN)
+    for folder, what in (("updown", "the factual captioner"), (RANKER, "n-grams of the text")):
+        if (model / folder).is_dir():
+            yield f"`{folder}/`", what, OF_THE_DATA
+    if (model / "parser/meta.json").exists():
+        meta = read_json(model / "parser/meta.json")
+        yield "`parser/`", f"spaCy's `{meta['lang']}_{meta['name']}`", meta["license"] or UNKNOWN
+    elif (model / "parser").is_dir():
+        yield "`parser/`", "stanza's models", "those of the treebanks that they were trained on"
+    sources = trained_on(model)
+    photos = [RELEASES[source].photos_from for source in sources if source in RELEASES]
+    for source in dict.fromkeys([*sources, *filter(None, photos)]):
+        terms = RELEASES[source].terms if source in RELEASES else OTHER_DATA.get(source, UNKNOWN)
+        yield "not included", f"training data: `{source}`", terms

@@ -1,0 +1,74 @@
+"""What a user may hand over as photos, opened as the pipeline opens them."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from PIL.Image import Image
+
+from stylecap.datasets.tree import PHOTO_SUFFIXES
+from stylecap.errors import InputError, StylecapError
+from stylecap.store.photos import as_viewed, decode_photo, read_photo_bytes
+
+PhotoSource = str | os.PathLike[str] | bytes | Image
+Region = Sequence[float]  # left, top, right, bottom, in the pixels of the upright photo
+
+
+def is_one(photos: object) -> bool:
+    if isinstance(photos, str | os.PathLike):
+        return not os.path.isdir(photos)
+    return isinstance(photos, bytes | Image)
+
+
+def each_photo(photos: PhotoSource | Iterable[PhotoSource]) -> Iterator[PhotoSource]:
+    """With a folder replaced by the photos in it, to any depth."""
+    alone = isinstance(photos, str | os.PathLike | bytes | Image) or not isinstance(
+        photos, Iterable
+    )
+    for photo in [photos] if alone else photos:  # type: ignore[union-attr]
+        if not isinstance(photo, str | os.PathLike | bytes | Image):
+            kind = type(photo).__name__
+            raise StylecapError(f"a photo is a path, a file's bytes or a PIL image, not a {kind}")
+        yield from [photo] if is_one(photo) else _photos_in(Path(photo))  # type: ignore[arg-type]
+
+
+def open_photo(photo: PhotoSource, region: Region | None = None) -> Image:
+    if isinstance(photo, Image):
+        name = Path("<image>")
+        try:
+            image = as_viewed(photo)
+        except (OSError, ValueError) as error:  # PIL reads a file only now
+            raise InputError(name, f"the photo is truncated or closed ({error})") from error
+    else:
+        name = Path("<bytes>" if isinstance(photo, bytes) else photo)
+        image = decode_photo(photo if isinstance(photo, bytes) else read_photo_bytes(name), name)
+    if 0 in image.size:
+        raise InputError(name, "the photo has no pixels")
+    return image if region is None else _cut(image, region, name)
+
+
+def checked_region(region: Region) -> Region:
+    if len(region) != 4 or not (region[0] < region[2] and region[1] < region[3]):
+        raise StylecapError(
+            f"a region is left, top, right, bottom in pixels, with left < right and top < bottom, "
+            f"and {tuple(region)} is not"
+        )
+    return region
+
+
+def _cut(image: Image, region: Region, name: Path) -> Image:
+    """What lies outside the photo is left out."""
+    limits = zip(region, image.size * 2, strict=True)
+    left, top, right, bottom = (round(min(max(edge, 0), most)) for edge, most in limits)
+    if left == right or top == bottom:
+        cause = f"the region holds none of the photo's {image.width}x{image.height} pixels"
+        raise InputError(name, cause)
+    return image.crop((left, top, right, bottom))
+
+
+def _photos_in(folder: Path) -> list[Path]:
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in PHOTO_SUFFIXES)
+    shown = (f for f in files if not any(p.startswith(".") for p in f.relative_to(folder).parts))
+    if photos := sorted(file for file in shown if not file.is_dir()):
+        return photos
+    raise InputError(folder, "this folder holds no photos")

@@ -1,0 +1,89 @@
+"""Choosing among a photo's candidate captions, with nothing but what the training text tells.
+
+A candidate's merit is its CIDEr against the other candidates (minimum Bayes risk decoding: what
+many of them say is likely to be true), plus terms for its style, a fresh ending and its fluency.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from stylecap.decoding.settings import RankingSettings
+from stylecap.errors import InputError
+from stylecap.metrics.cider import CiderD
+from stylecap.store.files import atomic
+from stylecap.store.manifest import FACTUAL, Caption
+from stylecap.text.classifier import StyleClassifier
+from stylecap.text.corpus import sentences_by_style
+from stylecap.text.vocabulary import END
+from stylecap.text.words import scored_words
+
+NGRAMS = "ngrams.safetensors"
+
+Figures = NDArray[np.float64]
+
+
+class Merits(NamedTuple):
+    """Of each candidate. Higher is better."""
+
+    agreement: Figures
+    style: Figures  # the log-probability that it reads as its style, and not as the nearest rival
+    variety: Figures  # less the log of how many training sentences end in its last three words
+    fluency: Figures  # its tokens' mean log-probability
+
+    def total(self, weights: RankingSettings) -> Figures:
+        style, variety = weights.style * self.style, weights.variety * self.variety
+        return self.agreement + style + variety + weights.fluency * self.fluency
+
+
+class Ranker:
+    def __init__(self, cider: CiderD, classifier: StyleClassifier) -> None:
+        self.cider, self.classifier = cider, classifier
+
+    @classmethod
+    def fit(cls, captions: Sequence[Caption], classifier: StyleClassifier) -> "Ranker":
+        """Each training sentence is a document by itself, so no pairing with a photo is seen."""
+        styles = sentences_by_style(captions, "train")
+        if len(styles) > 1:
+            styles.pop(FACTUAL, None)
+        return cls(
+            CiderD([[*words, END]] for text in styles.values() for words in text), classifier
+        )
+
+    def merits(self, texts: Sequence[str], fluency: Figures, style: str) -> Merits:
+        words = list(map(scored_words, texts))
+        closed, count = [[*each, END] for each in words], len(texts)
+        with_itself = self.cider.scores(closed * 2, [closed] * count + [[each] for each in closed])
+        agreement = (count * with_itself[:count] - with_itself[count:]) / (count - 1)
+        stock = self.cider.frequency(closed)
+        return Merits(agreement, self._style(words, style), -np.log(stock), fluency)
+
+    def _style(self, words: Sequence[Sequence[str]], style: str) -> Figures:
+        if style not in self.classifier.styles:
+            return np.zeros(len(words))
+        log_odds, column = self.classifier.log_odds(words), self.classifier.styles.index(style)
+        lead = log_odds[:, column] - np.delete(log_odds, column, axis=1).max(axis=1)
+        return -np.logaddexp(0, -lead)
+
+    def save(self, folder: Path) -> None:
+        self.classifier.save(folder)
+        documents = np.array([self.cider.documents])
+        arrays = {"hashes": self.cider.grams, "counts": self.cider.counts, "documents": documents}
+        with atomic(folder / NGRAMS) as scratch:
+            scratch.write_bytes(save(arrays))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Ranker":
+        cider = CiderD()
+        try:
+            arrays = load_file(folder / NGRAMS)
+            cider.grams, cider.counts = arrays["hashes"], arrays["counts"]
+            cider.documents = int(arrays["documents"][0])
+        except (OSError, SafetensorError, KeyError) as error:
+            raise InputError(folder / NGRAMS, f"cannot be read ({error})") from error
+        return cls(cider, StyleClassifier.load(folder))

@@ -1,0 +1,100 @@
+"""How a finished model writes: the one way from a network to captions, in a stage or for a user."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from stylecap.decoding.beam import beam_search, in_shared_batches
+from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.guidance import Guided
+from stylecap.decoding.ranking import Figures, Ranker
+from stylecap.decoding.sampling import draw
+from stylecap.decoding.settings import WritingSettings
+from stylecap.errors import StylecapError
+from stylecap.hardware import within_memory
+from stylecap.store.cache import key_of
+from stylecap.store.manifest import FACTUAL
+from stylecap.store.results import Request
+from stylecap.text.vocabulary import MAX_TOKENS
+
+Read = Callable[[Sequence[Request]], Decoder]
+Pool = tuple[list[str], Figures]  # captions, and their tokens' mean log-probability
+
+TEMPERATURES = (0.7, 1.0, 1.5, 2.5)  # tried in turn until enough different captions are found
+DRAWS = 8  # for each further caption that is wanted
+ALIKE = 0.6  # the share of word pairs above which two captions say the same
+
+
+@dataclass(frozen=True)
+class Writer:
+    settings: WritingSettings
+    ranker: Ranker | None
+    writes_plainly: bool  # whether the network can be asked for the factual style
+
+    def write_all(self, read: Read, requests: Sequence[Request], section: str) -> list[str]:
+        """A caption for each request. `section` is where its settings stand."""
+
+        def write(batch: Sequence[Request]) -> list[str]:
+            return [captions[0] for captions in self.write(read, batch)]
+
+        with within_memory(f"lower `{section}.batch_size`"):
+            return in_shared_batches(write, requests, self.settings.batch_size)
+
+    @torch.no_grad()
+    def write(
+        self, read: Read, requests: Sequence[Request], count: int = 1, seed: int = 0
+    ) -> list[list[str]]:
+        """For each request its best caption, and then other ones, up to `count` in all."""
+        decoder, ranking = self._decoder(read, requests), self.settings.ranking
+        found = [[decoder.vocabulary.decode(c)] for c in beam_search(decoder, self.settings)]
+        # Not the photo's name, nor its place in a batch: it must write the same from any file.
+        seeds = [key_of(c[0], style) for c, (_, style) in zip(found, requests, strict=True)]
+        if ranking:
+            pools = self._pools(decoder, seeds, ranking.candidates, ranking.temperature)
+            found = [self._ranked(p, r.style)[:1] for p, r in zip(pools, requests, strict=True)]
+        for temperature in TEMPERATURES:
+            if all(len(captions) == count for captions in found):
+                break
+            fresh = [key_of(own, seed, temperature) for own in seeds]
+            pools = self._pools(decoder, fresh, DRAWS * count, temperature)
+            for captions, pool, (_, style) in zip(found, pools, requests, strict=True):
+                for other in self._ranked(pool, style):
+                    if len(captions) < count and not any(_alike(other, c) for c in captions):
+                        captions.append(other)
+        return found
+
+    def _decoder(self, read: Read, requests: Sequence[Request]) -> Decoder:
+        if self.settings.strength == 0:
+            return read(requests)
+        if not self.writes_plainly:
+            raise StylecapError(
+                "`strength` steers away from the factual style, and this model was trained on no "
+                "factual captions: set it to 0"
+            )
+        plain = [Request(photo, FACTUAL) for photo, _ in requests]
+        return Guided(read(requests), read(plain), self.settings.strength)
+
+    def _pools(
+        self, decoder: Decoder, seeds: Sequence[str], size: int, temperature: float
+    ) -> list[Pool]:
+        shape = size, MAX_TOKENS
+        chances = [np.random.default_rng(int(s, 16)).random(shape, np.float32) for s in seeds]
+        inputs = torch.arange(len(seeds), device=decoder.device).repeat_interleave(size)
+        words, stacked = self.settings.max_words, torch.from_numpy(np.concatenate(chances))
+        captions, surprise = draw(decoder, inputs, words, stacked, temperature)
+        texts, fluency = list(map(decoder.vocabulary.decode, captions)), -surprise.double().numpy()
+        return [(texts[i : i + size], fluency[i : i + size]) for i in range(0, len(texts), size)]
+
+    def _ranked(self, pool: Pool, style: str) -> list[str]:
+        texts, merit = pool
+        if self.ranker and self.settings.ranking:
+            merit = self.ranker.merits(texts, merit, style).total(self.settings.ranking)
+        return [texts[i] for i in np.argsort(-merit, kind="stable")]
+
+
+def _alike(one: str, other: str) -> bool:
+    ours, theirs = (set(pairwise(["", *text.split(), ""])) for text in (one, other))
+    return len(ours & theirs) > ALIKE * len(ours | theirs)

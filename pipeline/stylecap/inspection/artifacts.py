@@ -1,0 +1,66 @@
+"""A workspace's artifacts, each read when it is first asked for."""
+
+from collections.abc import Collection
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+from stylecap.errors import InputError, StylecapError
+from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
+from stylecap.store.results import read_results
+
+WRITERS = ("saco", "memcap", "baselines/*", "updown")
+
+
+class Artifacts:
+    def __init__(self, workspace: Path, photo_root: Path) -> None:
+        self.workspace, self.photo_root = workspace, photo_root
+
+    def has(self, name: str) -> bool:
+        return (self.workspace / name).exists()
+
+    def path(self, name: str, stage: str) -> Path:
+        """Of an artifact that must be there."""
+        if not self.has(name):
+            raise InputError(name, f"not made yet: run `dvc repro {stage}`")
+        return self.workspace / name
+
+    @cached_property
+    def photos(self) -> dict[str, Photo]:
+        return {p.id: p for p in read_photos(self.path("data/prepared/images.jsonl", "prepare"))}
+
+    @cached_property
+    def captions(self) -> dict[str, Caption]:
+        path = self.path("data/prepared/captions.jsonl", "prepare")
+        return {caption.id: caption for caption in read_captions(path)}
+
+    @cached_property
+    def references(self) -> dict[str, list[Caption]]:
+        """Of each photo."""
+        references: dict[str, list[Caption]] = {name: [] for name in self.photos}
+        for caption in self.captions.values():
+            if caption.image:
+                references[caption.image].append(caption)
+        return references
+
+    @cached_property
+    def written(self) -> dict[str, dict[str, dict[str, str]]]:
+        """What each model wrote, by photo and style."""
+        reports = self.workspace / "reports"
+        folders = (f for name in WRITERS for f in sorted(reports.glob(f"{name}/captions")))
+        return {f.parent.relative_to(reports).as_posix(): read_results(f) for f in folders}
+
+    def photo(self, name: str) -> Photo:
+        """By its id, or by a path that ends as its own does."""
+        if name in self.photos:
+            return self.photos[name]
+        for photo in self.photos.values():
+            if f"/{name}".endswith(f"/{photo.path}"):
+                return photo
+        raise unknown("photo", name, self.photos)
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> StylecapError:
+    holding = [each for each in known if name.lower() in each.lower()][:3]
+    nearest = holding or get_close_matches(name, list(known)[:20_000], n=3, cutoff=0)
+    return StylecapError(f"there is no {kind} `{name}`. The nearest: {'; '.join(nearest)}")

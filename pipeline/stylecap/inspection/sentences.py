@@ -1,0 +1,61 @@
+"""A sentence on its way through MemCap's text stages: tree, pruning, style words and graph."""
+
+from typing import Any
+
+from stylecap.errors import StylecapError
+from stylecap.inspection.artifacts import Artifacts
+from stylecap.store.manifest import FACTUAL
+from stylecap.text.decompose import decompose_sentence
+from stylecap.text.graphs.graph import SceneGraph
+from stylecap.text.graphs.rules import scene_graph
+from stylecap.text.language_models import load_language_model
+from stylecap.text.parsing import load_parser, parse_texts
+from stylecap.text.settings import ParseSettings
+from stylecap.text.words import join_words
+
+
+class SentenceViews:
+    def __init__(self, artifacts: Artifacts, parse: ParseSettings, margin: float) -> None:
+        self.artifacts, self.margin = artifacts, margin
+        self.factual = load_language_model(artifacts.path("data/lm", "language_models"), FACTUAL)
+        self.parser = load_parser(parse)
+
+    def view(self, sentence: str) -> dict[str, Any]:
+        """Of any text, or of the caption with that id."""
+        caption = self.artifacts.captions.get(sentence)
+        text = caption.text if caption else sentence
+        (tree,) = parse_texts(self.parser, [text])
+        if not (words := tree.words):
+            raise StylecapError(f"`{text}` holds no words")
+        labels, steps = decompose_sentence(tree, self.factual, self.margin)
+        if caption and caption.style == FACTUAL:  # as in the stage, these are never pruned
+            labels, steps = [0] * len(words), []
+        content, kept, pruning = [not label for label in labels], set(range(len(words))), []
+        for step in steps:
+            kept -= set(step.cut)
+            cut, left = (join_words(words[i] for i in sorted(part)) for part in (step.cut, kept))
+            pruning.append({"cut": cut, "left": left, "perplexity": round(step.after, 1)})
+        return {
+            "text": text,
+            "style": caption and caption.style,
+            "tree": [
+                {
+                    "word": t.form,
+                    "upos": t.upos,
+                    "head": t.head,
+                    "relation": t.deprel,
+                    "style": bool(s),
+                }
+                for t, s in zip(tree.tokens, labels, strict=True)
+            ],
+            "perplexity": round(self.factual.perplexity(words), 1),
+            "steps": pruning,
+            "style_words": [word for word, label in zip(words, labels, strict=True) if label],
+            "graph": graph_view(scene_graph(tree.lifted(content).keep(content))),
+        }
+
+
+def graph_view(graph: SceneGraph) -> dict[str, Any]:
+    """By name, and with each object's number too, since two objects may share a name."""
+    numbered = [graph.attributes, graph.relations]
+    return graph.named() | {"numbered": [list(map(list, part)) for part in numbered]}

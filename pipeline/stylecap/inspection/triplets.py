@@ -1,0 +1,79 @@
+"""A training triplet's neighbours, as SACO's miner sees them (Eq. 11-14)."""
+
+from typing import Any
+
+import numpy as np
+
+from stylecap.errors import StylecapError
+from stylecap.inspection.artifacts import Artifacts
+from stylecap.retrieval.index import Rows, TripletIndex, Weights
+from stylecap.retrieval.mining import NONE, Miner, negative_threshold
+from stylecap.retrieval.object_index import load_object_index, training_triplets
+from stylecap.retrieval.settings import MiningSettings
+from stylecap.store.files import read_json
+from stylecap.store.manifest import FACTUAL
+
+LAST, MINING = "data/index/last.faiss", "reports/saco_train/mining.json"
+BATCH = 128  # random triplets that stand in for a batch
+PARTS = dict(zip(Weights._fields, map(Weights._make, np.eye(3).tolist()), strict=True))
+
+
+class TripletViews:
+    def __init__(self, artifacts: Artifacts, settings: MiningSettings, first: bool = False) -> None:
+        """In the last epoch of training, or the `first` if so asked or there is no other."""
+        self.artifacts, self.settings, self.epoch = artifacts, settings, 0
+        self.triplets = training_triplets(list(artifacts.captions.values()))
+        path, rows = (
+            artifacts.path(f"data/index/{n}", "index") for n in ("objects.faiss", "rows.json")
+        )
+        if not first and artifacts.has(LAST) and artifacts.has(MINING):
+            path = artifacts.workspace / LAST
+            self.epoch = max(0, len(read_json(artifacts.workspace / MINING)) - 1)
+        self.index: TripletIndex = load_object_index(path, rows, self.triplets)
+        self.classes = np.array(read_json(rows)["classes"])
+        if len(self.index) != len(self.triplets):
+            raise StylecapError(f"{LAST} is of other captions: run `dvc repro saco_train`")
+
+    def view(self, name: str) -> dict[str, Any]:
+        """Of a caption by its id, or of a photo's first stylized one."""
+        anchor, rng = np.array([self._row(name)]), np.random.default_rng(0)
+        photos, styles = (
+            np.unique([str(getattr(c, key)) for c in self.triplets], return_inverse=True)[1]
+            for key in ("image", "style")
+        )
+        miner = Miner(self.index, photos, styles, anchor, self.epoch, self.settings, rng)
+        examples = miner.pick(anchor, rng.permutation(len(self.index))[:BATCH])
+        positives = miner.choices[anchor[0]] if len(examples.anchors) else examples.anchors
+        best = miner.best[anchor]
+        return {
+            "anchor": self._about(anchor[0]),
+            "epoch": self.epoch,
+            "weights": {part: round(w, 4) for part, w in miner.weights._asdict().items()},
+            "p_max": round(best.item(), 4),
+            "threshold": round(negative_threshold(best, self.settings.omega, self.epoch).item(), 4),
+            "positives": self._scored(anchor, positives, miner.weights),
+            "negatives": self._scored(anchor, examples.negatives.ravel(), miner.weights),
+        }
+
+    def _row(self, name: str) -> int:
+        caption = self.artifacts.captions.get(name)
+        photo = None if caption else self.artifacts.photo(name).id
+        rows = [i for i, c in enumerate(self.triplets) if c.id == name or c.image == photo]
+        if not rows:
+            raise StylecapError(f"`{name}` is not in the index, which holds training pairs only")
+        return min(rows, key=lambda row: self.triplets[row].style == FACTUAL)
+
+    def _about(self, row: int) -> dict[str, Any]:
+        caption, present = self.triplets[row], self.index.vectors[row, : self.index.classes] > 0
+        about = {"id": caption.id, "photo": caption.image, "style": caption.style}
+        return about | {"text": caption.text, "tags": self.classes[present].tolist()}
+
+    def _scored(self, anchor: Rows, rows: Rows, weights: Weights) -> list[dict[str, Any]]:
+        rows = rows[rows != NONE]
+        scores = {
+            n: self.index.scores(anchor, rows, w)[0] for n, w in (PARTS | {"p": weights}).items()
+        }
+        return [
+            self._about(rows[i]) | {name: round(each[i].item(), 4) for name, each in scores.items()}
+            for i in np.argsort(-scores["p"], kind="stable")
+        ]

@@ -1,0 +1,68 @@
+"""Where the lines and boxes of a curve or a scene graph go. The templates turn that into SVG."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+LEFT, RIGHT, TOP, BOTTOM = 44, 232, 10, 104  # of a chart's plot, in a 240 x 126 box
+LETTER, PADDING, GAP, ROW, INDENT = 7.4, 16, 26, 34, 4
+
+
+def chart(points: Sequence[Sequence[float]]) -> dict[str, Any]:
+    steps, values = zip(*points, strict=True)
+    last, low, high = max(*steps, 1), min(values), max(values)
+
+    def place(step: float, value: float) -> tuple[float, float]:
+        height = (value - low) / (high - low) if high > low else 0.5
+        return round(LEFT + (RIGHT - LEFT) * step / last, 1), round(
+            BOTTOM - (BOTTOM - TOP) * height, 1
+        )
+
+    places = [place(*point) for point in points]
+    return {"places": places, "low": f"{low:.3g}", "high": f"{high:.3g}", "steps": max(steps)}
+
+
+def graph(view: Mapping[str, Any]) -> dict[str, Any]:
+    """Objects stand in a column, attributes to their right, and relations swing out to the left."""
+    names, (attributes, relations) = view["objects"], view["numbered"]
+    qualities = defaultdict(list)
+    for owner, quality in attributes:
+        qualities[owner].append(quality)
+    # Each relation gets a row of its own, under the higher of its two objects.
+    rows: list[tuple[str, int]] = []
+    for number in range(len(names)):
+        rows.append(("object", number))
+        rows += [("relation", k) for k, (a, _, b) in enumerate(relations) if min(a, b) == number]
+    y = {row: ROW * i + ROW // 2 for i, row in enumerate(rows)}
+    column = INDENT + max((_width(label) + GAP for _, label, _ in relations), default=0)
+
+    boxes, links = [], []
+    for number, name in enumerate(names):
+        level, x = y["object", number], column + _width(name)
+        boxes.append(_box("object", name, column, level))
+        if number in qualities:
+            links.append({"path": f"M{x},{level}h{GAP // 2}", "arrow": False})
+            boxes.append(_box("attribute", ", ".join(qualities[number]), x + GAP // 2, level))
+    for k, (start, label, end) in enumerate(relations):
+        level, middle = y["relation", k], INDENT + _width(label) // 2
+        boxes.append(_box("relation", label, INDENT, level))
+        source, target = y["object", start], y["object", end]
+        enter, leave = (level + (11 if other > level else -11) for other in (source, target))
+        links.append(
+            {"path": f"M{column},{source}Q{middle},{source} {middle},{enter}", "arrow": False}
+        )
+        links.append(
+            {"path": f"M{middle},{leave}Q{middle},{target} {column - 2},{target}", "arrow": True}
+        )
+    width = max((box["x"] + box["width"] for box in boxes), default=0) + INDENT
+    return {"boxes": boxes, "links": links, "width": width, "height": ROW * len(rows)}
+
+
+def _box(kind: str, text: str, x: int, y: int) -> dict[str, Any]:
+    return {"kind": kind, "text": text, "x": x, "y": y, "width": _width(text)}
+
+
+def _width(text: str) -> int:
+    cells = sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+    return round(LETTER * cells + PADDING)

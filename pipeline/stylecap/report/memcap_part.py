@@ -1,0 +1,37 @@
+"""What the report shows of MemCap alone: sentences taken apart, and photos as scene graphs."""
+
+from collections.abc import Mapping, Sequence
+
+from stylecap.inspection.sentences import graph_view
+from stylecap.report.parts import Part, Written, scattered
+from stylecap.store.manifest import FACTUAL
+from stylecap.text.decompose import Decomposition
+from stylecap.text.graphs.graph import SceneGraph
+
+SENTENCES, PHOTOS = 6, 4
+
+Graphs = Mapping[str, SceneGraph]
+
+
+def describe_memcap(
+    rows: Sequence[Decomposition], graphs: Graphs, seen: Graphs, plain: Written, written: Written
+) -> Part:
+    """`seen` holds the photos' graphs, and `plain` the captions of Up-Down that they came from."""
+    stylized = {row.id: row for row in rows if row.style != FACTUAL and row.split == "train"}
+    cut = [name for name, row in stylized.items() if any(row.labels)]
+    return {
+        "share_cut": round(100 * len(cut) / max(1, len(stylized))),
+        "sentences": [
+            {
+                "style": row.style,
+                "words": list(zip(row.words, row.labels, strict=True)),
+                "perplexities": [s.before for s in row.steps[:1]] + [s.after for s in row.steps],
+                "graph": graph_view(graphs[row.id]),
+            }
+            for row in map(stylized.__getitem__, scattered(cut or stylized, SENTENCES))
+        ],
+        "readings": {
+            photo: {"plain": plain[photo][FACTUAL], "graph": graph_view(seen[photo])}
+            for photo in scattered(written, PHOTOS)
+        },
+    }

@@ -1,0 +1,76 @@
+"""What the report shows of any one model: scores, curves, captions, and its best and worst.
+
+DVC cannot make a stage depend on only those methods that are switched on, so each method's own
+stage writes its part into one folder, and the page depends on that.
+"""
+
+import csv
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.metrics.tally import POOLED
+from stylecap.store.cache import key_of
+from stylecap.store.files import check_stamp, read_json, stamp, write_json
+from stylecap.store.manifest import FACTUAL
+
+FORMAT, VERSION = "report part", 1
+GALLERY, EXTREMES = 12, 4
+
+Part = dict[str, Any]
+Written = Mapping[str, Mapping[str, str]]  # by photo and style
+
+
+def scattered(names: Iterable[str], count: int) -> list[str]:
+    """The same few for every model, picked without looking at them."""
+    return sorted(names, key=key_of)[:count]
+
+
+def describe_model(
+    title: str, evaluation: Evaluation, written: Written, curves: Mapping[str, Path]
+) -> Part:
+    """`curves` names each training phase's folder of plots."""
+    ranked = sorted(
+        (
+            (round(100 * float(cider), 1), key_of(photo), photo, style)
+            for style, tally in evaluation.tallies.items()
+            if style != POOLED and "cider" in tally.statistics
+            for photo, (cider, _) in zip(tally.photos, tally.statistics["cider"], strict=True)
+        ),
+        reverse=True,
+    )
+    cases = [
+        {"photo": photo, "style": style, "text": written[photo][style], "cider": cider}
+        for cider, _, photo, style in [case for case in ranked if case[3] != FACTUAL] or ranked
+    ]
+    return {
+        "title": title,
+        "split": evaluation.split,
+        "scores": evaluation.scores,
+        "intervals": {style: row["intervals"] for style, row in evaluation.details.items()},
+        "human": {style: row["human"] for style, row in evaluation.details.items()},
+        "curves": {phase: _read_curves(folder) for phase, folder in curves.items()},
+        "gallery": {photo: written[photo] for photo in scattered(written, GALLERY)},
+        "best": cases[:EXTREMES],
+        "worst": cases[EXTREMES:][::-1][:EXTREMES],
+    }
+
+
+def write_part(path: Path, part: Part) -> None:
+    write_json(path, stamp(FORMAT, VERSION) | part)
+
+
+def read_parts(folder: Path, models: Sequence[str]) -> list[Part]:
+    parts = [read_json(folder / f"{model}.json") for model in models]
+    for model, part in zip(models, parts, strict=True):
+        check_stamp(folder / f"{model}.json", part, FORMAT, VERSION)
+    return parts
+
+
+def _read_curves(folder: Path) -> dict[str, list[tuple[int, float]]]:
+    curves = {}
+    for path in sorted(folder.glob("metrics/*/*.tsv")):
+        _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines(), delimiter="\t")
+        curves[f"{path.parent.name}/{path.stem}"] = [(int(r[-2]), float(r[-1])) for r in rows]
+    return curves

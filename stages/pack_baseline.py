@@ -1,0 +1,17 @@
+"""Finishes one of the LSTM baselines: the trained network, with how it is to write."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.decoding.packing import pack_model
+from stylecap.store.manifest import read_captions
+
+
+def main(params: Params, method: str) -> None:
+    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    trained, out = Path(f"models/baseline_finetune/{method}"), Path(f"models/baselines/{method}")
+    pack_model(trained, out, params.generate.baseline, captions, Path("models/classifiers"))
+
+
+if __name__ == "__main__":
+    run_stage(main)

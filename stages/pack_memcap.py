@@ -1,0 +1,17 @@
+"""Finishes MemCap: the trained network, with how it is to write."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.decoding.packing import pack_model
+from stylecap.store.manifest import read_captions
+
+
+def main(params: Params) -> None:
+    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    trained, out = Path("models/memcap_finetune"), Path("models/memcap")
+    pack_model(trained, out, params.generate.memcap, captions, Path("models/classifiers"))
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,35 @@
+"""Gathers MemCap's part of the report."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.report.memcap_part import describe_memcap
+from stylecap.report.parts import describe_model, write_part
+from stylecap.store.results import read_results
+from stylecap.text.decompose import read_decompositions
+from stylecap.text.graphs.graph import read_graphs
+
+
+def main(params: Params) -> None:
+    reports = Path("reports/memcap")
+    written = read_results(reports / "captions")
+    curves = {
+        "updown": Path("reports/updown/plots"),
+        "memcap_pretrain": Path("reports/memcap_pretrain/plots"),
+        "memcap_train": Path("reports/memcap_train/plots"),
+        "memcap_finetune": Path("reports/memcap_finetune/plots"),
+    }
+    part = describe_model("MemCap", Evaluation.load(reports), written, curves)
+    part |= describe_memcap(
+        read_decompositions(Path("data/decomposed/captions.jsonl")),
+        read_graphs(Path("data/graphs/captions.jsonl")),
+        read_graphs(Path("data/graphs/images.jsonl")),
+        read_results(Path("reports/updown/captions")),
+        written,
+    )
+    write_part(Path("reports/parts/memcap.json"), part)
+
+
+if __name__ == "__main__":
+    run_stage(main)

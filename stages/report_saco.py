@@ -1,0 +1,31 @@
+"""Gathers SACO's part of the report."""
+
+from pathlib import Path
+
+from stages import Params, run_stage
+from stylecap.metrics.evaluation import Evaluation
+from stylecap.report.parts import describe_model, write_part
+from stylecap.report.saco_part import describe_saco
+from stylecap.saco.network import Saco
+from stylecap.store.files import read_json
+from stylecap.store.grids import Grids
+from stylecap.store.results import read_results
+
+
+def main(params: Params) -> None:
+    reports = Path("reports/saco")
+    written = read_results(reports / "captions")
+    curves = {
+        "saco_train": Path("reports/saco_train/plots"),
+        "saco_finetune": Path("reports/saco_finetune/plots"),
+    }
+    part = describe_model("SACO", Evaluation.load(reports), written, curves)
+    network, grids = Saco.load(Path("models/saco")), Grids(Path("data/features/grid.h5"))
+    part |= describe_saco(
+        network, grids, written, read_json(Path("reports/saco_train/examples.json"))
+    )
+    write_part(Path("reports/parts/saco.json"), part)
+
+
+if __name__ == "__main__":
+    run_stage(main)
