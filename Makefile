@@ -2,16 +2,26 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 INSTALLED := .venv/.installed
 ACTIVATE := . .venv/bin/activate &&
 
-.PHONY: install repro test test-slow test-all lint
+# Two processes of one thread: most of the tests' time goes to work that threads cannot share.
+PYTEST := OMP_NUM_THREADS=1 pytest -n 2 --dist loadgroup
+WORKSPACE ?= .
+
+.PHONY: install install-gpu repro test test-slow test-all lint bench
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
+# An environment that `install-gpu` built is left alone: pip would put faiss-cpu back into it.
+$(INSTALLED): $(if $(wildcard .venv/.gpu),,pyproject.toml constraints.txt)
 	@test -x .venv/bin/python || $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\
 		"stylecap needs Python 3.11. Name one: make PYTHON=/path/to/python3.11 $(MAKECMDGOALS)")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/pip install --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+install-gpu:
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -P pipeline/stylecap/cli/install_gpu.py
+	@touch .venv/.gpu $(INSTALLED)
 
 repro: $(INSTALLED)
 	$(ACTIVATE) dvc repro
@@ -21,9 +31,12 @@ lint: $(INSTALLED)
 	$(ACTIVATE) ruff check . && ruff format --check . && mypy && lint-imports
 
 test: lint
-	$(ACTIVATE) pytest
+	$(ACTIVATE) $(PYTEST)
 
 test-slow: $(INSTALLED)
-	$(ACTIVATE) pytest -m slow
+	$(ACTIVATE) $(PYTEST) -m slow
 
 test-all: test test-slow
+
+bench: $(INSTALLED)
+	$(ACTIVATE) python -m benchmarks.speed --workspace "$(WORKSPACE)"

@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from stylecap.cli.overlay import ParamsFile
-from tests.toy import ROOT
 
 IDENTITY = {
     f"GIT_{who}_{what}": value
@@ -20,20 +19,16 @@ IDENTITY = {
 
 
 class Workspace:
-    def __init__(self, folder: Path, **environment: str) -> None:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    def __init__(self, folder: Path, *programs: Path, **environment: str) -> None:
+        """`programs` are folders to search before this Python's own."""
+        path = os.pathsep.join(
+            map(str, [*programs, Path(sys.executable).parent, os.environ["PATH"]])
+        )
         self.folder, self.environment = folder, os.environ | IDENTITY | {"PATH": path} | environment
         self.environment["DVC_SITE_CACHE_DIR"] = str(folder.with_name(f"{folder.name}-dvc"))
-        for name in ("pipeline", "stages"):
-            shutil.copytree(
-                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-            )
-        for name in ("data", "models", "reports", ".dvc", "."):
-            (folder / name).mkdir(exist_ok=True)
-            shutil.copy(ROOT / name / ".gitignore", folder / name)
-        for name in ("dvc.yaml", "params.yaml", ".dvcignore", ".dvc/config"):
-            shutil.copy(ROOT / name, folder / name)
-        self.run("git init -q && git add -A && git commit -qm start")
+        folder.mkdir(exist_ok=True)
+        if not any(folder.iterdir()):
+            self.run("stylecap init .")
 
     def run(self, command: str, fails: bool = False) -> str:
         """What the command printed, on both streams."""
@@ -54,6 +49,19 @@ class Workspace:
         params = ParamsFile(self.folder / "params.yaml")
         params.overlay(sections)
         (self.folder / "params.yaml").write_text(params.text())
+
+    def kill_when(self, command: str, ready, kill) -> str:
+        process = self.start(command)
+        while not ready():
+            assert process.poll() is None, process.communicate()[0]
+            time.sleep(0.02)
+        kill(process)
+        output, _ = process.communicate()
+        assert process.returncode
+        return output
+
+    def inspect(self, words: str):
+        return json.loads(self.run(f"stylecap inspect {words} --json 2>/dev/null"))
 
     def json(self, name: str):
         return json.loads((self.folder / name).read_text())

@@ -1,6 +1,8 @@
 """What loading any pretrained model needs: the cache first, a clear failure, and a hash."""
 
 import hashlib
+import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -10,6 +12,8 @@ import torch
 from stylecap.errors import UnavailableError
 
 T = TypeVar("T")
+
+_one_at_a_time = threading.RLock()  # since loading sets switches of the whole process
 
 
 @contextmanager
@@ -32,14 +36,27 @@ def from_hub(name: str, key: str, load: Callable[[str], T]) -> T:
     """
     from huggingface_hub import constants
 
-    was_offline, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
-    try:
-        with suppress(Exception):
+    with _one_at_a_time, _quietly():
+        was_offline, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+        try:
+            with suppress(Exception):
+                return load(name)
+        finally:
+            constants.HF_HUB_OFFLINE = was_offline
+        with loading(name, key):
             return load(name)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """transformers lists the weights that we leave out on purpose, as if that were a fault."""
+    log = logging.getLogger("transformers")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
     finally:
-        constants.HF_HUB_OFFLINE = was_offline
-    with loading(name, key):
-        return load(name)
+        log.setLevel(level)
 
 
 def weights_digest(network: torch.nn.Module) -> str:

@@ -9,12 +9,23 @@ import pytest
 from ruamel.yaml import YAML
 
 from stylecap.store.manifest import read_photos
+from stylecap.text.decompose import read_decompositions
+from stylecap.text.graphs.graph import read_graphs
+from stylecap.text.words import join_words
 from tests.workspace import Workspace, stages_run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("demo")]
 
 METHODS = ("saco", "memcap")
-SACO = ["saco_train", "saco_finetune", "generate_saco", "evaluate_saco"]
+SACO = [
+    "saco_train",
+    "saco_finetune",
+    "pack_saco",
+    "generate_saco",
+    "evaluate_saco",
+    "report_saco",
+    "report",
+]
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +81,58 @@ def test_a_second_run_does_nothing_and_the_summary_says_what_comes_next(demo):
     summary = demo.run("python -m stylecap.cli.summary")
     assert f"{round(demo.json('reports/memcap/metrics.json')['all']['cider'], 1):g}" in summary
     assert "source .venv/bin/activate" in summary
+
+
+def test_inspect_says_what_a_changed_setting_makes_stale(demo):
+    assert {row["state"] for row in demo.inspect("")} == {"current"}
+    demo.set(saco={"alpha": 0.3})
+    rows = {row["path"]: row for row in demo.inspect("")}
+    demo.set(saco={"alpha": 0.5})
+    assert {r["stage"].split("@")[0] for r in rows.values() if r["state"] == "stale"} == set(SACO)
+    assert rows["models/saco_train"]["why"] == "changed: saco in params.yaml"
+    assert rows["reports/index.html"]["why"] == "after report_saco@saco"
+    grid = "data/features/grid.h5"
+    assert rows["data/features"]["bytes"] == (demo.folder / grid).stat().st_size
+
+
+def test_inspect_shows_a_sentence_as_the_stages_took_it_apart(demo):
+    rows = read_decompositions(demo.folder / "data/decomposed/captions.jsonl")
+    row = next(row for row in rows if row.steps)
+    view = demo.inspect(f"sentence {row.id}")
+    assert view["style_words"] == row.style_words
+    assert [s["perplexity"] for s in view["steps"]] == pytest.approx(
+        [s.after for s in row.steps], abs=0.06
+    )
+    graph = read_graphs(demo.folder / "data/graphs/captions.jsonl")[row.id]
+    assert view["graph"]["relations"] == graph.named()["relations"]
+
+
+def test_inspect_shows_a_triplets_neighbours_by_eq_14(demo):
+    view = demo.inspect(f"triplet {demo.json('reports/saco_train/examples.json')[0]['anchor']}")
+    last, anchor = demo.json("reports/saco_train/mining.json")[-1], view["anchor"]
+    assert (view["epoch"], view["weights"]["objects"]) == (last["epoch"], last["object_weight"])
+    assert view["threshold"] == pytest.approx(
+        max(0.1, view["p_max"] - 0.8 ** last["epoch"]), abs=1e-3
+    )
+    assert (len(view["positives"]), len(view["negatives"])) == (10, 8)
+    for row in view["positives"] + view["negatives"]:
+        assert row["photo"] != anchor["photo"]
+        assert row["objects"] == pytest.approx(
+            len({*row["tags"]} & {*anchor["tags"]}) / len(anchor["tags"]), abs=1e-3
+        )
+        assert row["p"] == pytest.approx(
+            sum(w * row[n] for n, w in view["weights"].items()), abs=1e-3
+        )
+    assert max(row["p"] for row in view["negatives"]) < view["threshold"]
+
+
+def test_inspect_shows_the_phrases_of_a_style_in_its_slots(demo):
+    slots = demo.inspect("slot gloomy")["slots"]
+    assert sorted(slot["slot"] for slot in slots) == list(range(100))
+    assert sum(slot["share_of_reads"] for slot in slots) == pytest.approx(1, abs=0.01)
+    rows = read_decompositions(demo.folder / "data/decomposed/captions.jsonl")
+    own = {join_words(row.style_words) for row in rows if row.style == "gloomy"}
+    assert {slot["phrases"][0]["text"] for slot in slots} <= own
 
 
 def test_an_experiment_reruns_only_sacos_training_and_what_follows(demo):

@@ -1,0 +1,89 @@
+"""Beam search of width 3, from encoded photos to captions, in one batch.
+
+The small decoder is the workspace's trained one. distilgpt2 has its published weights and so writes
+free text, which both sides end after 12 words by the same rules.
+"""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import GPT2LMHeadModel
+
+from benchmarks.races.race import Race, Run, cpu_params, photos, within
+from stylecap.decoding.beam import beam_search
+from stylecap.decoding.decoder import Rules
+from stylecap.decoding.settings import SearchSettings
+from stylecap.hardware import find_device, keep_freed_memory
+from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
+from stylecap.saco.network import Saco
+from stylecap.store.grids import Grids
+from stylecap.store.results import Request
+from stylecap.text.vocabulary import MAX_TOKENS
+
+DEVICE = find_device("auto")
+DISTILGPT2 = {"width": 768, "heads": 12, "decoder_layers": 6, "feed_forward": 3072}
+PHOTOS, PHOTOS_FOR_DISTILGPT2 = 100, 8
+
+
+@torch.no_grad()
+def set_up(pretrained: str | None) -> tuple[Gpt2Decoder, SearchSettings]:
+    keep_freed_memory()
+    torch.manual_seed(0)
+    params = cpu_params()
+    if pretrained:
+        vocabulary = pretrained_vocabulary(pretrained)
+        gpt2 = new_gpt2(params.saco.network.model_copy(update=DISTILGPT2), vocabulary).eval()
+        load_pretrained(gpt2, pretrained)
+        memory = torch.randn(PHOTOS_FOR_DISTILGPT2, 50, 768, device=DEVICE)
+        search = params.generate.saco.model_copy(update={"max_words": 12})
+        return Gpt2Decoder(gpt2.to(DEVICE), vocabulary, memory, exact_head=True), search
+    network = Saco.load(Path("models/saco_train")).to(DEVICE)
+    names = [photo.id for photo in photos() if photo.split == "val"][:PHOTOS]
+    requests = [Request(name, network.styles[-1]) for name in names]
+    grids = Grids(Path("data/features/grid.h5")).of(requests)
+    return network.read(requests, grids), params.generate.saco
+
+
+def generate(pretrained: str | None) -> Run:
+    decoder, search = set_up(pretrained)
+    vocabulary, model = decoder.vocabulary, GPT2LMHeadModel(decoder.gpt2.config).eval().to(DEVICE)
+    model.transformer.load_state_dict(decoder.gpt2.state_dict())
+    rules = Rules(vocabulary, search.max_words, DEVICE)
+
+    def ruled(tokens: Tensor, scores: Tensor) -> Tensor:
+        return rules.apply(scores, rules.starts_word[tokens].sum(dim=1), tokens.shape[1] - 1)
+
+    def run() -> list[str]:
+        written = model.generate(
+            torch.full((len(decoder), 1), vocabulary.start, device=DEVICE),
+            encoder_hidden_states=decoder.memory,
+            num_beams=search.beam_size,
+            length_penalty=search.length_penalty,
+            max_new_tokens=MAX_TOKENS - 1,
+            logits_processor=[ruled],
+            pad_token_id=vocabulary.end,
+        )
+        return [vocabulary.decode(caption) for caption in written[:, 1:].tolist()]
+
+    return run
+
+
+def our_search(pretrained: str | None) -> Run:
+    decoder, search = set_up(pretrained)
+    return lambda: list(map(decoder.vocabulary.decode, beam_search(decoder, search)))
+
+
+def same_captions(expected: Any, found: Any) -> dict[str, float]:
+    return within("other captions", sum(a != b for a, b in zip(expected, found, strict=True)), 0)
+
+
+def race(pretrained: str | None, work: str, **targets: float) -> Race:
+    sides = partial(generate, pretrained), partial(our_search, pretrained)
+    return Race("transformers' `generate`", work, *sides, same_captions, **targets)
+
+
+BEAM = race(None, f"{PHOTOS} captions, at the `cpu` size", must=2, aim=4)
+BEAM_DISTILGPT2 = race("distilbert/distilgpt2", f"{PHOTOS_FOR_DISTILGPT2} captions, by distilgpt2")
