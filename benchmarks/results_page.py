@@ -1,15 +1,16 @@
-"""Writes the tables of docs/results.md and README.md from benchmarks/results/.
+"""Writes the tables of the docs and the README from benchmarks/results/.
 
 A table stands between `<!-- table: NAME -->` and `<!-- end -->`; the text around it is left alone.
 """
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.other_tables import TABLES, Lines
 from stylecap.cli.tables import SIGNIFICANT
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import paired
@@ -18,7 +19,7 @@ from stylecap.report.papers import published
 from stylecap.store.files import read_json, write_text
 
 HERE = Path(__file__).parent
-PAGES = (HERE.parent / "docs/results.md", HERE.parent / "README.md")
+PAGES = [HERE.parent / name for name in ("docs/results.md", "README.md", "docs/performance.md")]
 BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 STYLES = ("humorous", "romantic")
@@ -34,14 +35,13 @@ SCORES = {
 VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
 HEADLINE = {"flickrstyle-saco-cpu": "SACO's Table 2", "flickrstyle-memcap-cpu": "MemCap's Table 2"}
 
-Lines = Iterator[Sequence[str]]  # a table's heading, and then its rows
-
 
 class Results:
     def __init__(self, folder: Path) -> None:
         plan = tomllib.loads((HERE / "results.toml").read_text())
         self.titles, self.claims = plan["rows"], plan["claims"]
         self.papers = published()["flickrstyle"]
+        self.folder = folder
         self.runs = {row: Evaluation.load(folder / row) for row in self.titles}
         self.records = {row: read_json(folder / row / "run.json") for row in self.titles}
         self.shared = next(iter(self.runs.values())).details  # all rows face the same judges
@@ -52,6 +52,7 @@ class Results:
             "claims": self.verdicts,
             "judges": self.judges,
             "runs": self.costs,
+            **{name: partial(table, self.folder) for name, table in TABLES.items()},
             **{f"{style} scores": partial(self.scores, style) for style in STYLES},
             **{f"{style} variety": partial(self.variety, style) for style in STYLES},
         }

@@ -14,7 +14,7 @@ from stylecap.metrics.java import find_java, ptb_tokenize
 from tests.toy import ROOT
 
 RESULTS = ROOT / "benchmarks/results"
-ROWS = sorted(path.name for path in RESULTS.iterdir())
+ROWS = sorted(path.name for path in RESULTS.iterdir() if path.is_dir())
 ABLATIONS = {
     "saco-no-contrast": ("saco", {"saco.alpha": 0, "saco.beta": 0}),
     "saco-no-finetune": ("saco", {"saco_finetune.epochs": 0}),
@@ -34,7 +34,7 @@ def settings(row):
 def test_the_page_says_what_the_files_do(page):
     text = page.read_text()
     assert "<!-- table:" in text
-    assert Results(RESULTS).fill(text) == text, "run `python benchmarks/results_page.py`"
+    assert Results(RESULTS).fill(text) == text, "run `python -m benchmarks.results_page`"
 
 
 def test_a_changed_file_changes_the_page(tmp_path):

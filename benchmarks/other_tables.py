@@ -1,0 +1,34 @@
+"""The docs' tables of speed, scale and the `best` size's levers, from the files in results/."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from stylecap.store.files import read_json
+
+Lines = Iterator[Sequence[str]]  # a table's heading, and then its rows
+
+
+def speed(folder: Path) -> Lines:
+    yield "Name", "Work", "Against", "Theirs", "Ours", "Ratio", "Must", "Aim", "Same result"
+    for name, row in read_json(folder / "speed.json").items():
+        seconds = (f"{row[f'{side}_seconds']:.3g} s" for side in ("baseline", "ours"))
+        ratio = f"**{row['ratio']:.1f}x** <sub>{min(row['ratios']):.1f} to {max(row['ratios']):.1f}</sub>"
+        bars = (f"{row[bar]:g}x" if row[bar] else "" for bar in ("must", "aim"))
+        check = "; ".join(f"{figure}: {value:g}" for figure, value in row["check"].items())
+        yield f"`{name}`", row["work"], row["against"], *seconds, ratio, *bars, check
+
+
+def growth(folder: Path) -> Lines:
+    found = read_json(folder / "scale.json")["growth"]
+    yield "Stage", *(f"{unit} at {n}" for unit in ("Seconds", "MB") for n in found["photos"])
+    for stage, sizes in found["stages"].items():
+        yield f"`{stage}`", *(f"{size[key]:,.0f}" for key in ("seconds", "mb") for size in sizes)
+
+
+def full(folder: Path) -> Lines:
+    yield "Stage", "Seconds", "MB"
+    for stage, size in read_json(folder / "scale.json")["full"].items():
+        yield stage, f"{size['seconds']:,.0f}", f"{size['mb']:,}"
+
+
+TABLES: dict[str, Callable[[Path], Lines]] = {"speed": speed, "growth": growth, "full": full}
