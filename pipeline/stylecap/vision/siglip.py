@@ -23,6 +23,7 @@ class SiglipTower:
             config = AutoConfig.from_pretrained(name)
             self.network = SiglipVisionModel(getattr(config, "vision_config", config))
         self.side: int = self.network.config.image_size
+        self.network.head.register_forward_pre_hook(_patches_first)
 
     @staticmethod
     def maps(network: Any, pixels: Tensor) -> Tensor:
@@ -38,3 +39,8 @@ class SiglipTower:
     @staticmethod
     def name_of(folder: Path) -> str:
         return str(folder)
+
+
+def _patches_first(_: torch.nn.Module, inputs: tuple[Tensor, ...]) -> Tensor:
+    """The layout that the pooling head reads; in any other, torch copies its weights per patch."""
+    return inputs[0].transpose(0, 1).contiguous().transpose(0, 1)

@@ -4,6 +4,7 @@ features:
   backend: siglip
   backbone: google/siglip-base-patch16-224
   crops: 0
+  precision: auto
   batch_size: 4
 objects:
   backend: detr
