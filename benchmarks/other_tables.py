@@ -12,7 +12,8 @@ def speed(folder: Path) -> Lines:
     yield "Name", "Work", "Against", "Theirs", "Ours", "Ratio", "Must", "Aim", "Same result"
     for name, row in read_json(folder / "speed.json").items():
         seconds = (f"{row[f'{side}_seconds']:.3g} s" for side in ("baseline", "ours"))
-        ratio = f"**{row['ratio']:.1f}x** <sub>{min(row['ratios']):.1f} to {max(row['ratios']):.1f}</sub>"
+        spread = f"{min(row['ratios']):.1f} to {max(row['ratios']):.1f}"
+        ratio = f"**{row['ratio']:.1f}x** <sub>{spread}</sub>"
         bars = (f"{row[bar]:g}x" if row[bar] else "" for bar in ("must", "aim"))
         check = "; ".join(f"{figure}: {value:g}" for figure, value in row["check"].items())
         yield f"`{name}`", row["work"], row["against"], *seconds, ratio, *bars, check

@@ -217,7 +217,8 @@ import json, sys
 sys.modules.update(dict.fromkeys({PIPELINE_ONLY}))
 import stylecap.cli.main
 photos = [f"{folder}/{{name}}" for name in {NAMES}]
-print(json.dumps({{m: stylecap.Captioner.load(m).caption(photos, "romantic") for m in {[*expected]}}}))
+models = {{name: stylecap.Captioner.load(name) for name in {[*expected]}}}
+print(json.dumps({{name: model.caption(photos, "romantic") for name, model in models.items()}}))
 """
     bare = {"HF_HUB_OFFLINE": "1", "HOME": str(tmp_path / "home")}
     done = subprocess.run(

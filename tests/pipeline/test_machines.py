@@ -12,7 +12,8 @@ from tests.workspace import Workspace, stages_run
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own")]
 
-TWO = "torchrun --nproc-per-node 2 --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
+LOOPBACK = "--rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
+TWO = f"torchrun --nproc-per-node 2 {LOOPBACK}"
 
 
 @pytest.fixture
