@@ -80,10 +80,10 @@ def same_captions(expected: Any, found: Any) -> dict[str, float]:
     return within("other captions", sum(a != b for a, b in zip(expected, found, strict=True)), 0)
 
 
-def race(pretrained: str | None, work: str, **targets: float) -> Race:
+def race(pretrained: str | None, work: str, *targets: float) -> Race:
     sides = partial(generate, pretrained), partial(our_search, pretrained)
-    return Race("transformers' `generate`", work, *sides, same_captions, **targets)
+    return Race("transformers' `generate`", work, *sides, same_captions, *targets)
 
 
-BEAM = race(None, f"{PHOTOS} captions, at the `cpu` size", must=2, aim=4)
+BEAM = race(None, f"{PHOTOS} captions, at the `cpu` size", 2, 4)
 BEAM_DISTILGPT2 = race("distilbert/distilgpt2", f"{PHOTOS_FOR_DISTILGPT2} captions, by distilgpt2")

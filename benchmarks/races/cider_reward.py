@@ -24,7 +24,8 @@ def material() -> tuple[dict[Request, list[str]], list[list[tuple[Request, str]]
     settings, rng = cpu_params().saco_finetune, np.random.default_rng(0)
     found = references_of(caption for caption in captions() if caption.split == "train")
     references = {key: [" ".join(scored_words(t)) for t in texts] for key, texts in found.items()}
-    requests, of_photo = list(references), defaultdict(list)
+    requests = list(references)
+    of_photo: dict[str, list[str]] = defaultdict(list)
     for (photo, _), texts in references.items():
         of_photo[photo] += texts
     batches = mixed_batches(requests, settings.factual_share, settings.batch_size, rng)[:BATCHES]

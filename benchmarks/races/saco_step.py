@@ -58,7 +58,7 @@ def literal_step() -> Run:
         grids = torch.from_numpy(task.grids.read([photo for photo, _ in requests])).to(DEVICE)
         styles = torch.tensor([network.styles.index(style) for _, style in requests], device=DEVICE)
         encoded = network.encoder(grids, torch.arange(len(grids), device=DEVICE), styles)
-        texts = [task.captions[row] for row in rows.ravel()]
+        texts = [task.captions[row] for row in rows.ravel().tolist()]
         tokens, targets, real = force(texts, network.vocabulary.start, DEVICE)
         states = network.gpt2(tokens, encoder_hidden_states=encoded, use_cache=False)[0]
         own = np.s_[:: rows.shape[1]]

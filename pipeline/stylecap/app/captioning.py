@@ -42,8 +42,11 @@ def captioning_tab(site: Site) -> None:
             raise StylecapError("Drop in a photo, and choose at least one style.")
         photo, (count, strength, seed) = open_photo(file), knobs
         region = _region(photo, corners) if len(corners) == 2 else None
-        options = {"count": int(count or 1), "seed": int(seed or 0), "strength": strength}
-        return panel("written", load(name).caption(photo, styles, region=region, **options), region)
+        count, seed = int(count or 1), int(seed or 0)
+        written = load(name).caption(
+            photo, styles, count=count, seed=seed, region=region, strength=strength
+        )
+        return panel("written", written, region)
 
     corners, first = gr.State([]), next(iter(site.models))
     with gr.Row():

@@ -167,7 +167,8 @@ class Captioner:
 def _with(writer: Writer, **changes: float | None) -> Writer:
     given = {name: value for name, value in changes.items() if value is not None}
     try:
-        return replace(writer, settings=WritingSettings(**vars(writer.settings) | given))
+        settings = WritingSettings.model_validate(vars(writer.settings) | given)
+        return replace(writer, settings=settings)
     except ValidationError as error:
         fault = error.errors()[0]
         expected = fault["msg"].replace("Input should", "it should")

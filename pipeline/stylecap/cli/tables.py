@@ -65,7 +65,7 @@ def _interval(low: float | None, high: float | None, sign: str) -> str:
 def as_csv(cells: Sequence[Cell]) -> str:
     """A line for each cell, with the keys of the JSON as columns."""
     rows = ([float(f"{v:.6g}") if isinstance(v, float) else v for v in astuple(c)] for c in cells)
-    return "\n".join(map(csv_line, ([field.name for field in fields(Cell)], *rows)))
+    return "\n".join([csv_line(field.name for field in fields(Cell)), *map(csv_line, rows)])
 
 
 def as_latex(cells: Sequence[Cell]) -> str:

@@ -34,7 +34,7 @@ class Faiss:
         means = faiss.Kmeans(vectors.shape[1], lists, niter=ITERATIONS, min_points_per_centroid=1)
         means.train(vectors[:: max(1, len(vectors) // (TRAINING_ROWS * lists))] * emphasis)
         _, nearest = means.assign(vectors * emphasis)
-        centroids = _flat(means.centroids / emphasis)
+        centroids = _flat(np.asarray(means.centroids) / emphasis)
         self.index = faiss.IndexIVFFlat(centroids, centroids.d, lists, faiss.METRIC_INNER_PRODUCT)
         self.index.add_core(len(vectors), faiss.swig_ptr(vectors), None, faiss.swig_ptr(nearest))
 

@@ -50,7 +50,7 @@ def described(examples: Examples, miner: Miner, triplets: Sequence[Caption]) -> 
             {"caption": triplets[row].id, "p": round(p, 3)}
             for row, p in zip(rows, scores, strict=True)
         )
-        hardest = sorted(others, key=lambda other: other["p"], reverse=True)  # type: ignore[arg-type, return-value]
+        hardest = sorted(others, key=lambda other: other["p"], reverse=True)
         about = {"epoch": miner.epoch, "anchor": triplets[anchor].id}
         notes.append(about | {"positive": first, "negatives": hardest[:SHOWN_NEGATIVES]})
     return notes

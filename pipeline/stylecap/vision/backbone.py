@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -44,7 +44,7 @@ class Backbone:
         create = partial(tower, pretrained=bool(saved) or settings.weights == "pretrained")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)  # random weights are the same in every run
-            self.tower = from_hub(name, "features.backbone", create)
+            self.tower: Any = from_hub(name, "features.backbone", create)
         self.network = self.tower.network.eval().to(device, memory_format=torch.channels_last)
         self.device, self.dtype = device, compute_dtype(settings.precision, device)
         self.mean = torch.tensor(self.tower.mean, device=device)[:, None, None] * 255
