@@ -46,10 +46,24 @@ stages:
     params: [objects, data.root, device, methods.saco, updown.reads]
     outs: [data/objects]
 
+  describe:
+    cmd: python -m stages.describe
+    deps:
+      - data/prepared/images.jsonl
+      - stages/describe.py
+      - pipeline/stylecap/vision
+      - pipeline/stylecap/store
+      - pipeline/stylecap/team.py
+      - pipeline/stylecap/hardware.py
+      - pipeline/stylecap/pretrained.py
+    params: [describe, data.root, device]
+    outs: [data/descriptions]
+
   language_models:
     cmd: python -m stages.language_models
     deps:
       - data/prepared/captions.jsonl
+      - data/descriptions
       - stages/language_models.py
       - pipeline/stylecap/text
       - pipeline/stylecap/store
@@ -59,6 +73,7 @@ stages:
     cmd: python -m stages.classifiers
     deps:
       - data/prepared/captions.jsonl
+      - data/descriptions
       - stages/classifiers.py
       - pipeline/stylecap/text
       - pipeline/stylecap/store
@@ -68,6 +83,7 @@ stages:
     cmd: python -m stages.judge
     deps:
       - data/prepared/captions.jsonl
+      - data/descriptions
       - stages/judge.py
       - pipeline/stylecap/judges
       - pipeline/stylecap/training
@@ -195,14 +211,16 @@ stages:
         - data/lm
         - models/classifiers
         - models/judge
+        - data/descriptions
         - stages/evaluate.py
         - pipeline/stylecap/judges
+        - pipeline/stylecap/training
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
-      params: [evaluate, generate.split, parse, device]
+      params: [data.root, evaluate, generate.split, parse, device]
       outs:
         - reports/${item}/details.json
         - reports/${item}/items.npz
@@ -215,6 +233,7 @@ stages:
       cmd: python -m stages.parse
       deps:
         - data/prepared/captions.jsonl
+        - data/descriptions
         - stages/parse.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
@@ -229,6 +248,7 @@ stages:
         - data/prepared/captions.jsonl
         - data/parses/captions.conllu
         - data/lm
+        - data/descriptions
         - stages/decompose.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
@@ -263,7 +283,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
-      params: [updown, training, device]
+      params: [describe.model, updown, training, device]
       outs: [models/updown, reports/updown/metrics.json]
       plots:
         - reports/updown/plots: {x: step}
@@ -276,6 +296,8 @@ stages:
         - data/prepared/images.jsonl
         - data/${updown.reads}
         - models/updown
+        - data/prepared/captions.jsonl
+        - data/descriptions
         - stages/image_graphs.py
         - pipeline/stylecap/memcap
         - pipeline/stylecap/updown
@@ -286,7 +308,7 @@ stages:
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
       params: [image_graphs, parse, updown.reads, device]
-      outs: [data/graphs/images.jsonl, reports/updown/captions]
+      outs: [data/graphs/images.jsonl, reports/unstyled/captions]
 
   memcap_pretrain:
     foreach: ${methods.memcap}
@@ -297,6 +319,7 @@ stages:
         - data/decomposed/captions.jsonl
         - data/graphs/captions.jsonl
         - data/graphs/images.jsonl
+        - data/descriptions
         - stages/memcap_pretrain.py
         - pipeline/stylecap/memcap
         - pipeline/stylecap/updown
@@ -356,7 +379,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
-      params: [memcap_finetune, image_graphs, parse, training, device]
+      params: [describe, memcap_finetune, image_graphs, parse, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
         - reports/memcap_finetune/plots: {x: step}
@@ -502,14 +525,16 @@ stages:
         - data/lm
         - models/classifiers
         - models/judge
+        - data/descriptions
         - stages/evaluate.py
         - pipeline/stylecap/judges
+        - pipeline/stylecap/training
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
-      params: [evaluate, generate.split, parse, device]
+      params: [data.root, evaluate, generate.split, parse, device]
       outs:
         - reports/baselines/${item}/details.json
         - reports/baselines/${item}/items.npz
@@ -548,7 +573,7 @@ stages:
         - data/graphs/captions.jsonl
         - data/graphs/images.jsonl
         - reports/memcap
-        - reports/updown/captions
+        - reports/unstyled/captions
         - reports/updown/plots
         - reports/memcap_pretrain/plots
         - reports/memcap_train/plots

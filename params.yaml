@@ -28,7 +28,7 @@ demo:
   seed: 0
 
 features:
-  backend: timm  # or siglip
+  backend: timm  # or siglip; none where only MemCap runs, with a `describe.model`
   backbone: resnet50.a1_in1k  # any timm model, or a SigLIP on the Hugging Face Hub
   weights: pretrained  # or random
   crops: 0  # random crops stored for each training photo, beside the centre crop
@@ -44,6 +44,14 @@ objects:
   max_objects: 36
   precision: auto
   batch_size: 4  # of these, the photos of one shape go through DETR together
+
+# A pretrained captioner in Up-Down's place, as the `voice` size has. What it writes for the
+# training photos also counts as factual text.
+describe:
+  model: null  # such as HuggingFaceTB/SmolVLM-256M-Instruct, or a folder
+  prompt: Describe this photo in one short sentence.
+  max_tokens: 40
+  precision: auto
 
 training:
   seed: 0
@@ -138,6 +146,7 @@ image_graphs:
 memcap:
   # null learns every style in one model; a list, such as [romantic], learns only those.
   styles: null
+  copies: false  # true copies words from the graph, so it can write those that no text had
   network:
     embedding: 64
     hidden: 128
@@ -257,5 +266,6 @@ judge:
   weight_decay: 0.01
 
 evaluate:
-  # There is also spice: `stylecap doctor` says what it needs.
+  relevance_model: google/siglip-base-patch16-224
+  # There are also relevance, which needs no references, and spice: see `stylecap doctor`.
   metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]

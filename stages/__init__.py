@@ -17,6 +17,7 @@ if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
 from stylecap.cli import launch
 from stylecap.cli.console import quieten_libraries, speaking_plainly
 from stylecap.cli.params import Params, load_params
+from stylecap.store.files import write_text
 
 quieten_libraries()
 
@@ -36,4 +37,10 @@ def run_stage(main: Callable[..., None], shared: bool = False) -> None:
         main(params, *sys.argv[1:])
 
 
-__all__ = ["Params", "run_stage"]
+def skip(reason: str, *outputs: Path) -> None:
+    """DVC leaves a stage out only for an empty list, so on other conditions it leaves a note."""
+    for folder in outputs:
+        write_text(folder / "skipped.txt", f"{reason}\n")
+
+
+__all__ = ["Params", "run_stage", "skip"]

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.store.manifest import FACTUAL, read_captions
+from stylecap.store.descriptions import read_all_text
+from stylecap.store.manifest import FACTUAL
 from stylecap.text.corpus import styles_to_learn
 from stylecap.text.decompose import decompose_captions, write_decompositions
 from stylecap.text.language_models import load_language_model
@@ -11,7 +12,7 @@ from stylecap.text.trees import read_trees
 
 
 def main(params: Params) -> None:
-    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     styles_to_learn(captions, params.memcap.styles)  # fails now, not after Up-Down has trained
     trees = read_trees(Path("data/parses/captions.conllu"))
     factual = load_language_model(Path("data/lm"), FACTUAL)

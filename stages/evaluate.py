@@ -4,9 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.metrics.evaluate import Instruments, evaluate_captions
+from stylecap.metrics.evaluate import Instruments, Scorer, evaluate_captions
 from stylecap.metrics.style import Judge
-from stylecap.store.manifest import read_captions, read_skipped
+from stylecap.store.descriptions import read_all_text, read_descriptions
+from stylecap.store.manifest import read_photos, read_skipped
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
 from stylecap.text.parsing import load_parser
@@ -18,13 +19,22 @@ def main(params: Params, method: str) -> None:
 
         return BertJudge.load(Path("models/judge"), params.device)
 
+    def load_relevance() -> Scorer:
+        from stylecap.judges.relevance import Relevance
+
+        photos, root = read_photos(prepared / "images.jsonl"), Path(params.data.root)
+        files = {photo.id: root / photo.path for photo in photos}
+        return Relevance(params.evaluate.relevance_model, files, params.device)
+
     instruments = Instruments(
         partial(load_parser, params.parse),
         {"cls": partial(StyleClassifier.load, Path("models/classifiers")), "cls_bert": load_bert},
         partial(load_language_model, Path("data/lm")),
+        load_relevance,
+        read_descriptions(Path("data/descriptions")),
     )
     prepared, folder = Path("data/prepared"), Path(f"reports/{method}/captions")
-    captions = read_captions(prepared / "captions.jsonl")
+    captions = read_all_text(prepared / "captions.jsonl", Path("data/descriptions"))
     skipped = read_skipped(prepared / "skipped.jsonl")
     split = params.generate.split
     evaluation = evaluate_captions(folder, captions, skipped, params.evaluate, split, instruments)

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, run_stage, skip
 from stylecap.store.manifest import read_photos
 from stylecap.vision.features import extract_features
 
 
 def main(params: Params) -> None:
+    if params.features.backend == "none":
+        skip("`features.backend` is none.", Path("data/features"))
+        return
     photos = read_photos(Path("data/prepared/images.jsonl"))
     root, out = Path(params.data.root), Path("data/features/grid.h5")
     extract_features(photos, root, out, params.features, params.data.seed, params.device)

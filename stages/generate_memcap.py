@@ -10,7 +10,7 @@ from stylecap.decoding.writer import Writer
 from stylecap.hardware import find_device
 from stylecap.memcap.network import Memcap
 from stylecap.store.manifest import read_captions, read_photos
-from stylecap.store.results import requests_for, write_results
+from stylecap.store.results import Request, requests_for, write_results
 from stylecap.text.graphs.graph import read_graphs
 
 
@@ -20,7 +20,10 @@ def main(params: Params) -> None:
     graphs = read_graphs(Path("data/graphs/images.jsonl"))
     photos = read_photos(Path("data/prepared/images.jsonl"))
     captions = read_captions(Path("data/prepared/captions.jsonl"))
-    requests = requests_for(photos, captions, network.styles, params.generate.split)
+    if photos:
+        requests = requests_for(photos, captions, network.styles, params.generate.split)
+    else:  # the graphs are those of held-out sentences
+        requests = [Request(name, style) for name in graphs for style in network.styles]
     writer = Writer(*read_writing(model), writes_plainly=True)
     read = partial(network.read_photos, graphs=graphs)
     written = writer.write_all(read, requests, "generate.memcap")

@@ -1,26 +1,35 @@
-"""Has Up-Down describe every photo, and parses that into the photo's scene graph."""
+"""Parses each photo's description, Up-Down's or a pretrained captioner's, into its scene graph."""
 
 from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap import team
 from stylecap.hardware import find_device
-from stylecap.memcap.photo_reader import PhotoReader
-from stylecap.store.manifest import FACTUAL, read_photos
+from stylecap.memcap.photo_reader import UpDownDescriber
+from stylecap.store.descriptions import read_descriptions, stand_ins
+from stylecap.store.manifest import FACTUAL, read_captions, read_photos
 from stylecap.store.results import Request, write_results
+from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import write_graphs
+from stylecap.text.parsing import load_parser
 from stylecap.updown.network import UpDown
 from stylecap.updown.visuals import Visuals
 
 
 def main(params: Params) -> None:
     photos = [photo.id for photo in read_photos(Path("data/prepared/images.jsonl"))]
-    visuals = Visuals(Path(f"data/{params.updown.reads}"), params.updown.reads)
-    updown = UpDown.load(Path("models/updown")).to(find_device(params.device))
-    captions, graphs = PhotoReader(updown, params.parse, params.image_graphs)(photos, visuals.read)
+    if not photos:
+        plain = stand_ins(read_captions(Path("data/prepared/captions.jsonl")))
+    elif not (plain := read_descriptions(Path("data/descriptions"))):
+        visuals = Visuals(Path(f"data/{params.updown.reads}"), params.updown.reads)
+        updown = UpDown.load(Path("models/updown")).to(find_device(params.device))
+        written = UpDownDescriber(updown, params.image_graphs)(photos, visuals.read)
+        plain = dict(zip(photos, written, strict=True))
     team.dismiss_helpers()
-    write_results(Path("reports/updown/captions"), [Request(p, FACTUAL) for p in photos], captions)
-    write_graphs(Path("data/graphs/images.jsonl"), dict(zip(photos, graphs, strict=True)))
+    texts, requests = list(plain.values()), [Request(photo, FACTUAL) for photo in plain]
+    graphs = sentence_graphs(load_parser(params.parse), texts)
+    write_results(Path("reports/unstyled/captions"), requests, texts)
+    write_graphs(Path("data/graphs/images.jsonl"), dict(zip(plain, graphs, strict=True)))
 
 
 if __name__ == "__main__":

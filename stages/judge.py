@@ -4,17 +4,17 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.judges.train import train_judge
-from stylecap.store.manifest import read_captions
+from stylecap.store.descriptions import read_all_text
 from stylecap.training.run import resumable
 from stylecap.training.settings import TrainingSettings
 
 
 def main(params: Params) -> None:
-    captions, settings = Path("data/prepared/captions.jsonl"), params.judge
+    text, settings = (Path("data/prepared/captions.jsonl"), Path("data/descriptions")), params.judge
     # Not `training.seed`: runs that differ in their seed must face the same judge.
     training = TrainingSettings(seed=settings.seed, precision=params.training.precision, val_size=1)
-    with resumable(Path("reports/judge"), training, params.device, [settings], [captions]) as run:
-        train_judge(read_captions(captions), settings, run, Path("models/judge"))
+    with resumable(Path("reports/judge"), training, params.device, [settings], text) as run:
+        train_judge(read_all_text(*text), settings, run, Path("models/judge"))
 
 
 if __name__ == "__main__":

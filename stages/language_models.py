@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.store.manifest import read_captions
+from stylecap.store.descriptions import read_all_text
 from stylecap.text.language_models import train_language_models
 
 
 def main(params: Params) -> None:
-    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     train_language_models(captions, Path("data/lm"))
 
 

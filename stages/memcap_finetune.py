@@ -5,7 +5,7 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap.memcap.finetune import Critics, finetune_memcap
 from stylecap.memcap.network import Memcap
-from stylecap.memcap.photo_reader import PhotoReader
+from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 from stylecap.memcap.sentences import Corpus
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
@@ -18,7 +18,11 @@ def main(params: Params) -> None:
     lm, classifiers = Path("data/lm"), Path("models/classifiers")
     start, curves = Path("models/memcap_train"), Path("reports/memcap_finetune")
     settings, inputs = params.memcap_finetune, [*text, lm, classifiers, start]
-    reader = PhotoReader(UpDown.load(Path("models/updown")), params.parse, params.image_graphs)
+    if params.describe.model:
+        reader = PhotoReader(params.describe.model_dump(), params.parse)
+    else:
+        updown = UpDown.load(Path("models/updown"))
+        reader = PhotoReader(UpDownDescriber(updown, params.image_graphs), params.parse)
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
         network = Memcap.load(start)
         language_models = {style: load_language_model(lm, style) for style in network.styles}

@@ -5,19 +5,20 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap.memcap.pretrain import pretrain_memcap
 from stylecap.memcap.sentences import Corpus
-from stylecap.store.manifest import read_captions
+from stylecap.store.descriptions import read_all_text
 from stylecap.text.graphs.graph import read_graphs
 from stylecap.training.run import resumable
 
 
 def main(params: Params) -> None:
     text = Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl")
-    captions, images = Path("data/prepared/captions.jsonl"), Path("data/graphs/images.jsonl")
-    curves, inputs = Path("reports/memcap_pretrain"), [*text, captions, images]
+    captions = Path("data/prepared/captions.jsonl"), Path("data/descriptions")
+    curves, images = Path("reports/memcap_pretrain"), Path("data/graphs/images.jsonl")
+    inputs = [*text, *captions, images]
     settings = params.memcap, params.memcap_pretrain
     with resumable(curves, params.training, params.device, settings, inputs) as run:
         corpus, image_graphs = Corpus.read(*text), read_graphs(images)
-        network = pretrain_memcap(corpus, read_captions(captions), image_graphs, *settings, run)
+        network = pretrain_memcap(corpus, read_all_text(*captions), image_graphs, *settings, run)
         network.save(Path("models/memcap_pretrain"))
 
 

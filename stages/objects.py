@@ -2,18 +2,14 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
-from stylecap.store.files import write_text
+from stages import Params, run_stage, skip
 from stylecap.store.manifest import read_photos
 from stylecap.vision.objects import detect_objects
 
 
 def main(params: Params) -> None:
     if not params.methods.saco and params.updown.reads != "objects":
-        # DVC cannot leave a stage out on a condition of two settings.
-        write_text(
-            Path("data/objects/skipped.txt"), "No method that is switched on reads objects.\n"
-        )
+        skip("No method that is switched on reads objects.", Path("data/objects"))
         return
     photos = read_photos(Path("data/prepared/images.jsonl"))
     out = Path("data/objects/objects.h5")

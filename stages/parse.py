@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.store.manifest import read_captions
+from stylecap.store.descriptions import read_all_text
 from stylecap.text.parsing import parse_captions
 from stylecap.text.trees import write_trees
 
 
 def main(params: Params) -> None:
-    captions = read_captions(Path("data/prepared/captions.jsonl"))
+    captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     write_trees(Path("data/parses/captions.conllu"), parse_captions(captions, params.parse))
 
 

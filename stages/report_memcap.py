@@ -25,7 +25,7 @@ def main(params: Params) -> None:
         read_decompositions(Path("data/decomposed/captions.jsonl")),
         read_graphs(Path("data/graphs/captions.jsonl")),
         read_graphs(Path("data/graphs/images.jsonl")),
-        read_results(Path("reports/updown/captions")),
+        read_results(Path("reports/unstyled/captions")),
         written,
     )
     write_part(Path("reports/parts/memcap.json"), part)

@@ -14,7 +14,7 @@ from stylecap.metrics.java import find_java, ptb_tokenize
 from tests.toy import ROOT
 
 RESULTS = ROOT / "benchmarks/results"
-ROWS = sorted(path.name for path in RESULTS.iterdir() if path.is_dir())
+ROWS = sorted(path.name for path in RESULTS.glob("flickrstyle-*"))
 ABLATIONS = {
     "saco-no-contrast": ("saco", {"saco.alpha": 0, "saco.beta": 0}),
     "saco-no-finetune": ("saco", {"saco_finetune.epochs": 0}),

@@ -18,7 +18,7 @@ from stylecap.cli.main import app
 from stylecap.decoding.beam import write_captions
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
 from stylecap.memcap.network import Memcap
-from stylecap.memcap.photo_reader import PhotoReader
+from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 from stylecap.saco.network import Saco
 from stylecap.store.cache import file_digest
 from stylecap.store.grids import Grids
@@ -67,7 +67,7 @@ def made(tmp_path_factory):
     for weight in [*saco.parameters(), *updown.parameters(), *memcap.parameters()]:
         if weight.ndim > 1:
             torch.nn.init.normal_(weight, std=1)
-    reader = PhotoReader(updown, params.parse, params.image_graphs)
+    reader = PhotoReader(UpDownDescriber(updown, params.image_graphs), params.parse)
     saco.save(folder / "saco")
     memcap.save(folder / "memcap")
     reader.save(folder / "memcap")

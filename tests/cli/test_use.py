@@ -33,9 +33,10 @@ def switched_on():
 def test_a_size_keeps_comments_and_data_and_can_be_undone(size):
     before, said = load_params(), comments()
     use([size])
-    assert (load_params().data, load_params().methods) == (before.data, before.methods)
+    assert load_params().data == before.data
+    assert switched_on() == (["memcap"] if size == "voice" else ["saco", "memcap"])
     assert comments() == said
-    use(["tiny"])
+    use(["tiny", "demo"])
     assert load_params() == before
 
 
@@ -111,7 +112,7 @@ def test_data_presets_combine(tmp_path):
         (["cpu"], "../sets", "add `coco senticap` to the presets"),
         (["cpu", "five-styles"], "../sets", "FlickrStyle is not in this folder"),
         (["personality-captions"], "../sets", "PERSONALITY-CAPTIONS is not in this folder"),
-        (["cpu"], "../text", "no photo with a caption"),
+        (["cpu"], "../text", "or the `voice` size"),
         (["cpu"], "../two", "each need one"),
         (["cpu"], "..", "a folder of their own"),
         (["cpu"], "params.yaml", "a folder of their own"),

@@ -82,7 +82,7 @@ def voting_tab(site: Site) -> None:
 
 def _writers(site: Site) -> Mapping[str, Written]:
     """The references are spelt as a model spells, or capitals would give them away."""
-    writers = {name: own for name, own in site.artifacts.written.items() if name != "updown"}
+    writers = {name: own for name, own in site.artifacts.written.items() if name != "unstyled"}
     photos = {photo for written in writers.values() for photo in written}
     references = site.artifacts.references if photos else {}
     human = {

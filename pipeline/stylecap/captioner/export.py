@@ -9,11 +9,13 @@ import torch
 from stylecap.captioner.licences import HEADING, licence_table
 from stylecap.captioner.methods import BACKBONE, saved_backbone
 from stylecap.errors import InputError
+from stylecap.memcap.photo_reader import pretrained_describer
 from stylecap.store.files import write_text
 from stylecap.store.models import CARD, read_config, save_weights
 from stylecap.vision.backbone import Backbone
+from stylecap.vision.describer import Describer
 from stylecap.vision.objects import load_detector
-from stylecap.vision.settings import FeatureSettings, ObjectSettings
+from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
 
 CPU = torch.device("cpu")
 
@@ -42,6 +44,9 @@ def export_model(model: Path, out: Path) -> None:
 def _add_backbone(model: Path) -> tuple[str, str | None]:
     """Returns its name, and its licence if its library knows that."""
     config = read_config(model)
+    if describe := pretrained_describer(model):
+        Describer(DescribeSettings(**describe | {"precision": "fp32"}), CPU).save(model / BACKBONE)
+        return describe["model"], None
     if config["method"] == "memcap":
         source = read_config(model / "updown")["source"]
     else:

@@ -13,6 +13,7 @@ UNKNOWN = "not recorded in its files: see where it is published"
 OF_THE_DATA = "trained with stylecap (MIT); the terms of the training data apply"
 PUBLISHED = {  # as their model cards say
     "google/siglip-base-patch16-224": "apache-2.0",
+    "HuggingFaceTB/SmolVLM-256M-Instruct": "apache-2.0",
     "distilbert/distilgpt2": "apache-2.0",
     "openai-community/gpt2": "mit",
 }

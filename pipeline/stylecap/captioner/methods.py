@@ -15,7 +15,7 @@ from stylecap.store.grids import Grid, GridBatch
 from stylecap.updown.visuals import Seen, whole
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
-from stylecap.vision.settings import FeatureSettings, ObjectSettings
+from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
 
 if TYPE_CHECKING:
     from stylecap.saco.network import Saco
@@ -46,13 +46,18 @@ def _grid_look(network: "Saco | Baseline", folder: Path, device: torch.device) -
 
 def memcap_look(folder: Path, device: torch.device) -> Look:
     from stylecap.memcap.network import Memcap
-    from stylecap.memcap.photo_reader import PhotoReader
+    from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 
     network, reader = Memcap.load(folder).to(device), PhotoReader.load(folder)
-    see = _seer(reader.updown.to(device).source, folder, device)
+    describe: Callable[[Sequence[Image]], list[str]]
+    if isinstance(describer := reader.describer, UpDownDescriber):
+        see = _seer(describer.network.to(device).source, folder, device)
+        describe = partial(describer, see=see)
+    else:
+        describe = _pretrained_describer(describer, folder, device)
 
     def look(photos: Mapping[str, Image]) -> Read:
-        _, graphs = reader([*photos.values()], see)
+        graphs = reader.graphs(describe([*photos.values()]))
         return partial(network.read_photos, graphs=dict(zip(photos, graphs, strict=True)))
 
     return look
@@ -70,6 +75,15 @@ def _grid_maker(
 ) -> Callable[[Sequence[Image]], Grid]:
     backbone = Backbone(FeatureSettings(**settings), device, saved_backbone(folder))
     return lambda photos: backbone([backbone.crop(photo) for photo in photos])
+
+
+def _pretrained_describer(
+    settings: Mapping[str, Any], folder: Path, device: torch.device
+) -> Callable[[Sequence[Image]], list[str]]:
+    from stylecap.vision.describer import Describer
+
+    describer = Describer(DescribeSettings(**settings), device, saved_backbone(folder))
+    return lambda photos: list(map(describer, photos))
 
 
 def _seer(

@@ -54,7 +54,7 @@ def check(
         "styles_as_written": dict(sorted(data.stated.items())),
         "notes": data.notes + cautions(data.captions),
         "obstacles": [obstacle for obstacle in obstacles if obstacle],
-        "unmet_needs": unmet_needs(data.captions),
+        "unmet_needs": unmet_needs(data, params),
         "disk_bytes": disk_bytes(data, params),
     }
     if as_json:
@@ -66,7 +66,8 @@ def check(
 def disk_bytes(data: "Dataset", params: "Params | None") -> dict[str, int]:
     """What grows with the data. Per-photo results are in the workspace and again in the cache."""
     crops = params.features.crops if params else 0
-    per_photo = sum(GRID_BYTES * (1 + crops * (photo.split == "train")) for photo in data.photos)
+    grid = 0 if params and params.features.backend == "none" else GRID_BYTES
+    per_photo = sum(grid * (1 + crops * (photo.split == "train")) for photo in data.photos)
     if params and params.objects.backend == "faster_rcnn":
         per_photo += len(data.photos) * params.objects.max_objects * REGION_BYTES
     return {"workspace": per_photo + len(data.captions) * CAPTION_BYTES, "cache": per_photo}

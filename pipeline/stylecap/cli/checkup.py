@@ -132,7 +132,7 @@ def _parses(params: Params) -> bool:
 
 def _models(params: Params) -> Iterator[Finding]:
     """The pretrained models. detectron2 and stanza keep their own, which are not looked for."""
-    if params.features.weights == "pretrained":
+    if params.features.weights == "pretrained" and params.features.backend != "none":
         backbone = params.features.backbone
         repository = _repository(backbone) if params.features.backend == "timm" else backbone
         yield _model("features.backbone", backbone, _is_cached(repository))
@@ -144,6 +144,11 @@ def _models(params: Params) -> Iterator[Finding]:
     if _parses(params):
         name, spacy = params.parse.model, params.parse.backend == "spacy"
         yield _model("parse.model", name, bool(local_model(name)) if spacy else None)
+    if describer := params.describe.model:
+        yield _model("describe.model", describer, _is_cached(describer))
+    if "relevance" in params.evaluate.metrics:
+        name = params.evaluate.relevance_model
+        yield _model("evaluate.relevance_model", name, _is_cached(name))
     if judge := params.judge.model:
         yield _model("judge.model", judge, _is_cached(judge))
 

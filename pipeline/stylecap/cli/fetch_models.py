@@ -14,14 +14,23 @@ def fetch_models() -> None:
     import torch
 
     from stylecap.judges.bert import BertJudge
+    from stylecap.judges.relevance import Relevance
     from stylecap.saco.gpt2 import pretrained_gpt2, pretrained_vocabulary
     from stylecap.text.parsing import load_parser
     from stylecap.vision.backbone import Backbone
+    from stylecap.vision.describer import Describer
     from stylecap.vision.objects import load_detector
 
     cpu = torch.device("cpu")
-    log.info("features.backbone: %s", params.features.backbone)
-    Backbone(params.features, cpu)
+    if params.features.backend != "none":
+        log.info("features.backbone: %s", params.features.backbone)
+        Backbone(params.features, cpu)
+    if params.describe.model:
+        log.info("describe.model: %s", params.describe.model)
+        Describer(params.describe, cpu)
+    if "relevance" in params.evaluate.metrics:
+        log.info("evaluate.relevance_model: %s", params.evaluate.relevance_model)
+        Relevance(params.evaluate.relevance_model, {}, "cpu")
     if params.methods.saco or params.updown.reads == "objects":
         log.info("objects.model: %s", params.objects.model)
         load_detector(params.objects, cpu)

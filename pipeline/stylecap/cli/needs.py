@@ -2,21 +2,28 @@
 
 from collections.abc import Iterable
 
+from stylecap.cli.params import Params
+from stylecap.datasets.assemble import Dataset
 from stylecap.datasets.entries import some
 from stylecap.store.manifest import FACTUAL, Caption
 
 TITLES = {"saco": "SACO", "memcap": "MemCap"}
 
 
-def unmet_needs(captions: Iterable[Caption]) -> dict[str, str | None]:
-    """For each method, what it needs and the captions lack, or None."""
-    training = [caption for caption in captions if caption.split == "train"]
+def unmet_needs(data: Dataset, params: Params | None) -> dict[str, str | None]:
+    """For each method, what it needs and the data or the settings lack, or None."""
+    training = [caption for caption in data.captions if caption.split == "train"]
     trained = {(c.style, c.image is not None) for c in training}
     saco = memcap = None
     if len({c.image for c in training if c.image}) < 2:
         saco = "at least two training photos with captions"
-    if (FACTUAL, True) not in trained:
-        memcap = "training photos with factual captions"
+    elif params and params.features.backend == "none":
+        saco = "features, which the `voice` size does not extract"
+    describes = params and params.describe.model
+    if not describes and (FACTUAL, True) not in trained:
+        memcap = "training photos with factual captions, or the `voice` size"
+    elif not data.photos and (FACTUAL, False) not in trained:
+        memcap = f"photos, or plain descriptions in styles/{FACTUAL}.txt"
     elif all(style == FACTUAL for style, _ in trained):
         memcap = "training text in a style, with or without photos"
     return {"saco": saco, "memcap": memcap}

@@ -29,7 +29,20 @@ def read_presets(names: Sequence[str]) -> list[dict[str, Any]]:
         raise StylecapError(f"`{unknown[0]}` is not a preset. {list_presets()}{hint}")
     if len(sizes := sorted(set(names) & set(preset_names("sizes")))) > 1:
         raise StylecapError(f"{' and '.join(sizes)} are both sizes: name one")
-    return [YAML(typ="safe", pure=True).load(files[name]) or {} for name in names]
+    return [_read_preset(files[name]) for name in names]
+
+
+def _read_preset(path: Path) -> dict[str, Any]:
+    """One may be `based_on` a neighbour, and give only what differs."""
+    own = YAML(typ="safe", pure=True).load(path) or {}
+    base = own.pop("based_on", None)
+    return _merged(_read_preset(path.with_stem(base)), own) if base else own
+
+
+def _merged(base: Any, own: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    return base | {key: _merged(base.get(key), value) for key, value in own.items()}
 
 
 def list_presets() -> str:

@@ -29,7 +29,7 @@ from stylecap.training.settings import (
     TrainingSettings,
 )
 from stylecap.updown.settings import UpDownSettings
-from stylecap.vision.settings import FeatureSettings, ObjectSettings
+from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
 
 PARAMS = Path("params.yaml")
 
@@ -65,6 +65,7 @@ class Params(Settings):
     demo: DemoSettings
     features: FeatureSettings
     objects: ObjectSettings
+    describe: DescribeSettings = DescribeSettings()
     training: TrainingSettings
     index: IndexSettings
     saco: SacoSettings
@@ -92,6 +93,17 @@ class Params(Settings):
             raise ValueError(
                 "`updown.reads: objects` needs the region features of `objects.backend: "
                 "faster_rcnn`. With DETR, set `updown.reads: features`."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _features_exist(self) -> Self:
+        updown = self.methods.memcap and not self.describe.model and self.updown.reads == "features"
+        needed = self.methods.saco or self.methods.baselines or updown
+        if needed and self.features.backend == "none":
+            raise ValueError(
+                "`features.backend: none` serves only MemCap with a `describe.model`. Name a back "
+                "end, or switch the other methods off."
             )
         return self
 

@@ -26,6 +26,7 @@ COLUMNS = (
     "cls",
     "cls_bert",
     "ppl",
+    "relevance",
     "distinct",
 )
 

@@ -11,7 +11,7 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.store.files import expanded, write_text
 
 if TYPE_CHECKING:
-    from stylecap.datasets.settings import DataSettings
+    from stylecap.cli.params import Params
 
 OPEN_UP_TO = 200  # photos: in so few, one broken file or copy can empty a split
 _OUTPUTS = ("data/prepared", "models", "reports")
@@ -21,7 +21,7 @@ def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper, best) and data sets, such as flickrstyle or coco."
+            help="A size (tiny, cpu, paper, best, voice) and data sets, such as flickrstyle."
         ),
     ] = None,
     data: Annotated[
@@ -45,12 +45,13 @@ def use(
     ]
     remarks: list[str] = []
     if named or data is not None:
-        methods = {"saco": ["saco"], "memcap": ["memcap"]}
+        has_features = params.values().get("features", {}).get("backend") != "none"
+        methods = {"saco": ["saco"] * has_features, "memcap": ["memcap"]}
         was_on = {method for method, on in before.get("methods", {}).items() if on}
         place = _place(list(dict.fromkeys(named)), data, before.get("data", {}))
         params.overlay({"data": place, "methods": methods})
         if "demo" not in named:
-            remarks, methods = _inspect(check_params(params.values(), PARAMS).data, was_on)
+            remarks, methods = _inspect(check_params(params.values(), PARAMS), was_on)
             params.overlay({"methods": methods})
     check_params(params.values(), PARAMS)
     if changes := params.changes():
@@ -105,12 +106,13 @@ def _refuse_workspace(root: Path, path: Path) -> None:
         raise InputError(path, cause)
 
 
-def _inspect(settings: "DataSettings", was_on: set[str]) -> tuple[list[str], dict[str, list[str]]]:
+def _inspect(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, list[str]]]:
     """What to tell the user about the data, and the methods that they can feed."""
     from stylecap.cli.needs import TITLES, cautions, unmet_needs
     from stylecap.datasets.prepare import summary, too_few_photos, too_many_skipped
     from stylecap.datasets.sources import read_dataset
 
+    settings = params.data
     data = read_dataset(settings, open_photos=False)
     if len(data.photos) <= OPEN_UP_TO:
         data = read_dataset(settings)
@@ -121,7 +123,7 @@ def _inspect(settings: "DataSettings", was_on: set[str]) -> tuple[list[str], dic
         remarks.append(f"`prepare` will fail as things stand: {obstacle}.")
     elif data.skipped:
         remarks.append(f"{len(data.skipped):,} skipped: `stylecap check` on the data lists why.")
-    needs = unmet_needs(data.captions)
+    needs = unmet_needs(data, params)
     if all(needs.values()) and "baselines" not in was_on:
         lacks = "; ".join(f"{TITLES[method]} needs {need}" for method, need in needs.items())
         raise InputError(settings.root, f"no method can learn from {summary(data)}: {lacks}")

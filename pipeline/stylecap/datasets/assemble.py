@@ -7,7 +7,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from stylecap.datasets.entries import Entry, Note, PhotoRef, Reading, counted, style_name, tidy
+from stylecap.datasets.entries import (
+    Entry,
+    Note,
+    PhotoRef,
+    Reading,
+    Uncaptioned,
+    counted,
+    style_name,
+    tidy,
+)
 from stylecap.datasets.photo_check import check_photos
 from stylecap.datasets.settings import DataSettings
 from stylecap.datasets.splits import STRICTEST_FIRST, Candidate, assign_splits, text_split
@@ -50,6 +59,7 @@ def assemble(
     root = Path(settings.root)
     entries, skipped, notes = _usable_entries(readings, root)
     by_key = _candidates(entries)
+    entries = [(source, entry) for source, entry in entries if entry.text]
     candidates = list(dict.fromkeys(by_key.values()))
     if open_photos:
         _open(candidates, root)
@@ -101,6 +111,9 @@ def _usable_entries(
                 skipped.append(item)
             elif isinstance(item, Note):
                 notes.append(item.text)
+            elif isinstance(item, Uncaptioned):
+                entry = Entry(item.photo.path, None, item.photo, FACTUAL, "", item.split)
+                entries.append((source, entry))
             elif reason := _fault(text := tidy(item.text)):
                 skipped.append(Skipped("caption", item.file, item.place, reason, None))
             else:

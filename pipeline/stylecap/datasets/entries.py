@@ -39,7 +39,15 @@ class Note:
     text: str
 
 
-Reading = Iterator[Entry | Skipped | Note]
+@dataclass(frozen=True)
+class Uncaptioned:
+    """A photo that no caption comes with."""
+
+    photo: PhotoRef
+    split: Claim
+
+
+Reading = Iterator[Entry | Uncaptioned | Skipped | Note]
 
 SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "trn", "restval"), "train"),

@@ -64,13 +64,15 @@ def too_many_skipped(data: Dataset, max_skipped: float) -> str | None:
 
 def too_few_photos(data: Dataset) -> str | None:
     present = {photo.split for photo in data.photos}
+    if not present and data.captions and not data.skipped_photos:
+        return None  # text alone
     if not present:
         first = (
             f": the first skipped is {describe(data.skipped_photos[0])}"
             if data.skipped_photos
             else ""
         )
-        return f"no photo with a caption was found, and every method needs some{first}"
+        return f"no usable photo with a caption was found{first}"
     if empty := [split for split in ("train", "val", "test") if split not in present]:
         return (
             f"no usable photo is in {' or '.join(empty)}, of {len(data.photos):,} in all: train, "

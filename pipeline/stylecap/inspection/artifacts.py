@@ -9,7 +9,7 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
 from stylecap.store.results import read_results
 
-WRITERS = ("saco", "memcap", "baselines/*", "updown")
+WRITERS = ("saco", "memcap", "baselines/*", "unstyled")
 
 
 class Artifacts:

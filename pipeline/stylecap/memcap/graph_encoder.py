@@ -13,11 +13,6 @@ from stylecap.text.vocabulary import START, Vocabulary
 PLACEHOLDER = SceneGraph(objects=(START,))  # stands in for a graph with no nodes
 
 
-def labels_of(graph: SceneGraph) -> list[str]:
-    """Objects, then attributes, then relations."""
-    return [*graph.objects, *(a[1] for a in graph.attributes), *(r[1] for r in graph.relations)]
-
-
 def embed_bags(bags: Sequence[Sequence[int]], embedding: Tensor, mode: str) -> Tensor:
     """The `sum` or `mean` of each bag's word embeddings; zero for an empty bag."""
     ids = torch.tensor(list(chain(*bags)), dtype=torch.long, device=embedding.device)
@@ -43,7 +38,7 @@ class GraphEncoder(nn.Module):
             first = len(labels)
             attribute = first + len(graph.objects)
             relation, known = attribute + len(graph.attributes), len(triples)
-            labels += labels_of(graph)
+            labels += graph.labels()
             pairs += [(first + o, attribute + k) for k, (o, _) in enumerate(graph.attributes)]
             triples += [
                 (first + i, relation + k, first + j) for k, (i, _, j) in enumerate(graph.relations)

@@ -11,6 +11,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from stylecap.decoding.decoder import Decoder
+from stylecap.memcap.copying import CopyingDecoder, Pointer
 from stylecap.memcap.graph_encoder import GraphEncoder, embed_bags
 from stylecap.memcap.memory import StyleMemory
 from stylecap.memcap.settings import MemcapSettings
@@ -19,7 +21,7 @@ from stylecap.store.models import VOCABULARY, load_weights, read_config, write_m
 from stylecap.store.results import Request
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.updown.lstm import LstmDecoder, TopDownLstm, mean_of
+from stylecap.updown.lstm import TopDownLstm, mean_of
 
 CARD = """\
 # MemCap captioner
@@ -28,11 +30,11 @@ Writes a caption in a chosen style from a scene graph. It learnt the styles from
 method of Zhao, Wu and Zhang, "MemCap: Memorizing Style Knowledge for Image Captioning" (2020).
 
 - Styles: {styles}
-- A finished model also holds `updown/` and `parser/`, which turn a photo into its scene graph.
+- A finished model turns a photo into its scene graph with `parser/`, and with `updown/` or else the
+  pretrained captioner that `photo_reader.json` names.
 
-The terms of the training data, of the parser and of the image model that `updown/config.json` names
-apply to this model. It can name things that are not in the photo, and it repeats the biases of its
-training text.
+The terms of the training data, of the parser and of the image model apply to this model. It can
+name things that are not in the photo, and it repeats the biases of its training text.
 """
 
 
@@ -50,21 +52,27 @@ class Memcap(nn.Module):
         self.to_input = nn.Linear(width, width, bias=False)
         nn.init.zeros_(self.to_input.weight)
         self.style = nn.Embedding(len(styles), width)
+        hidden = settings.network.hidden
+        self.pointer = Pointer(width, hidden, vocabulary) if settings.copies else None
 
-    def read(self, graphs: Sequence[SceneGraph], styles: Sequence[str] | None) -> LstmDecoder:
+    def read(self, graphs: Sequence[SceneGraph], styles: Sequence[str] | None) -> Decoder:
         """With no `styles` the captions are factual, and m is zero."""
         vectors, real = self.graph_encoder(graphs, self.lstm.embedding.weight)
-        if styles is None:
-            return self.lstm.read(vectors, real)
-        e_c, ids = mean_of(vectors, real), self.style_ids(styles)
-        m = self.memory(ids, e_c) if self.settings.memory.enabled else torch.zeros_like(e_c)
-        if self.settings.memory.every_step:
-            e_c = e_c + self.to_input(m) + self.style(ids)
-        return self.lstm.read(vectors, real, self.to_cells(m), e_c)
+        cells, e_c = None, mean_of(vectors, real)
+        if styles is not None:
+            ids = self.style_ids(styles)
+            m = self.memory(ids, e_c) if self.settings.memory.enabled else torch.zeros_like(e_c)
+            cells = self.to_cells(m)
+            if self.settings.memory.every_step:
+                e_c = e_c + self.to_input(m) + self.style(ids)
+        if self.pointer is None:
+            return self.lstm.read(vectors, real, cells, e_c)
+        vocabulary, words = self.pointer.read(graphs, self.lstm.embedding.weight)
+        attended = torch.cat([vectors, words.vectors], 1), torch.cat([real, words.ids >= 0], 1)
+        inner = self.lstm.read(*attended, cells, e_c)
+        return CopyingDecoder(inner, self.pointer, vocabulary, words)
 
-    def read_photos(
-        self, requests: Sequence[Request], graphs: Mapping[str, SceneGraph]
-    ) -> LstmDecoder:
+    def read_photos(self, requests: Sequence[Request], graphs: Mapping[str, SceneGraph]) -> Decoder:
         """The requests are all stylized, or all factual."""
         styles = None if requests[0].style == FACTUAL else [style for _, style in requests]
         return self.read([graphs[photo] for photo, _ in requests], styles)

@@ -1,9 +1,10 @@
-"""The image scene graph generator: Up-Down describes a photo, and its caption is parsed."""
+"""The image scene graph generator: a photo is described in a sentence, which is parsed."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from stylecap.decoding.beam import write_captions
 from stylecap.decoding.settings import SearchSettings
@@ -22,27 +23,38 @@ T = TypeVar("T")
 SETTINGS = "photo_reader.json"
 
 
+@dataclass(frozen=True)
+class UpDownDescriber:
+    network: UpDown
+    search: SearchSettings
+
+    def __call__(self, photos: Sequence[T], see: Callable[[Sequence[T]], Seen]) -> list[str]:
+        with within_memory("lower `image_graphs.batch_size`"):
+            return write_captions(lambda some: self.network.read(see(some)), photos, self.search)
+
+
 class PhotoReader:
-    def __init__(self, updown: UpDown, parse: ParseSettings, search: SearchSettings) -> None:
-        self.updown, self.parse, self.search = updown, parse, search
-        self.parser = load_parser(parse)
+    def __init__(
+        self, describer: UpDownDescriber | Mapping[str, Any], parse: ParseSettings
+    ) -> None:
+        """A pretrained `describer` is given by its settings, and loaded only to caption."""
+        self.describer, self.parse, self.parser = describer, parse, load_parser(parse)
         self._parsing = threading.Lock()  # neither parser promises to be safe in threads
 
-    def __call__(
-        self, photos: Sequence[T], see: Callable[[Sequence[T]], Seen]
-    ) -> tuple[list[str], list[SceneGraph]]:
-        """Each photo's factual caption and its graph, which may be empty."""
-        with within_memory("lower `image_graphs.batch_size`"):
-            captions = write_captions(lambda some: self.updown.read(see(some)), photos, self.search)
+    def graphs(self, descriptions: Sequence[str]) -> list[SceneGraph]:
+        """A graph may be empty."""
         with self._parsing:
-            return captions, sentence_graphs(self.parser, captions)
+            return sentence_graphs(self.parser, descriptions)
 
     def save(self, folder: Path) -> None:
         """Adds to a MemCap model's folder what it needs to start from a photo."""
-        self.updown.save(folder / "updown")
         self.parser.save(folder / "parser")
-        settings = {"parser": self.parse.backend, "search": self.search.model_dump()}
-        write_json(folder / SETTINGS, settings)
+        if isinstance(self.describer, UpDownDescriber):
+            self.describer.network.save(folder / "updown")
+            settings = {"search": self.describer.search.model_dump()}
+        else:
+            settings = {"describe": dict(self.describer)}
+        write_json(folder / SETTINGS, {"parser": self.parse.backend} | settings)
 
     @classmethod
     def load(cls, folder: Path) -> "PhotoReader":
@@ -50,4 +62,12 @@ class PhotoReader:
             raise InputError(folder, "an early phase's model, which reads graphs but not photos")
         settings = read_json(folder / SETTINGS)
         parse = ParseSettings(backend=settings["parser"], model=str(folder / "parser"))
-        return cls(UpDown.load(folder / "updown"), parse, SearchSettings(**settings["search"]))
+        if "describe" in settings:
+            return cls(settings["describe"], parse)
+        search = SearchSettings(**settings["search"])
+        return cls(UpDownDescriber(UpDown.load(folder / "updown"), search), parse)
+
+
+def pretrained_describer(folder: Path) -> dict[str, Any] | None:
+    """The settings of a model's pretrained captioner, if it has one."""
+    return read_json(folder / SETTINGS).get("describe") if (folder / SETTINGS).exists() else None

@@ -7,7 +7,6 @@ each sentence its own graph.
 
 from collections.abc import Mapping, Sequence
 
-from stylecap.memcap.graph_encoder import labels_of
 from stylecap.memcap.network import Memcap
 from stylecap.memcap.reconstruction import Likelihood
 from stylecap.memcap.sentences import Corpus
@@ -34,14 +33,10 @@ def pretrain_memcap(
         corpus = Corpus(corpus.rows, {**corpus.graphs, **seen})
     # Labels are lemmas, which the text itself may never use.
     texts = (
-        " ".join([sentence.text, *sorted(_label_words(sentence.graph) - {*sentence.text.split()})])
+        " ".join([sentence.text, *sorted(sentence.graph.label_words() - {*sentence.text.split()})])
         for sentence in corpus.training([FACTUAL, *styles])
     )
     network = Memcap(memcap, Vocabulary.of_corpus(texts, memcap.network.min_count), styles)
     validation = corpus.validation([FACTUAL], run.settings.val_size)
     train(Likelihood(network, corpus.training([FACTUAL]), validation, settings), settings, run)
     return network
-
-
-def _label_words(graph: SceneGraph) -> set[str]:
-    return {word for label in labels_of(graph) for word in label.split()}

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from stylecap.decoding.beam import write_captions
+from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.settings import GREEDY
 from stylecap.memcap.network import Memcap
 from stylecap.memcap.sentences import Sentence
@@ -15,7 +16,6 @@ from stylecap.training.likelihood import likelihood_loss
 from stylecap.training.references import SAMPLES_IN_LOG
 from stylecap.training.settings import LikelihoodSettings
 from stylecap.training.task import Epoch, Task, Validation, in_batches, shuffled_batches
-from stylecap.updown.lstm import LstmDecoder
 
 Batch = Sequence[Sentence]  # all factual, or all stylized
 
@@ -33,7 +33,7 @@ class Reconstruction(Task[Batch]):
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
         return Epoch(shuffled_batches(self.sentences, self.batch_size, rng))
 
-    def read(self, batch: Batch) -> LstmDecoder:
+    def read(self, batch: Batch) -> Decoder:
         styles = [sentence.style for sentence in batch] if self.stylized else None
         return self.network.read([sentence.graph for sentence in batch], styles)
 
@@ -80,8 +80,9 @@ class Likelihood(Reconstruction):
         return Validation(-loss, {"caption": loss} | self.slots_in_use(), self.samples())
 
     def _loss(self, batch: Batch, label_smoothing: float) -> Tensor:
-        captions = [self.network.vocabulary.encode(sentence.text) for sentence in batch]
-        return likelihood_loss(self.read(batch), captions, label_smoothing)
+        decoder = self.read(batch)
+        captions = [decoder.vocabulary.encode(sentence.text) for sentence in batch]
+        return likelihood_loss(decoder, captions, label_smoothing)
 
 
 def embed(network: Memcap, sentences: Batch) -> tuple[Tensor, Tensor]:

@@ -22,6 +22,7 @@ class MemcapSettings(Settings):
     styles: list[str] | None = Field(min_length=1)
     network: LstmSettings
     memory: MemorySettings
+    copies: bool = False
 
 
 class MemcapPretrainSettings(LikelihoodSettings):

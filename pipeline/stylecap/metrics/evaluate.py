@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 NO_TRAINING_TEXT = "the style has no training text"
 
+Scorer = Callable[[Sequence[str], Sequence[str]], np.ndarray]  # of photos, and a text for each
+
 
 @dataclass(frozen=True)
 class Instruments:
@@ -36,6 +38,8 @@ class Instruments:
     parser: Callable[[], Parser]
     judges: Mapping[Metric, Callable[[], Judge]]
     language_model: Callable[[str], TrigramModel]  # of a style
+    relevance: Callable[[], Scorer] | None = None
+    unstyled: Mapping[str, str] = field(default_factory=dict)  # by photo, as a scale for relevance
 
 
 @dataclass
@@ -46,6 +50,7 @@ class _Row:
     model: Tally
     human: Tally
     judges: dict[Metric, dict[str, Any]] = field(default_factory=dict)
+    unstyled: dict[str, float] = field(default_factory=dict)
 
 
 def evaluate_captions(
@@ -79,6 +84,9 @@ def evaluate_captions(
         _pool(whole, [rows[style] for style in pooled], metric)
 
     rows[POOLED] = whole
+    if "relevance" in settings.metrics and instruments.relevance:
+        with attempt(tallies, "relevance"):
+            _tally_relevance(list(rows.values()), instruments.relevance(), instruments.unstyled)
     _warn_of_unavailable(tallies)
     lost = sum(row.kind == "image" and row.split == split for row in skipped)
     if lost:
@@ -100,6 +108,17 @@ def _tally_perplexity(rows: Mapping[str, _Row], load: Callable[[str], TrigramMod
         row.model.statistics["ppl"] = perplexity_statistics(model, row.corpus.written)
         if row.corpus.human:
             row.human.statistics["ppl"] = perplexity_statistics(model, row.corpus.human)
+
+
+def _tally_relevance(rows: Sequence[_Row], score: Scorer, unstyled: Mapping[str, str]) -> None:
+    written = [[(item.photo, item.caption) for item in row.corpus.items] for row in rows]
+    plain = [[(photo, unstyled[photo]) for photo, _ in own if photo in unstyled] for own in written]
+    pairs = sorted({pair for own in written + plain for pair in own})
+    found = dict(zip(pairs, score(*zip(*pairs, strict=True)).tolist(), strict=True))
+    for row, own, scale in zip(rows, written, plain, strict=True):
+        row.model.statistics["relevance"] = averaged(np.array([found[pair] for pair in own]))
+        if scale:
+            row.unstyled["relevance"] = 100 * fmean(found[pair] for pair in scale)
 
 
 def _tally_verdicts(
@@ -144,7 +163,7 @@ def _details(row: _Row, seen: set[str]) -> dict[str, Any]:
         "human": row.human.scores() | variety(corpus.human, seen) if corpus.human else {},
         "commonest_ending": commonest_ending(corpus.written),
         "judges": row.judges,
-    }
+    } | ({"unstyled": row.unstyled} if row.unstyled else {})
 
 
 def _warn_of_unavailable(tallies: Mapping[str, Tally]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from stylecap.inspection.sentences import graph_view
-from stylecap.report.parts import Part, Written, scattered
+from stylecap.report.parts import GALLERY, Part, Written, scattered
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.decompose import Decomposition
 from stylecap.text.graphs.graph import SceneGraph
@@ -16,7 +16,7 @@ Graphs = Mapping[str, SceneGraph]
 def describe_memcap(
     rows: Sequence[Decomposition], graphs: Graphs, seen: Graphs, plain: Written, written: Written
 ) -> Part:
-    """`seen` holds the photos' graphs, and `plain` the captions of Up-Down that they came from."""
+    """`seen` holds the photos' graphs, and `plain` the descriptions that they came from."""
     stylized = {row.id: row for row in rows if row.style != FACTUAL and row.split == "train"}
     cut = [name for name, row in stylized.items() if any(row.labels)]
     return {
@@ -30,6 +30,7 @@ def describe_memcap(
             }
             for row in map(stylized.__getitem__, scattered(cut or stylized, SENTENCES))
         ],
+        "plain": {photo: plain[photo][FACTUAL] for photo in scattered(written, GALLERY)},
         "readings": {
             photo: {"plain": plain[photo][FACTUAL], "graph": graph_view(seen[photo])}
             for photo in scattered(written, PHOTOS)

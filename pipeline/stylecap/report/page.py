@@ -28,6 +28,7 @@ COLUMNS = {
     "cls": "cls",
     "cls_bert": "cls, BERT",
     "ppl": "ppl",
+    "relevance": "relevance",
     "distinct": "distinct",
     "endings": "endings",
 }
@@ -81,6 +82,7 @@ def write_report(
         others=_other_rows(parts, sources, styles),
         gallery=scattered({photo for part in parts for photo in part["gallery"]}, GALLERY),
         references=references,
+        has_photos=bool(photos),
         captions={caption.id: caption for caption in captions},
         uri=lambda photo, side=360: as_uri(picture(photo), side),
         attention=attention,
@@ -99,7 +101,11 @@ def _other_rows(
     papers, rows = published(), defaultdict(list)
     human = {style: row for part in parts for style, row in part["human"].items() if row}
     for style, row in human.items():
-        rows[style].append(("The references", row))
+        rows[style].append(("Held-out human text", row))
+    for style, row in {s: r for part in parts for s, r in part["unstyled"].items() if r}.items():
+        rows[style].append(("The unstyled captions", row))
+    if not any("cider" in part["scores"][POOLED] for part in parts):
+        return rows
     for source in [source for source in sources if source in papers] or ["flickrstyle"]:
         for table, by_style in papers[source].items():
             for style, figures in by_style.items():

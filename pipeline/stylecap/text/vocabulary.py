@@ -48,6 +48,13 @@ class Vocabulary:
     def save(self, path: Path) -> None:
         write_text(path, self._tokenizer.to_str(pretty=True))
 
+    def extended(self, words: Iterable[str]) -> "Vocabulary":
+        """A corpus's vocabulary with more words, which follow its own in alphabetical order."""
+        if not (new := sorted(set(words) - self._ids.keys())):
+            return self
+        ids = {word: i for i, word in enumerate([*self._tokens, *new])}
+        return Vocabulary(Tokenizer(WordLevel(ids, unk_token=UNKNOWN)))
+
     def __len__(self) -> int:
         return len(self._tokens)
 

@@ -123,24 +123,31 @@ class LstmDecoder:
         return LstmDecoder(self.lstm, self.items, self.state)
 
     def step(self, tokens: Tensor) -> Tensor:
-        self.state = self.lstm(self.lstm.embedding(tokens), self.items, self.state)
-        return self.lstm.w_o(self.state.h2)
+        return self.lstm.w_o(self.advance(self.lstm.embedding(tokens)))
+
+    def advance(self, words: Tensor) -> Tensor:
+        """Reads an embedded word for each row, and returns the state that predicts the next."""
+        self.state = self.lstm(words, self.items, self.state)
+        return self.state.h2
 
     def keep(self, rows: Tensor) -> None:
         self.items = Items(*(part.index_select(0, rows) for part in self.items))
         self.state = State(*(part.index_select(0, rows) for part in self.state))
 
     def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
+        states = self.states(inputs, self.lstm.embedding(tokens), real)
+        return self.lstm.w_o(self.lstm.dropout(states[real]))
+
+    def states(self, inputs: Tensor, words: Tensor, real: Tensor) -> Tensor:
+        """`advance` through `words` [rows, T, embedding]: [rows, T, hidden]."""
         lstm, cursor = self.lstm, self.cursor()
         cursor.keep(inputs)
-        words = lstm.dropout(lstm.embedding(tokens))  # [rows, T, embedding]
-        rows, outputs = torch.arange(len(tokens), device=self.device), []
-        for t, column in enumerate(words.unbind(dim=1)):
+        rows, outputs = torch.arange(len(words), device=self.device), []
+        for t, column in enumerate(lstm.dropout(words).unbind(dim=1)):
             (going,) = real[rows, t].nonzero(as_tuple=True)
             if 0 < len(going) <= len(rows) // 2:  # shedding rows costs a copy, so do it seldom
                 cursor.keep(going)
                 rows = rows[going]
-            cursor.state = lstm(column.index_select(0, rows), cursor.items, cursor.state)
-            h2 = cursor.state.h2
-            outputs.append(h2.new_zeros(len(tokens), h2.shape[1]).index_copy(0, rows, h2))
-        return lstm.w_o(lstm.dropout(torch.stack(outputs, dim=1)[real]))
+            h2 = cursor.advance(column.index_select(0, rows))
+            outputs.append(h2.new_zeros(len(words), h2.shape[1]).index_copy(0, rows, h2))
+        return torch.stack(outputs, dim=1)

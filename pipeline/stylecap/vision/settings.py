@@ -10,7 +10,7 @@ Weights = Literal["pretrained", "random"]
 
 
 class FeatureSettings(Settings):
-    backend: Literal["timm", "siglip"] = "timm"
+    backend: Literal["timm", "siglip", "none"] = "timm"
     backbone: str = Field(min_length=1)
     weights: Weights
     crops: NonNegativeInt
@@ -27,3 +27,10 @@ class ObjectSettings(Settings):
     max_objects: PositiveInt
     precision: Precision
     batch_size: PositiveInt = 1
+
+
+class DescribeSettings(Settings):
+    model: str | None = Field(default=None, min_length=1)
+    prompt: str = "Describe this photo in one short sentence."
+    max_tokens: PositiveInt = 40
+    precision: Precision = "auto"

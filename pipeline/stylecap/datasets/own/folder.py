@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from stylecap.datasets.entries import Note, Reading, counted, some
+from stylecap.datasets.entries import Note, Reading, Uncaptioned, counted, some
 from stylecap.datasets.own.columns import NotCaptionsError
-from stylecap.datasets.own.split_names import folder_split, split_named
+from stylecap.datasets.own.photo_names import own_photo
+from stylecap.datasets.own.split_names import folder_split, folder_splits, split_named
 from stylecap.datasets.own.table import (
     TABLE_SUFFIXES,
     UNREAD_SUFFIXES,
@@ -19,7 +20,7 @@ from stylecap.store.manifest import Split
 
 _NO_CAPTIONS = (
     "no captions were found: expected a table (CSV, TSV, xlsx, JSON or JSON Lines), or a .txt "
-    "file beside each photo"
+    "file beside each photo, or text in a style as styles/<style>.txt"
 )
 
 
@@ -47,10 +48,19 @@ def read_own(tree: Tree, table: str | None, taken: Collection[str] = ()) -> Read
         yield from read_beside(tree, texts)
     for file in texts.styles:
         yield from read_style_file(tree, file)
+    if not (paired or texts.beside or taken):
+        yield from _uncaptioned(tree)
     for file, refusal in list(refusals.items())[:3]:
         yield Note(f"not read: {file} ({refusal.cause})")
     if texts.unread:
         yield Note(f"not read: {some(texts.unread)} (text in a style goes in styles/<style>.txt)")
+
+
+def _uncaptioned(tree: Tree) -> Reading:
+    if photos := list(filter(is_photo, tree.paths)):
+        yield Note(f"{counted(len(photos), 'photo')} without captions")
+    splits = folder_splits(photos)
+    yield from (Uncaptioned(own_photo(photo), splits.get(photo)) for photo in photos)
 
 
 def _table_files(files: Sequence[str]) -> list[str]:

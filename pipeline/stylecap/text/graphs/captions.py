@@ -1,12 +1,15 @@
 """The `scene_graphs` stage, and the graphs of sentences that have not been parsed yet."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from stylecap.progress import track
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.graphs.rules import scene_graph
 from stylecap.text.parsing import Parser, parse_texts
 from stylecap.text.trees import Tree
+
+_CONTENT = {"NOUN", "PROPN", "VERB", "NUM"}
 
 
 def content_graphs(
@@ -16,9 +19,17 @@ def content_graphs(
     graphs = {}
     for name in track(labels, "scene graphs", "captions"):
         content = [label == 0 for label in labels[name]]
-        graphs[name] = scene_graph(trees[name].lifted(content).keep(content))
+        graphs[name] = _worded(trees[name].lifted(content).keep(content))
     return graphs
 
 
 def sentence_graphs(parser: Parser, texts: Sequence[str]) -> list[SceneGraph]:
-    return [scene_graph(tree) for tree in parse_texts(parser, texts)]
+    return [_worded(tree) for tree in parse_texts(parser, texts)]
+
+
+def _worded(tree: Tree) -> SceneGraph:
+    """With its labels' words, and any noun, verb or number that the rules passed over."""
+    graph = scene_graph(tree)
+    labels = graph.label_words()
+    kept = (t.form for t in tree.tokens if {t.form, t.lemma} & labels or t.upos in _CONTENT)
+    return replace(graph, words=tuple(kept))

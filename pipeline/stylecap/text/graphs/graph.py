@@ -1,7 +1,7 @@
 """The scene graph, and its files (JSON Lines)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,14 @@ class SceneGraph:
     objects: tuple[str, ...] = ()
     attributes: tuple[tuple[int, str], ...] = ()
     relations: tuple[tuple[int, str, int], ...] = ()
+    words: tuple[str, ...] = field(default=(), compare=False)  # the labels as the sentence had them
+
+    def labels(self) -> list[str]:
+        """Objects, then attributes, then relations."""
+        return [*self.objects, *(a[1] for a in self.attributes), *(r[1] for r in self.relations)]
+
+    def label_words(self) -> set[str]:
+        return {word for label in self.labels() for word in label.split()}
 
     def named(self) -> dict[str, list[Any]]:
         """The graph with each object's label in place of its number."""
@@ -28,11 +36,8 @@ class SceneGraph:
 
 
 def write_graphs(path: Path, graphs: Mapping[str, SceneGraph]) -> None:
-    rows = (
-        {"id": name, "objects": g.objects, "attributes": g.attributes, "relations": g.relations}
-        for name, g in graphs.items()
-    )
-    write_jsonl(path, rows)
+    keys = SceneGraph.__dataclass_fields__
+    write_jsonl(path, ({"id": n} | {k: getattr(g, k) for k in keys} for n, g in graphs.items()))
 
 
 def read_graphs(path: Path) -> dict[str, SceneGraph]:
@@ -52,4 +57,5 @@ def _graph(row: Mapping[str, Any]) -> SceneGraph:
         tuple(row["objects"]),
         tuple((index(owner), label) for owner, label in row["attributes"]),
         tuple((index(start), label, index(end)) for start, label, end in row["relations"]),
+        tuple(row.get("words", ())),
     )

@@ -1,129 +1,16 @@
 # What measured best on FlickrStyle's validation photos within 150 minutes on two CPU cores.
-device: auto
+based_on: cpu
 features:
   backend: siglip
   backbone: google/siglip-base-patch16-224
-  crops: 0
   precision: auto
-  batch_size: 4
 objects:
-  backend: detr
-  model: facebook/detr-resnet-50
   size: 224
-  threshold: 0.7
 saco:
-  positives: same_style
-  negatives: hard
   network:
     encoder_layers: 1
-    pretrained: null
-    width: 192
-    heads: 4
-    decoder_layers: 2
-    feed_forward: 384
-    cell_dropout: 0.5
-    min_count: 3
 saco_train:
   epochs: 7
-  batch_size: 80
-  micro_batch: null
-  learning_rate: 0.0025
-  label_smoothing: 0.1
   factual_share: 0.65
-  anchor_share: 0.05
-  contrast_weight: 0.01
 saco_finetune:
   epochs: 0
-  batch_size: 40
-  micro_batch: null
-  learning_rate: 0.00001
-  samples: 4
-  baseline: mean
-  factual_share: 0.1
-parse:
-  backend: spacy
-  model: en_core_web_sm
-decompose:
-  margin: 2.25
-updown:
-  reads: features
-  epochs: 5
-  batch_size: 100
-  learning_rate: 0.0025
-  label_smoothing: 0.1
-  network:
-    embedding: 256
-    hidden: 256
-    attention: 128
-    dropout: 0.3
-    min_count: 3
-memcap:
-  network:
-    embedding: 256
-    hidden: 256
-    attention: 128
-    dropout: 0.3
-    min_count: 3
-  memory:
-    every_step: true
-memcap_pretrain:
-  graphs: caption
-  epochs: 3
-  batch_size: 100
-  learning_rate: 0.004
-  warmup: 0.1
-  decay: linear
-  weight_decay: 0.01
-memcap_train:
-  epochs: 6
-  batch_size: 64
-  learning_rate: 0.002
-  warmup: 0.1
-  decay: linear
-  weight_decay: 0.01
-memcap_finetune:
-  epochs: 1
-  batch_size: 64
-  learning_rate: 0.000145
-  warmup: 0.1
-  decay: linear
-  weight_decay: 0.01
-  samples: 4
-  baseline: mean
-  rival_styles: true
-baseline:
-  network:
-    embedding: 256
-    hidden: 256
-    attention: 128
-    dropout: 0.3
-    min_count: 3
-baseline_train:
-  epochs: 8
-  batch_size: 80
-  learning_rate: 0.0025
-  label_smoothing: 0.1
-  factual_share: 0.5
-baseline_finetune:
-  epochs: 1
-  batch_size: 40
-  learning_rate: 0.00001
-  samples: 4
-  baseline: mean
-  factual_share: 0.1
-generate:
-  baseline:
-    length_penalty: 1.5
-  saco:
-    length_penalty: 1.5
-    strength: 0.0
-    ranking: null
-  memcap:
-    length_penalty: 8.0
-    strength: 0.0
-    ranking: null
-judge:
-  model: google/bert_uncased_L-2_H-128_A-2
-  learning_rate: 0.0003
-evaluate:
-  metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]

@@ -4,12 +4,15 @@ features:
   backend: timm
   backbone: resnet50.a1_in1k
   crops: 0
+  precision: fp32
   batch_size: 4
 objects:
   backend: detr
   model: facebook/detr-resnet-50
   size: 256
   threshold: 0.7
+describe:
+  model: null
 saco:
   positives: same_style
   negatives: hard
@@ -57,6 +60,7 @@ updown:
     dropout: 0.3
     min_count: 3
 memcap:
+  copies: false
   network:
     embedding: 256
     hidden: 256

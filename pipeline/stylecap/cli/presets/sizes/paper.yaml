@@ -5,12 +5,15 @@ features:
   backend: timm
   backbone: resnext101_32x8d.fb_wsl_ig1b_ft_in1k
   crops: 4
+  precision: fp32
   batch_size: 64
 objects:
   backend: faster_rcnn
   model: COCO-Detection/faster_rcnn_R_101_C4_3x.yaml
   size: 600
   threshold: 0.5
+describe:
+  model: null
 saco:
   positives: any_style
   negatives: sampled
@@ -58,6 +61,7 @@ updown:
     dropout: 0.5
     min_count: 5
 memcap:
+  copies: false
   network:
     embedding: 300
     hidden: 512

@@ -1,0 +1,81 @@
+"""Any system's captions in both voices, before one workspace's references and judges."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.voice.folder import VOICES
+from stylecap.cli.params import PARAMS, load_params
+from stylecap.judges.bert import BertJudge
+from stylecap.judges.relevance import Relevance
+from stylecap.metrics.content import Item, tally_content
+from stylecap.metrics.resampling import intervals
+from stylecap.metrics.style import Judge, Verdicts
+from stylecap.metrics.tally import averaged
+from stylecap.store.manifest import read_captions, read_photos
+from stylecap.text.classifier import StyleClassifier
+from stylecap.text.parsing import load_parser
+from stylecap.text.words import scored_words
+
+Written = Mapping[str, Mapping[str, str]]  # by photo and voice
+
+RESAMPLES = 2000
+
+
+class Scorer:
+    def __init__(self, workspace: Path, split: str) -> None:
+        self.params = load_params(workspace / PARAMS)
+        self.references = defaultdict(list)
+        for caption in read_captions(workspace / "data/prepared/captions.jsonl"):
+            if caption.image and caption.split == split:
+                self.references[caption.image].append(caption.text)
+        self.judges: dict[Any, Judge] = {
+            "cls": StyleClassifier.load(workspace / "models/classifiers"),
+            "cls_bert": BertJudge.load(workspace / "models/judge", "auto"),
+        }
+        photos = read_photos(workspace / "data/prepared/images.jsonl")
+        files = {photo.id: Path(self.params.data.root, photo.path) for photo in photos}
+        self.relevance = Relevance(self.params.evaluate.relevance_model, files, "auto")
+
+    def __call__(self, systems: Mapping[str, Written]) -> dict[str, dict[str, Any]]:
+        """Both voices pooled. CIDEr is against the photos' factual captions."""
+        photos = sorted(self.references)
+        items = {
+            name: [Item(p, own[p][v], tuple(self.references[p])) for v in VOICES for p in photos]
+            for name, own in systems.items()
+        }
+        tallies = tally_content(items, ["cider"], partial(load_parser, self.params.parse))
+        everything = [item for own in items.values() for item in own]
+        fits = self.relevance([i.photo for i in everything], [i.caption for i in everything])
+        found = {}
+        for (name, tally), fit in zip(tallies.items(), np.split(fits, len(items)), strict=True):
+            words = {v: [scored_words(systems[name][p][v]) for p in photos] for v in VOICES}
+            tally.statistics["relevance"] = averaged(fit)
+            for metric, judge in self.judges.items():
+                verdicts = [Verdicts(judge, own).in_style(voice) for voice, own in words.items()]
+                tally.statistics[metric] = averaged(np.concatenate(verdicts))
+            own_voice = (Verdicts(self.judges["cls"], w).confusion(v)[v] for v, w in words.items())
+            variety, span = _variety(list(words.values()))
+            scores = tally.scores() | {"own_voice": sum(own_voice) / 2, "variety": variety}
+            spans = intervals(tally) | {"variety": span}
+            found[name] = {key: round(float(value), 1) for key, value in scores.items()} | {
+                "intervals": {key: [round(end, 1) for end in span] for key, span in spans.items()}
+            }
+        return found
+
+
+def _variety(voices: list[list[list[str]]]) -> tuple[float, tuple[float, float]]:
+    """The share of a caption's word pairs that no other photo's caption in its voice has, x100."""
+    shares = []
+    for captions in voices:
+        pairs = [set(zip(["", *words], [*words, ""], strict=True)) for words in captions]
+        once = {p for own in pairs for p in own if sum(p in other for other in pairs) == 1}
+        shares.append([100 * len(own & once) / len(own) for own in pairs])
+    by_photo = np.mean(shares, axis=0)
+    drawn = np.random.default_rng(0).choice(by_photo, (RESAMPLES, len(by_photo))).mean(axis=1)
+    low, high = np.percentile(drawn, [2.5, 97.5])
+    return float(by_photo.mean()), (float(low), float(high))

@@ -1,0 +1,35 @@
+"""The `describe` stage: a pretrained captioner's sentence for every photo, through the cache."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL.Image import Image
+
+from stylecap.hardware import find_device, keep_freed_memory, within_memory
+from stylecap.pretrained import weights_digest
+from stylecap.settings import Device
+from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
+from stylecap.store.manifest import Photo
+from stylecap.store.photos import decode_photo
+from stylecap.vision.describer import Describer
+from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.settings import DescribeSettings
+
+
+def describe_photos(
+    photos: Sequence[Photo], root: Path, settings: DescribeSettings, device: Device
+) -> list[str]:
+    keep_freed_memory()
+    describer = Describer(settings, find_device(device))
+
+    def compute(_: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
+        return [{"text": np.array([describer(image)], str)} for image in images]
+
+    code = code_digest(*sources_of(Describer, decode_photo))
+    recipe = settings.model_dump(exclude={"precision"})
+    key = key_of(recipe, weights_digest(describer.network), str(describer.dtype), code)
+    views, folder = [View(photo) for photo in photos], cache_root() / "descriptions" / key
+    with within_memory("name a smaller `describe.model`"):
+        results = cached_results(views, root, folder, compute, 1, "describe", describer.device)
+    return [str(result["text"][0]) for result in results]

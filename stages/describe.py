@@ -1,0 +1,22 @@
+"""Has a pretrained captioner describe each photo."""
+
+from pathlib import Path
+
+from stages import Params, run_stage, skip
+from stylecap.store.descriptions import write_descriptions
+from stylecap.store.manifest import read_photos
+
+
+def main(params: Params) -> None:
+    photos, out = read_photos(Path("data/prepared/images.jsonl")), Path("data/descriptions")
+    if not (params.describe.model and photos):
+        skip("There are no photos, or `describe.model` is not set.", out)
+        return
+    from stylecap.vision.descriptions import describe_photos  # only now: it brings in torch
+
+    texts = describe_photos(photos, Path(params.data.root), params.describe, params.device)
+    write_descriptions(out, photos, texts)
+
+
+if __name__ == "__main__":
+    run_stage(main, shared=True)
