@@ -49,7 +49,7 @@ objects:
 # training photos also counts as factual text.
 describe:
   model: null  # such as HuggingFaceTB/SmolVLM-256M-Instruct, or a folder
-  prompt: Describe this photo in one short sentence.
+  prompt: Write a short caption for this image.
   max_tokens: 40
   precision: auto
 

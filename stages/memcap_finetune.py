@@ -18,8 +18,8 @@ def main(params: Params) -> None:
     lm, classifiers = Path("data/lm"), Path("models/classifiers")
     start, curves = Path("models/memcap_train"), Path("reports/memcap_finetune")
     settings, inputs = params.memcap_finetune, [*text, lm, classifiers, start]
-    if params.describe.model:
-        reader = PhotoReader(params.describe.model_dump(), params.parse)
+    if (describe := params.describe).model:
+        reader = PhotoReader(describe.model_dump(), params.parse)
     else:
         updown = UpDown.load(Path("models/updown"))
         reader = PhotoReader(UpDownDescriber(updown, params.image_graphs), params.parse)

@@ -133,3 +133,16 @@ def test_invalid_params_are_not_written():
     with pytest.raises(StylecapError, match="`colour` is not a setting"):
         use(["cpu"])
     assert PARAMS.read_text() == broken
+
+
+def test_a_voice_needs_its_text_and_either_photos_or_factual_text(tmp_path, capsys):
+    write(tmp_path / "mine/styles/sad.txt", "Alas\nWoe is me\nNo more")
+    with pytest.raises(StylecapError, match=r"MemCap needs photos, or .* styles/factual\.txt"):
+        use(["voice"], tmp_path / "mine")
+    write(tmp_path / "mine/styles/factual.txt", "A dog\nA cat\nA hill")
+    use(["voice"], tmp_path / "mine")
+    (tmp_path / "mine/styles/factual.txt").unlink()
+    add_photos(tmp_path / "mine", "a.jpg", "b.jpg", "c.jpg")
+    use(["voice"], tmp_path / "mine")
+    assert "Found 3 photos (1 train, 1 val, 1 test) and 3 captions" in capsys.readouterr().out
+    assert switched_on() == ["memcap"]

@@ -31,6 +31,6 @@ class ObjectSettings(Settings):
 
 class DescribeSettings(Settings):
     model: str | None = Field(default=None, min_length=1)
-    prompt: str = "Describe this photo in one short sentence."
+    prompt: str = "Write a short caption for this image."
     max_tokens: PositiveInt = 40
     precision: Precision = "auto"
