@@ -61,7 +61,7 @@ def own(tmp_path_factory, closed_port, wheel):
     own.set(**{phase: {"epochs": 2} for phase in phases}, objects={"size": 128})
     # Nothing is left to chance, so that several processes can be held to the same result.
     own.set(saco={"negatives": "sampled", "network": {"dropout": 0.0, "cell_dropout": 0.0}})
-    own.set(generate={"saco": {"batch_size": 5}})
+    own.set(training={"precision": "fp32"}, generate={"saco": {"batch_size": 5}})
     source = own.folder / "pipeline/stylecap/training/run.py"
     source.write_text(source.read_text().replace("seconds: float = 60", "seconds: float = 0.2"))
 

@@ -64,17 +64,17 @@ def test_training_that_loses_a_worker_stops_and_then_ends_as_one_process_did(two
 
 def test_another_clone_trains_from_pulled_features_without_the_photos(own, tmp_path):
     own.run(f"dvc remote add -d shelf {tmp_path}/remote && git add -A && git commit -qm extracted")
-    own.run(f"dvc push prepare features objects && git clone -q . {tmp_path}/other")
+    own.run(f"dvc push prepare features objects index && git clone -q . {tmp_path}/other")
     other, photos = (
         Workspace(tmp_path / "other", STYLECAP_CACHE=str(tmp_path / "cache")),
         own.folder.parent / "my photos",
     )
     photos.rename(tmp_path / "away")
     try:
-        other.run("dvc pull prepare features objects")
+        other.run("dvc pull prepare features objects index")
         other.set(saco_train={"epochs": 1})
         ran = stages_run(other.run("dvc repro --allow-missing saco_train"))
     finally:
         (tmp_path / "away").rename(photos)
-    assert ran == ["index", "saco_train"]
+    assert ran == ["saco_train"]
     assert len(other.json("reports/saco_train/mining.json")) == 1
