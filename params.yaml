@@ -147,6 +147,7 @@ memcap:
   # null learns every style in one model; a list, such as [romantic], learns only those.
   styles: null
   copies: false  # true copies words from the graph, so it can write those that no text had
+  min_epoch: 1  # an epoch repeats a text that has fewer sentences than this
   network:
     embedding: 64
     hidden: 128

@@ -1,4 +1,4 @@
-"""The docs' tables of speed, scale and the `best` size's levers, from the files in results/."""
+"""The docs' tables of speed, scale, levers and voices, from the files in results/."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -32,4 +32,25 @@ def full(folder: Path) -> Lines:
         yield stage, f"{size['seconds']:,.0f}", f"{size['mb']:,}"
 
 
-TABLES: dict[str, Callable[[Path], Lines]] = {"speed": speed, "growth": growth, "full": full}
+def levers(folder: Path) -> Lines:
+    columns = {"cider": "CIDEr", "cls": "`cls`", "own_style": "Own style", "endings": "`endings`"}
+    yield "Humorous / romantic", *columns.values()
+    for method, title in (("saco", "SACO"), ("memcap", "MemCap")):
+        rows = read_json(folder / "levers.json")[method]["levers"]
+        for number, (lever, styles) in enumerate(rows.items()):
+            cells = (" / ".join(f"{own[key]:.1f}" for own in styles.values()) for key in columns)
+            yield f"+ {lever}" if number else f"**{title}** at {lever}", *cells
+
+
+def voice(folder: Path) -> Lines:
+    columns = {"cider": "CIDEr", "cls": "`cls`", "cls_bert": "`cls_bert`"}
+    columns |= {"variety": "Variety", "relevance": "`relevance`"}
+    yield "", *columns.values()
+    for name, row in read_json(folder / "senticap-voice/metrics.json")["systems"].items():
+        spans = {key: " to ".join(map(str, span)) for key, span in row["intervals"].items()}
+        yield name, *(f"{row[key]} <sub>{spans[key]}</sub>" for key in columns)
+
+
+TABLES: dict[str, Callable[[Path], Lines]] = {
+    table.__name__: table for table in (speed, growth, full, levers, voice)
+}

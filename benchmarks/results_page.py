@@ -19,7 +19,8 @@ from stylecap.report.papers import published
 from stylecap.store.files import read_json, write_text
 
 HERE = Path(__file__).parent
-PAGES = [HERE.parent / name for name in ("docs/results.md", "README.md", "docs/performance.md")]
+NAMES = "docs/results.md", "README.md", "docs/performance.md", "docs/voice.md"
+PAGES = [HERE.parent / name for name in NAMES]
 BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 STYLES = ("humorous", "romantic")

@@ -96,4 +96,4 @@ def test_a_graph_keeps_its_words_as_the_sentence_had_them(tmp_path):
     write_graphs(tmp_path / "graphs", {"a": graph})
     assert graph.objects == ("zebra", "glacier")
     words = read_graphs(tmp_path / "graphs")["a"].words
-    assert words == ("two", "striped", "zebras", "standing", "on", "glacier")
+    assert words == ("two", "striped", "zebras", "are", "standing", "on", "glacier")

@@ -52,7 +52,7 @@ def voice(tmp_path_factory):
     (folder / "mine/styles/pirate.txt").write_text(lines(", hunting for treasure", 1))
     voice = Workspace(folder / "clone", STYLECAP_CACHE=str(folder / "cache"))
     assert "3 photos without captions" in voice.run("stylecap use voice --data ../mine")
-    voice.set(memcap_pretrain={"epochs": 6, "batch_size": 16}, judge={"epochs": 1})
+    voice.set(memcap_train={"epochs": 2}, judge={"epochs": 1})
     output = voice.run("dvc repro")
     assert "warning" not in output.lower(), output
     return voice

@@ -1,5 +1,6 @@
 """What Algorithm 1's three phases share: writing sentences back from their graphs."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,7 +32,8 @@ class Reconstruction(Task[Batch]):
         self.remembers = self.stylized and network.settings.memory.enabled
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
-        return Epoch(shuffled_batches(self.sentences, self.batch_size, rng))
+        passes = math.ceil(self.network.settings.min_epoch / len(self.sentences))
+        return Epoch(shuffled_batches([*self.sentences] * passes, self.batch_size, rng))
 
     def read(self, batch: Batch) -> Decoder:
         styles = [sentence.style for sentence in batch] if self.stylized else None

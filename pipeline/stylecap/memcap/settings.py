@@ -23,6 +23,7 @@ class MemcapSettings(Settings):
     network: LstmSettings
     memory: MemorySettings
     copies: bool = False
+    min_epoch: PositiveInt = 1
 
 
 class MemcapPretrainSettings(LikelihoodSettings):

@@ -9,8 +9,6 @@ from stylecap.text.graphs.rules import scene_graph
 from stylecap.text.parsing import Parser, parse_texts
 from stylecap.text.trees import Tree
 
-_CONTENT = {"NOUN", "PROPN", "VERB", "NUM"}
-
 
 def content_graphs(
     trees: Mapping[str, Tree], labels: Mapping[str, Sequence[int]]
@@ -28,8 +26,5 @@ def sentence_graphs(parser: Parser, texts: Sequence[str]) -> list[SceneGraph]:
 
 
 def _worded(tree: Tree) -> SceneGraph:
-    """With its labels' words, and any noun, verb or number that the rules passed over."""
-    graph = scene_graph(tree)
-    labels = graph.label_words()
-    kept = (t.form for t in tree.tokens if {t.form, t.lemma} & labels or t.upos in _CONTENT)
-    return replace(graph, words=tuple(kept))
+    """`a` and `an` are left out, since they depend on the word that a style puts after them."""
+    return replace(scene_graph(tree), words=tuple(w for w in tree.words if w not in ("a", "an")))

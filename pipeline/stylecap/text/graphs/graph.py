@@ -16,7 +16,7 @@ class SceneGraph:
     objects: tuple[str, ...] = ()
     attributes: tuple[tuple[int, str], ...] = ()
     relations: tuple[tuple[int, str, int], ...] = ()
-    words: tuple[str, ...] = field(default=(), compare=False)  # the labels as the sentence had them
+    words: tuple[str, ...] = field(default=(), compare=False)  # of the content that it was made from
 
     def labels(self) -> list[str]:
         """Objects, then attributes, then relations."""

@@ -61,6 +61,7 @@ updown:
     min_count: 3
 memcap:
   copies: false
+  min_epoch: 1
   network:
     embedding: 256
     hidden: 256

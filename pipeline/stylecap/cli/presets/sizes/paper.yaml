@@ -62,6 +62,7 @@ updown:
     min_count: 5
 memcap:
   copies: false
+  min_epoch: 1
   network:
     embedding: 300
     hidden: 512

@@ -61,6 +61,7 @@ updown:
     min_count: 1
 memcap:
   copies: false
+  min_epoch: 1
   network:
     embedding: 64
     hidden: 128

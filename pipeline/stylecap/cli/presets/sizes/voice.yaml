@@ -10,6 +10,7 @@ describe:
   model: HuggingFaceTB/SmolVLM-256M-Instruct
 memcap:
   copies: true
+  min_epoch: 1500
   network:
     embedding: 128
     hidden: 192
@@ -17,17 +18,18 @@ memcap:
     dropout: 0.2
     min_count: 2
 memcap_pretrain:
-  epochs: 2
-  batch_size: 48
+  epochs: 1
+  batch_size: 32
   learning_rate: 0.004
 memcap_train:
-  epochs: 8
+  epochs: 5
   batch_size: 32
   learning_rate: 0.003
 memcap_finetune:
   epochs: 0
 generate:
   memcap:
-    length_penalty: 1.5
+    length_penalty: 1.0
+    ranking: {candidates: 32, temperature: 0.7, style: 0.8, variety: 0.0, fluency: 1.0}
 evaluate:
   metrics: [cls, cls_bert, ppl, relevance]

@@ -1,0 +1,158 @@
+"""What each lever of the `best` size adds, and what style strength costs.
+
+    python -m benchmarks.levers WORKSPACE
+
+The workspace must have run that size on FlickrStyle. The levers were chosen on validation photos,
+and are published on the test photos, where the `cpu` rows are. The curve of strength is on
+validation photos. Writes results/levers.json, the docs' table and docs/strength.svg.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import chdir
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from benchmarks import results_page
+from benchmarks.races.race import captions, photos
+from benchmarks.speed import RESULTS
+from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.packing import read_writing
+from stylecap.decoding.settings import WritingSettings
+from stylecap.decoding.writer import Pool, Read, Writer
+from stylecap.hardware import keep_freed_memory
+from stylecap.memcap.network import Memcap
+from stylecap.metrics.coco_files import read_results
+from stylecap.metrics.content import Item, tally_content
+from stylecap.metrics.style import Verdicts
+from stylecap.metrics.variety import variety
+from stylecap.saco.network import Saco
+from stylecap.store.files import write_json
+from stylecap.store.grids import Grids
+from stylecap.store.manifest import Split
+from stylecap.store.results import Request, requests_for
+from stylecap.text.classifier import StyleClassifier
+from stylecap.text.graphs.graph import read_graphs
+from stylecap.text.words import scored_words
+
+TITLES = {"saco": "SACO", "memcap": "MemCap"}
+STRENGTHS = (-0.5, -0.25, 0, 0.25, 0.5, 1)
+PLOT = results_page.HERE.parent / "docs/strength.svg"
+
+Scores = dict[str, dict[str, float]]  # by style
+
+
+@dataclass(frozen=True)
+class Remembering(Writer):
+    """Rankings that differ only in their weights choose among the same candidates."""
+
+    drawn: dict[Any, list[Pool]] = field(default_factory=dict)
+
+    def _pools(self, decoder: Decoder, seeds: Sequence[str], *how: Any) -> list[Pool]:  # type: ignore[override]
+        if (key := tuple(seeds)) not in self.drawn:
+            self.drawn[key] = super()._pools(decoder, seeds, *how)
+        return self.drawn[key]
+
+
+def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
+    """Each on top of those before it."""
+    assert best.ranking
+    yield "SigLIP, with a beam", best.model_copy(update={"strength": 0, "ranking": None})
+    if best.strength:
+        yield f"`strength: {best.strength:g}`", best.model_copy(update={"ranking": None})
+    weights = {name: getattr(best.ranking, name) for name in ("fluency", "style", "variety")}
+    ranking = best.ranking.model_copy(update=dict.fromkeys(weights, 0))
+    yield f"agreement among {ranking.candidates}", best.model_copy(update={"ranking": ranking})
+    for name, weight in weights.items():
+        if weight:
+            ranking = ranking.model_copy(update={name: weight})
+            yield f"`{name}: {weight:g}`", best.model_copy(update={"ranking": ranking})
+
+
+def reader(method: str) -> Read:
+    if method == "memcap":
+        graphs = read_graphs(Path("data/graphs/images.jsonl"))
+        return partial(Memcap.load(Path("models/memcap")).read_photos, graphs=graphs)
+    network, grids = Saco.load(Path("models/saco")), Grids(Path("data/features/grid.h5"))
+    return lambda some: network.read(some, grids.of(some))
+
+
+def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
+    references = {(c.image, c.style): (c.text,) for c in captions()}
+    items = {
+        style: [
+            Item(request.photo, text, references[request])
+            for request, text in zip(requests, texts, strict=True)
+            if request.style == style
+        ]
+        for style in results_page.STYLES
+    }
+    judge, found = StyleClassifier.load(Path("models/classifiers")), {}
+    for style, tally in tally_content(items, ["cider"], NotImplemented).items():
+        words = [scored_words(item.caption) for item in items[style]]
+        verdicts = Verdicts(judge, words)
+        figures = {
+            "cider": float(tally.scores()["cider"]),
+            "cls": 100 * float(verdicts.in_style(style).mean()),
+            "own_style": verdicts.confusion(style)[style],
+            "endings": variety(words, ())["endings"],
+        }
+        found[style] = {name: round(value, 1) for name, value in figures.items()}
+    return found
+
+
+def measure(method: str) -> dict[str, Any]:
+    read, (best, ranker) = reader(method), read_writing(Path("models", method))
+    drawn: dict[Any, list[Pool]] = {}
+
+    def requests(split: Split) -> list[Request]:
+        return requests_for(photos(), captions(), results_page.STYLES, split)
+
+    def run(settings: WritingSettings, asked: Sequence[Request]) -> Scores:
+        writer = Remembering(settings, ranker, True, drawn)
+        return scored(asked, writer.write_all(read, asked, f"generate.{method}"))
+
+    test, val = requests("test"), requests("val")
+    row = RESULTS.with_name(f"flickrstyle-{method}-cpu")
+    small = {style: read_results(row / f"{style}.json") for style in results_page.STYLES}
+    rows = {"the `cpu` size": scored(test, [small[style][photo] for photo, style in test])}
+    rows |= {name: run(settings, test) for name, settings in levers(best)}
+    beams = (best.model_copy(update={"strength": each, "ranking": None}) for each in STRENGTHS)
+    return {"levers": rows, "strength": {f"{b.strength:g}": run(b, val) for b in beams}}
+
+
+def plot(found: dict[str, Any]) -> None:
+    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    for axes, (method, title) in zip(figure.subplots(1, 2), TITLES.items(), strict=True):
+        curve = found[method]["strength"]
+        for style in results_page.STYLES:
+            points = np.array([(row[style]["cls"], row[style]["cider"]) for row in curve.values()])
+            axes.plot(*points.T, "o-", label=style)
+            for strength, point in zip(curve, points, strict=True):
+                axes.annotate(strength, point, (3, 4), textcoords="offset points", fontsize=8)
+        axes.set(title=title, xlabel="cls: % that read as stylized", ylabel="CIDEr")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.axes[0].legend(frameon=False)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "strength"}):
+        figure.savefig(PLOT, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("workspace", type=Path)
+    keep_freed_memory()
+    with chdir(parser.parse_args().workspace):
+        found = {method: measure(method) for method in TITLES}
+    write_json(RESULTS.with_name("levers.json"), found)
+    plot(found)
+    results_page.main()
+
+
+if __name__ == "__main__":
+    main()
