@@ -56,7 +56,7 @@ def test_each_baseline_is_its_architecture_with_the_style_beside_every_word(toy_
     ours = network.read(requests, grids).logits(torch.arange(3), tokens, tokens > 0)
     expected = []
     for photo, style in requests:
-        (cells,) = network.project(torch.from_numpy(grids[photo])[None])
+        (cells,) = network.project(torch.from_numpy(toy_data.grids.read([photo])))
         vector, lstm = network.style.weight[network.styles.index(style)], network.lstm
         expected += map(lstm.w_o, literal(lstm, cells, vector, lstm.embedding(tokens[0])))
     torch.testing.assert_close(ours, torch.stack(expected))

@@ -72,7 +72,8 @@ def made(tmp_path_factory):
     memcap.save(folder / "memcap")
     reader.save(folder / "memcap")
 
-    requests, (_, graphs) = [Request(n, "romantic") for n in NAMES], reader(NAMES, visuals.read)
+    requests = [Request(name, "romantic") for name in NAMES]
+    graphs = reader.graphs(reader.describer(NAMES, visuals.read))
     return folder, {
         "saco": write_captions(lambda r: saco.read(r, grids.of(r)), requests, params.generate.saco),
         "memcap": write_captions(

@@ -22,7 +22,7 @@ THINGS = ["dog", "boat", "horse", "kite", "cat", "bus", "girl", "table", "apple"
 PLACES = ["beach", "hill", "street", "field", "roof", "bed"]
 ABSENT = [("zebra", "glacier"), ("accordion", "dune"), ("walrus", "hill"), ("dog", "pier")]
 GRAPHS = [
-    SceneGraph(("dog", "pier"), words=("dog", "on", "pier", "on", "dog")),
+    SceneGraph(("dog", "pier"), words=("an", "dog", "on", "pier", "on", "a", "dog")),
     SceneGraph(),
     SceneGraph(("zebra",), words=("zebras",)),
 ]
@@ -68,7 +68,7 @@ def test_things_that_no_training_text_names_are_kept_only_by_copying(tmp_path, c
 def untrained():
     torch.manual_seed(0)
     settings = toy.params(memcap={"copies": True}).memcap
-    return Memcap(settings, Vocabulary.of_corpus(["a dog on the hill"], 1), ["romantic"]).eval()
+    return Memcap(settings, Vocabulary.of_corpus(["a dog on an old hill"], 1), ["romantic"]).eval()
 
 
 def test_a_caption_is_as_likely_step_by_step_as_at_once_and_in_any_batch(untrained):
@@ -96,4 +96,4 @@ def test_a_graph_keeps_its_words_as_the_sentence_had_them(tmp_path):
     write_graphs(tmp_path / "graphs", {"a": graph})
     assert graph.objects == ("zebra", "glacier")
     words = read_graphs(tmp_path / "graphs")["a"].words
-    assert words == ("two", "striped", "zebras", "are", "standing", "on", "glacier")
+    assert words == ("two", "striped", "zebras", "are", "standing", "on", "a", "glacier")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, fields
+from decimal import Decimal
 from itertools import groupby
 
 from stylecap.cli.console import csv_line
@@ -64,7 +65,7 @@ def _interval(low: float | None, high: float | None, sign: str) -> str:
 
 def as_csv(cells: Sequence[Cell]) -> str:
     """A line for each cell, with the keys of the JSON as columns."""
-    rows = ([float(f"{v:.6g}") if isinstance(v, float) else v for v in astuple(c)] for c in cells)
+    rows = ([Decimal(f"{v:.6g}") if isinstance(v, float) else v for v in astuple(c)] for c in cells)
     return "\n".join([csv_line(field.name for field in fields(Cell)), *map(csv_line, rows)])
 
 

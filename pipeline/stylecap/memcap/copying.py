@@ -3,6 +3,7 @@
 This is not in the paper. A batch's vocabulary is the model's own plus its graphs' unknown words, so
 search and losses need know nothing of it. A graph's word that is still unwritten can only be
 copied, never generated, so every sentence trains the pointer, and not just those with rare words.
+`a` and `an` count as one word, in the form that the generator picks to suit what will follow.
 """
 
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ class Pointer(nn.Module):
     def __init__(self, width: int, hidden: int, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.vocabulary, (self.unknown,) = vocabulary, vocabulary.word_ids([UNKNOWN])
+        articles = vocabulary.word_ids(["a", "an"])
+        self.articles = [] if self.unknown in articles else articles
         self.shape = nn.Embedding(2 * len(ENDINGS), width)
         self.reader = nn.LSTM(width, width, batch_first=True, bidirectional=True)
         self.merge = nn.Linear(2 * width, width)
@@ -42,16 +45,7 @@ class Pointer(nn.Module):
 
     def read(self, graphs: Sequence[SceneGraph], embedding: Tensor) -> tuple[Vocabulary, Words]:
         vocabulary = self.vocabulary.extended(word for graph in graphs for word in graph.words)
-        rows = [
-            [
-                (number, graph.words[:k].count(word), _shape(word))
-                for k, (word, number) in enumerate(
-                    zip(graph.words, vocabulary.word_ids(graph.words), strict=True)
-                )
-            ]
-            or [(-1, 0, 0)]
-            for graph in graphs
-        ]
+        rows = [self._described(graph.words, vocabulary) or [(-1, 0, 0)] for graph in graphs]
         padded = pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=-1)
         ids, earlier, shapes = padded.to(embedding.device).unbind(dim=2)
         shown = self.known(ids)
@@ -62,6 +56,13 @@ class Pointer(nn.Module):
         with torch.autocast(embedding.device.type, enabled=False):
             around, _ = pad_packed_sequence(self.reader(packed)[0], batch_first=True)
         return vocabulary, Words(ids, earlier, words + self.merge(around))
+
+    def _described(self, words: Sequence[str], vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+        ids = self.folded(torch.tensor(vocabulary.word_ids(words))).tolist()
+        return [(ids[k], ids[:k].count(ids[k]), _shape(word)) for k, word in enumerate(words)]
+
+    def folded(self, ids: Tensor) -> Tensor:
+        return ids.masked_fill(ids == self.articles[1], self.articles[0]) if self.articles else ids
 
     def known(self, ids: Tensor) -> Tensor:
         return ids.masked_fill((ids < 0) | (ids >= len(self.vocabulary)), self.unknown)
@@ -105,12 +106,13 @@ class CopyingDecoder:
 
     def _embed(self, tokens: Tensor, words: Words, before: Tensor) -> tuple[Tensor, Tensor]:
         """A copied word is read as the pointer saw it, which tells the LSTMs where they are."""
-        same = tokens[:, :, None] == words.ids[:, None]  # [rows, T, K]
+        same = self.pointer.folded(tokens)[:, :, None] == words.ids[:, None]  # [rows, T, K]
         uses = before + same.cumsum(dim=1)
         copied = same & (uses == words.earlier[:, None] + 1)
         generated = self.inner.lstm.embedding(self.pointer.known(tokens))
-        pointed = copied.to(words.vectors.dtype) @ words.vectors
-        return torch.where(copied.any(dim=2, keepdim=True), pointed.float(), generated), uses
+        pointed = (copied.to(words.vectors.dtype) @ words.vectors).float()
+        is_an = tokens != self.pointer.folded(tokens)  # which must be seen, for a vowel to follow
+        return pointed + generated * (is_an | ~copied.any(dim=2))[..., None], uses
 
     def _logits(self, h: Tensor, words: Words, uses: Tensor, real: Tensor) -> Tensor:
         pointer, size, ids = self.pointer, len(self.vocabulary), words.ids[:, None]
@@ -121,7 +123,13 @@ class CopyingDecoder:
         ruled_out = generated[:, pointer.unknown, None] - RULED_OUT
         logits = torch.cat([generated, ruled_out.expand(-1, size + 1 - generated.shape[1])], dim=1)
         logits[:, self.vocabulary.end] += pointer.passing[1] * waiting.sum(dim=2)[real]
-        return logits.scatter(1, columns, copies)[:, :size]
+        logits = logits.scatter(1, columns, copies)[:, :size]
+        if both := pointer.articles:
+            shared = logits[:, both[:1]] + generated[:, both].log_softmax(dim=1)
+            copied = (columns == both[0]).any(dim=1, keepdim=True)
+            chosen = torch.where(copied, shared, generated[:, both])
+            logits = logits.index_copy(1, torch.tensor(both, device=self.device), chosen)
+        return logits
 
 
 def _shape(word: str) -> int:

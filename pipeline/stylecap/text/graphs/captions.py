@@ -26,5 +26,4 @@ def sentence_graphs(parser: Parser, texts: Sequence[str]) -> list[SceneGraph]:
 
 
 def _worded(tree: Tree) -> SceneGraph:
-    """`a` and `an` are left out, since they depend on the word that a style puts after them."""
-    return replace(scene_graph(tree), words=tuple(w for w in tree.words if w not in ("a", "an")))
+    return replace(scene_graph(tree), words=tuple(tree.words))

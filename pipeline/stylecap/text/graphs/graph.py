@@ -16,7 +16,9 @@ class SceneGraph:
     objects: tuple[str, ...] = ()
     attributes: tuple[tuple[int, str], ...] = ()
     relations: tuple[tuple[int, str, int], ...] = ()
-    words: tuple[str, ...] = field(default=(), compare=False)  # of the content that it was made from
+    words: tuple[str, ...] = field(
+        default=(), compare=False
+    )  # of the content that it was made from
 
     def labels(self) -> list[str]:
         """Objects, then attributes, then relations."""
