@@ -20,7 +20,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from benchmarks import results_page
-from benchmarks.races.race import captions, photos
+from benchmarks.races.race import captions, cpu_params, photos
 from benchmarks.speed import RESULTS
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.packing import read_writing
@@ -60,15 +60,15 @@ class Remembering(Writer):
         return self.drawn[key]
 
 
-def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
-    """Each on top of those before it."""
+def levers(beam: WritingSettings, best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
+    """Each on top of those before it. `beam` is how the `cpu` size writes."""
     assert best.ranking
-    yield "SigLIP, with a beam", best.model_copy(update={"strength": 0, "ranking": None})
+    yield "SigLIP and its schedule", beam.model_copy(update={"strength": 0})
     if best.strength:
-        yield f"`strength: {best.strength:g}`", best.model_copy(update={"ranking": None})
+        yield f"`strength: {best.strength:g}`", beam.model_copy(update={"strength": best.strength})
     weights = {name: getattr(best.ranking, name) for name in ("fluency", "style", "variety")}
     ranking = best.ranking.model_copy(update=dict.fromkeys(weights, 0))
-    yield f"agreement among {ranking.candidates}", best.model_copy(update={"ranking": ranking})
+    yield f"agreement among {ranking.samples + best.beam_size}", best.model_copy(update={"ranking": ranking})
     for name, weight in weights.items():
         if weight:
             ranking = ranking.model_copy(update={name: weight})
@@ -109,6 +109,7 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
 
 def measure(method: str) -> dict[str, Any]:
     read, (best, ranker) = reader(method), read_writing(Path("models", method))
+    beam = getattr(cpu_params().generate, method)
     drawn: dict[Any, list[Pool]] = {}
 
     def requests(split: Split) -> list[Request]:
@@ -122,8 +123,8 @@ def measure(method: str) -> dict[str, Any]:
     row = RESULTS.with_name(f"flickrstyle-{method}-cpu")
     small = {style: read_results(row / f"{style}.json") for style in results_page.STYLES}
     rows = {"the `cpu` size": scored(test, [small[style][photo] for photo, style in test])}
-    rows |= {name: run(settings, test) for name, settings in levers(best)}
-    beams = (best.model_copy(update={"strength": each, "ranking": None}) for each in STRENGTHS)
+    rows |= {name: run(settings, test) for name, settings in levers(beam, best)}
+    beams = (beam.model_copy(update={"strength": each}) for each in STRENGTHS)
     return {"levers": rows, "strength": {f"{b.strength:g}": run(b, val) for b in beams}}
 
 

@@ -16,7 +16,7 @@ from stylecap.text.words import scored_words
 from stylecap.training.mixing import mixed_batches
 from stylecap.training.references import references_of
 
-BATCHES = 20
+BATCHES = 100
 
 
 def material() -> tuple[dict[Request, list[str]], list[list[tuple[Request, str]]]]:

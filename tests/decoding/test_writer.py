@@ -83,7 +83,7 @@ def test_a_ranked_caption_is_the_candidate_with_the_most_merit(ranker):
 
     def reads_as(style, weight):
         weights = {"style": weight, "variety": 0.0, "fluency": 0.0}
-        ranking = RankingSettings(candidates=40, temperature=1.0, **weights)
+        ranking = RankingSettings(samples=40, temperature=1.0, **weights)
         writer = Writer(WritingSettings(**SEARCH, ranking=ranking), ranker, True)
         texts = [c for (c,) in writer.write(lambda _: decoder, [Request("p", style)] * 4)]
         return ranker.merits(texts, np.zeros(4), style).style.mean()

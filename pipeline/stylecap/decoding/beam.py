@@ -13,13 +13,19 @@ from stylecap.text.vocabulary import MAX_TOKENS
 T = TypeVar("T")
 R = TypeVar("R")
 
+Finished = list[tuple[float, list[int]]]  # the scores and tokens of a beam's captions, best first
 
-@torch.no_grad()
+
 def beam_search(decoder: Decoder, settings: SearchSettings) -> list[list[int]]:
     """The best caption for each input, as tokens that close with the end token."""
+    return [best[0][1] for best in whole_beams(decoder, settings)]
+
+
+@torch.no_grad()
+def whole_beams(decoder: Decoder, settings: SearchSettings) -> list[Finished]:
     vocabulary, device, beams = decoder.vocabulary, decoder.device, settings.beam_size
     rules, cursor = Rules(vocabulary, settings.max_words, device), decoder.cursor()
-    finished: list[list[tuple[float, list[int]]]] = [[] for _ in range(len(decoder))]
+    finished: list[Finished] = [[] for _ in range(len(decoder))]
 
     inputs = list(range(len(decoder)))  # those still being searched
     tokens = torch.full((len(inputs), 1), vocabulary.start, device=device)  # [rows, written]
@@ -55,7 +61,7 @@ def beam_search(decoder: Decoder, settings: SearchSettings) -> list[list[int]]:
         cursor.keep(rows)
         tokens = torch.cat([tokens[rows], following[:, None]], dim=1)
         words = words[rows] + rules.starts_word[following]
-    return [done[0][1] for done in finished]
+    return finished
 
 
 @torch.no_grad()

@@ -59,7 +59,7 @@ class Ranker:
         words = list(map(scored_words, texts))
         closed, count = [[*each, END] for each in words], len(texts)
         with_itself = self.cider.scores(closed * 2, [closed] * count + [[each] for each in closed])
-        agreement = (count * with_itself[:count] - with_itself[count:]) / (count - 1)
+        agreement = (count * with_itself[:count] - with_itself[count:]) / max(1, count - 1)
         stock = self.cider.frequency(closed)
         return Merits(agreement, self._style(words, style), -np.log(stock), fluency)
 

@@ -11,7 +11,7 @@ from stylecap.text.vocabulary import MAX_TOKENS
 
 class Drawn(NamedTuple):
     captions: list[list[int]]  # tokens that close with the end token
-    surprise: Tensor  # [captions]: the mean negative log-probability of their tokens, as drawn
+    surprise: Tensor  # [captions]: their tokens' mean negative log-probability, untempered
 
 
 def sample(decoder: Decoder, inputs: Tensor, max_words: int) -> list[list[int]]:
@@ -33,8 +33,9 @@ def draw(
     surprise = torch.zeros(len(inputs), device=device)
     for position in range(MAX_TOKENS):
         logits = rules.apply(cursor.step(tokens).float(), words, position)
-        probabilities = logits.div_(temperature).softmax(dim=1)
-        tokens = _picked(probabilities, chances[unfinished, position])
+        probabilities = logits.softmax(dim=1)
+        tempered = probabilities if temperature == 1 else logits.div_(temperature).softmax(dim=1)
+        tokens = _picked(tempered, chances[unfinished, position])
         surprise[unfinished] -= probabilities.gather(1, tokens[:, None])[:, 0].log()
         for row, token in zip(unfinished.tolist(), tokens.tolist(), strict=True):
             captions[row].append(token)

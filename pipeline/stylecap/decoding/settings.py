@@ -17,7 +17,7 @@ class SearchSettings(Settings):
 class RankingSettings(Settings):
     """The weights of a candidate's merits, beside its agreement with the other candidates."""
 
-    candidates: int = Field(ge=2, le=1000)
+    samples: int = Field(ge=0, le=1000)  # drawn candidates, beside the beam's
     temperature: PositiveFloat
     style: NonNegativeFloat
     variety: NonNegativeFloat

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from stylecap.decoding.beam import beam_search, in_shared_batches
+from stylecap.decoding.beam import Finished, in_shared_batches, whole_beams
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.guidance import Guided
 from stylecap.decoding.ranking import Figures, Ranker
@@ -49,11 +49,14 @@ class Writer:
     ) -> list[list[str]]:
         """For each request its best caption, and then other ones, up to `count` in all."""
         decoder, ranking = self._decoder(read, requests), self.settings.ranking
-        found = [[decoder.vocabulary.decode(c)] for c in beam_search(decoder, self.settings)]
+        pools = self._beams(decoder)
+        found = [texts[:1] for texts, _ in pools]
         # Not the photo's name, nor its place in a batch: it must write the same from any file.
         seeds = [key_of(c[0], style) for c, (_, style) in zip(found, requests, strict=True)]
         if ranking:
-            pools = self._pools(decoder, seeds, ranking.candidates, ranking.temperature)
+            if ranking.samples:
+                drawn = self._pools(decoder, seeds, ranking.samples, ranking.temperature)
+                pools = [(a + b, np.r_[x, y]) for (a, x), (b, y) in zip(pools, drawn, strict=True)]
             found = [self._ranked(p, r.style)[:1] for p, r in zip(pools, requests, strict=True)]
         for temperature in TEMPERATURES:
             if all(len(captions) == count for captions in found):
@@ -76,6 +79,14 @@ class Writer:
             )
         plain = [Request(photo, FACTUAL) for photo, _ in requests]
         return Guided(read(requests), read(plain), self.settings.strength)
+
+    def _beams(self, decoder: Decoder) -> list[Pool]:
+        def pool(beam: Finished) -> Pool:
+            power = self.settings.length_penalty - 1
+            fluency = np.array([score * len(tokens) ** power for score, tokens in beam])
+            return [decoder.vocabulary.decode(tokens) for _, tokens in beam], fluency
+
+        return list(map(pool, whole_beams(decoder, self.settings)))
 
     def _pools(
         self, decoder: Decoder, seeds: Sequence[str], size: int, temperature: float

@@ -14,3 +14,10 @@ saco_train:
   factual_share: 0.65
 saco_finetune:
   epochs: 0
+generate:
+  memcap:
+    beam_size: 2
+    length_penalty: 4.0
+    strength: 0.2
+    batch_size: 20
+    ranking: {samples: 32, temperature: 0.7, style: 0.2, variety: 1.0, fluency: 0.5}

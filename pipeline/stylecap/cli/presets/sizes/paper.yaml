@@ -120,10 +120,14 @@ generate:
   baseline:
     length_penalty: 1.0
   saco:
+    beam_size: 3
+    batch_size: 100
     length_penalty: 1.0
     strength: 0.0
     ranking: null
   memcap:
+    beam_size: 3
+    batch_size: 100
     length_penalty: 1.0
     strength: 0.0
     ranking: null

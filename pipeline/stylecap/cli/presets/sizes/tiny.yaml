@@ -119,10 +119,14 @@ generate:
   baseline:
     length_penalty: 1.5
   saco:
+    beam_size: 3
+    batch_size: 100
     length_penalty: 1.5
     strength: 0.0
     ranking: null
   memcap:
+    beam_size: 3
+    batch_size: 100
     length_penalty: 8.0
     strength: 0.0
     ranking: null
