@@ -2,9 +2,8 @@
 
     python -m benchmarks.levers WORKSPACE
 
-The workspace must have run that size on FlickrStyle. The levers were chosen on validation photos,
-and are published on the test photos, where the `cpu` rows are. The curve of strength is on
-validation photos. Writes results/levers.json, the docs' table and docs/strength.svg.
+The workspace must have run that size on FlickrStyle. All is on validation photos, except that SigLIP
+is held against the published `cpu` rows. Writes results/levers.json, the docs' table and docs/strength.svg.
 """
 
 import argparse
@@ -63,23 +62,26 @@ class Remembering(Writer):
 def levers(beam: WritingSettings, best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
     """Each on top of those before it. `beam` is how the `cpu` size writes."""
     assert best.ranking
-    yield "SigLIP and its schedule", beam.model_copy(update={"strength": 0})
+    yield "self-critical training", beam
     if best.strength:
         yield f"`strength: {best.strength:g}`", beam.model_copy(update={"strength": best.strength})
     weights = {name: getattr(best.ranking, name) for name in ("fluency", "style", "variety")}
     ranking = best.ranking.model_copy(update=dict.fromkeys(weights, 0))
-    yield f"agreement among {ranking.samples + best.beam_size}", best.model_copy(update={"ranking": ranking})
+    yield (
+        f"agreement among {ranking.samples + best.beam_size}",
+        best.model_copy(update={"ranking": ranking}),
+    )
     for name, weight in weights.items():
         if weight:
             ranking = ranking.model_copy(update={name: weight})
             yield f"`{name}: {weight:g}`", best.model_copy(update={"ranking": ranking})
 
 
-def reader(method: str) -> Read:
+def reader(method: str, model: Path) -> Read:
     if method == "memcap":
         graphs = read_graphs(Path("data/graphs/images.jsonl"))
-        return partial(Memcap.load(Path("models/memcap")).read_photos, graphs=graphs)
-    network, grids = Saco.load(Path("models/saco")), Grids(Path("data/features/grid.h5"))
+        return partial(Memcap.load(model).read_photos, graphs=graphs)
+    network, grids = Saco.load(model), Grids(Path("data/features/grid.h5"))
     return lambda some: network.read(some, grids.of(some))
 
 
@@ -108,22 +110,27 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
 
 
 def measure(method: str) -> dict[str, Any]:
-    read, (best, ranker) = reader(method), read_writing(Path("models", method))
+    finished, unfinished = (reader(method, Path("models", method + s)) for s in ("", "_train"))
+    best, ranker = read_writing(Path("models", method))
     beam = getattr(cpu_params().generate, method)
     drawn: dict[Any, list[Pool]] = {}
 
     def requests(split: Split) -> list[Request]:
         return requests_for(photos(), captions(), results_page.STYLES, split)
 
-    def run(settings: WritingSettings, asked: Sequence[Request]) -> Scores:
+    def run(settings: WritingSettings, asked: Sequence[Request], read: Read = finished) -> Scores:
         writer = Remembering(settings, ranker, True, drawn)
         return scored(asked, writer.write_all(read, asked, f"generate.{method}"))
 
     test, val = requests("test"), requests("val")
     row = RESULTS.with_name(f"flickrstyle-{method}-cpu")
     small = {style: read_results(row / f"{style}.json") for style in results_page.STYLES}
-    rows = {"the `cpu` size": scored(test, [small[style][photo] for photo, style in test])}
-    rows |= {name: run(settings, test) for name, settings in levers(beam, best)}
+    rows = {
+        "test: the `cpu` size": scored(test, [small[style][photo] for photo, style in test]),
+        "test: `best`'s network, with the same beam": run(beam, test),
+        "validation: before self-critical training": run(beam, val, unfinished),
+    }
+    rows |= {f"+ {name}": run(settings, val) for name, settings in levers(beam, best)}
     beams = (beam.model_copy(update={"strength": each}) for each in STRENGTHS)
     return {"levers": rows, "strength": {f"{b.strength:g}": run(b, val) for b in beams}}
 

@@ -37,9 +37,9 @@ def levers(folder: Path) -> Lines:
     yield "Humorous / romantic", *columns.values()
     for method, title in (("saco", "SACO"), ("memcap", "MemCap")):
         rows = read_json(folder / "levers.json")[method]["levers"]
-        for number, (lever, styles) in enumerate(rows.items()):
+        for lever, styles in rows.items():
             cells = (" / ".join(f"{own[key]:.1f}" for own in styles.values()) for key in columns)
-            yield f"+ {lever}" if number else f"**{title}** at {lever}", *cells
+            yield lever if lever.startswith("+") else f"**{title}**, {lever}", *cells
 
 
 def voice(folder: Path) -> Lines:

@@ -34,7 +34,11 @@ SCORES = {
     "ppl": "`ppl`",
 }
 VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
-HEADLINE = {"flickrstyle-saco-cpu": "SACO's Table 2", "flickrstyle-memcap-cpu": "MemCap's Table 2"}
+HEADLINE = {
+    f"flickrstyle-{method.lower()}-{size}": f"{method}'s Table 2"
+    for size in ("best", "cpu")
+    for method in ("SACO", "MemCap")
+}
 
 
 class Results:

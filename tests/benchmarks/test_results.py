@@ -77,7 +77,7 @@ def test_a_rows_params_are_still_accepted(row):
     assert load_params(RESULTS / row / "params.yaml").data.sources == ["flickrstyle"]
 
 
-@pytest.mark.parametrize("row", ["saco-cpu"])
+@pytest.mark.parametrize("row", ["saco-cpu", "saco-best", "memcap-best"])
 def test_a_preset_is_what_its_rows_ran(row):
     (preset,) = read_presets([row.split("-")[-1]])
     ran = dict(leaves(load_params(RESULTS / f"flickrstyle-{row}/params.yaml").model_dump()))

@@ -13,8 +13,14 @@ saco_train:
   epochs: 7
   factual_share: 0.65
 saco_finetune:
-  epochs: 0
+  learning_rate: 0.00006
 generate:
+  saco:
+    beam_size: 2
+    length_penalty: 2.0
+    strength: 0.3
+    batch_size: 20
+    ranking: {samples: 46, temperature: 0.6, style: 0.8, variety: 0.5, fluency: 1.0}
   memcap:
     beam_size: 2
     length_penalty: 4.0
