@@ -65,7 +65,9 @@ def levers(beam: WritingSettings, best: WritingSettings) -> Iterator[tuple[str, 
     yield "self-critical training", beam
     if best.strength:
         yield f"`strength: {best.strength:g}`", beam.model_copy(update={"strength": best.strength})
-    weights = {name: getattr(best.ranking, name) for name in ("fluency", "style", "variety")}
+    weights = {
+        name: getattr(best.ranking, name) for name in ("fluency", "style", "variety", "closure")
+    }
     ranking = best.ranking.model_copy(update=dict.fromkeys(weights, 0))
     yield (
         f"agreement among {ranking.samples + best.beam_size}",

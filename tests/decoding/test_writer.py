@@ -71,6 +71,9 @@ def test_the_other_merits_favour_the_right_style_and_a_fresh_ending(ranker):
     merits = ranker.merits(texts, np.zeros(4), "romantic")
     assert (merits.style > np.log(0.5)).tolist() == [True, False, False, False]
     np.testing.assert_allclose(merits.variety, -np.log([24, 24, 1, 1]))  # 24 training photos
+    assert ranker.merits(["a dog dreaming", "for love"], np.zeros(2), "romantic").closure == (
+        pytest.approx([np.log(1 / 24), 0])
+    )
 
 
 def test_a_ranker_learns_nothing_from_photos_or_held_out_text(toy_data, ranker):

@@ -1,7 +1,7 @@
 """Choosing among a photo's candidate captions, with nothing but what the training text tells.
 
 A candidate's merit is its CIDEr against the other candidates (minimum Bayes risk decoding: what
-many of them say is likely to be true), plus terms for its style, a fresh ending and its fluency.
+many of them say is likely to be true), plus terms for its style, a fresh, whole ending and fluency.
 """
 
 from collections.abc import Sequence
@@ -35,10 +35,12 @@ class Merits(NamedTuple):
     style: Figures  # the log-probability that it reads as its style, and not as the nearest rival
     variety: Figures  # less the log of how many training sentences end in its last three words
     fluency: Figures  # its tokens' mean log-probability
+    closure: Figures  # the log of the share of its last word's uses that end a training sentence
 
     def total(self, weights: RankingSettings) -> Figures:
         style, variety = weights.style * self.style, weights.variety * self.variety
-        return self.agreement + style + variety + weights.fluency * self.fluency
+        wording = weights.fluency * self.fluency + weights.closure * self.closure
+        return self.agreement + style + variety + wording
 
 
 class Ranker:
@@ -61,7 +63,9 @@ class Ranker:
         with_itself = self.cider.scores(closed * 2, [closed] * count + [[each] for each in closed])
         agreement = (count * with_itself[:count] - with_itself[count:]) / max(1, count - 1)
         stock = self.cider.frequency(closed)
-        return Merits(agreement, self._style(words, style), -np.log(stock), fluency)
+        ends, uses = (self.cider.frequency([own[-2:stop] for own in closed]) for stop in (None, -1))
+        closure = np.log(np.minimum(1, ends / uses))
+        return Merits(agreement, self._style(words, style), -np.log(stock), fluency, closure)
 
     def _style(self, words: Sequence[Sequence[str]], style: str) -> Figures:
         if style not in self.classifier.styles:

@@ -22,6 +22,7 @@ class RankingSettings(Settings):
     style: NonNegativeFloat
     variety: NonNegativeFloat
     fluency: NonNegativeFloat
+    closure: NonNegativeFloat = 0.0
 
 
 class WritingSettings(SearchSettings):

@@ -20,10 +20,10 @@ generate:
     length_penalty: 2.0
     strength: 0.3
     batch_size: 20
-    ranking: {samples: 46, temperature: 0.6, style: 0.8, variety: 0.5, fluency: 1.0}
+    ranking: {samples: 46, temperature: 0.6, style: 0.8, variety: 0.5, fluency: 1.0, closure: 0.0}
   memcap:
     beam_size: 2
     length_penalty: 4.0
     strength: 0.2
     batch_size: 20
-    ranking: {samples: 32, temperature: 0.7, style: 0.2, variety: 1.0, fluency: 0.5}
+    ranking: {samples: 32, temperature: 0.7, style: 0.2, variety: 1.0, fluency: 0.5, closure: 0.5}
