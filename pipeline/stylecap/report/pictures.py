@@ -12,7 +12,7 @@ from stylecap.errors import InputError
 from stylecap.store.grids import GRID_SIDE
 from stylecap.store.photos import decode_photo, read_photo_bytes
 
-DARKEST = 0.12
+DARKEST = 0.15
 
 
 def open_picture(path: Path) -> Image.Image:
@@ -31,10 +31,10 @@ def as_uri(picture: Image.Image, side: int) -> str:
 
 
 def lit(picture: Image.Image, weights: Sequence[float], most: float, margin: float) -> Image.Image:
-    """The square that the backbone saw, as bright in each cell as its weight is of `most`."""
+    """The square that the backbone saw, brighter in a cell the nearer its weight is to `most`."""
     side, edge = 224, round(112 * (margin - 1))
     square = picture.resize((side + 2 * edge,) * 2).crop((edge, edge, side + edge, side + edge))
     cells = np.reshape(weights, (GRID_SIDE, GRID_SIDE)).astype(np.float32) / max(most, 1e-9)
     light = np.asarray(Image.fromarray(cells).resize(square.size, Image.Resampling.BICUBIC))
-    light = DARKEST + (1 - DARKEST) * light.clip(0, 1)
+    light = DARKEST + (1 - DARKEST) * light.clip(0, 1) ** 0.5
     return Image.fromarray((np.asarray(square) * light[..., None]).astype(np.uint8))
