@@ -2,8 +2,8 @@
 
     python -m benchmarks.levers WORKSPACE
 
-The workspace must have run that size on FlickrStyle. All is on validation photos, except that SigLIP
-is held against the published `cpu` rows. Writes results/levers.json, the docs' table and docs/strength.svg.
+The workspace must have run that size on FlickrStyle. All is on validation photos, except that
+SigLIP is held against the published `cpu` rows. Writes results/levers.json and docs/strength.svg.
 """
 
 import argparse

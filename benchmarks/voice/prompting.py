@@ -49,13 +49,15 @@ def prompted(photos: Sequence[Photo], root: Path, settings: DescribeSettings) ->
         seen = network.get_image_features(each[0]["pixel_values"]).pooler_output
         ids = {"input_ids": [own["input_ids"][0] for own in each]}
         text = tokenizer.pad(ids, padding_side="left", return_tensors="pt").to(describer.device)
+        embedded = network.get_input_embeddings()(text["input_ids"])
+        embedded[text["input_ids"] == network.config.image_token_id] = seen[0].repeat(len(ASKED), 1)
         written = network.generate(
-            **text,
-            image_hidden_states=seen.repeat(len(ASKED), 1, 1),
+            inputs_embeds=embedded,
+            attention_mask=text["attention_mask"],
             max_new_tokens=settings.max_tokens,
             do_sample=False,
         )
-        texts = tokenizer.batch_decode(written[:, text["input_ids"].shape[1] :], True)
+        texts = tokenizer.batch_decode(written, skip_special_tokens=True)
         return [{"texts": np.array([" ".join(text.split()) for text in texts], str)}]
 
     key = key_of(settings.model_dump(), str(describer.dtype), code_digest(Path(__file__)))

@@ -39,6 +39,10 @@ def test_two_processes_extract_and_generate_what_one_does(two):
 
 
 def test_training_that_loses_a_worker_stops_and_then_ends_as_one_process_did(two):
+    # Adam turns rounding in a gradient near zero into a share of its rate, so this is the paper's.
+    two.set(launcher=None, saco_train={"learning_rate": 0.0001})
+    two.run("dvc repro -s saco_train")
+    two.set(launcher=TWO)
     weights = two.folder / "models/saco_train/model.safetensors"
     expected, checkpoints = load_file(weights), two.folder.parent / "cache/checkpoints"
     expected = {name: tensor.clone() for name, tensor in expected.items()}

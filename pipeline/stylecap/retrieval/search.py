@@ -51,9 +51,10 @@ class Searcher:
         queries = self._index.queries(sample, self._weights)
         bar = self._faiss.search(queries, TOP)[0][:, -1:] - 1e-6  # a tie is as good
         lists = round(2.5 * math.sqrt(len(stored)))
-        self._faiss.hold_lists(stored, self._index.emphasis(self._weights), lists)
+        emphasis = self._index.emphasis(self._weights)
+        self._faiss.hold_lists(stored, emphasis, lists, self._index.ties.stop)
         recall, self.probes = 0.0, 3
         while recall < RECALL and self.probes < lists:
             self.probes = min(lists, math.ceil(1.3 * self.probes))
-            recall = (self._faiss.search(queries, TOP, self.probes)[0] >= bar).mean()
+            recall = (self._faiss.search(queries, 4 * TOP, self.probes)[0][:, :TOP] >= bar).mean()
         log.info("mining: %d of %d lists give a recall of %.3f", self.probes, lists, recall)
