@@ -24,10 +24,9 @@ Hashes = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 
 
-class _WordHashes(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        digest = hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest()
-        self[word] = int.from_bytes(digest, "little")
+class _WordHashes(dict[str, bytes]):
+    def __missing__(self, word: str) -> bytes:
+        self[word] = hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest()
         return self[word]
 
 
@@ -100,7 +99,7 @@ class CiderD:
         ours, theirs = ours[left], theirs[right]  # entries with the same n-gram and references
 
         candidate, reference, n = sentence[ours], sentence[theirs], order[ours]
-        bigrams = np.maximum(0, np.array([len(words) for words in sentences]) - 1)  # its "length"
+        bigrams = np.maximum(0, _lengths(sentences) - 1)  # its "length"
         penalty = np.exp(-((bigrams[candidate] - bigrams[reference]) ** 2) / (2 * SIGMA**2))
         overlap = np.minimum(weight[ours], weight[theirs]) * weight[theirs]
         cosine = overlap / (norms[candidate, n] * norms[reference, n]).clip(min=1e-300)
@@ -112,16 +111,20 @@ class CiderD:
         idf = math.log(max(1, self.documents)) - np.log(self._frequency(distinct))
         entries = (gram * len(sentences) + sentence) * ORDERS + order
         entries, counts = np.unique(entries, return_counts=True)
-        gram, place = np.divmod(entries, len(sentences) * ORDERS)
+        gram = entries // (len(sentences) * ORDERS)  # much faster than divmod
+        place = entries - gram * (len(sentences) * ORDERS)
         weight = counts * idf[gram]
         norms = np.sqrt(np.bincount(place, weight**2, len(sentences) * ORDERS))
-        return _Vectors(gram, place // ORDERS, place % ORDERS, weight, norms.reshape(-1, ORDERS))
+        sentence = place // ORDERS
+        return _Vectors(
+            gram, sentence, place - sentence * ORDERS, weight, norms.reshape(-1, ORDERS)
+        )
 
 
 def _grams(sentences: Sequence[Words]) -> tuple[Hashes, Ints, Ints]:
     """Every n-gram's hash, its sentence and its order, from 0; the shorter orders first."""
-    lengths = np.array([len(words) for words in sentences], np.int64)
-    words = np.fromiter(map(_word_hashes.__getitem__, chain(*sentences)), np.uint64, lengths.sum())
+    lengths = _lengths(sentences)
+    words = np.frombuffer(b"".join(map(_word_hashes.__getitem__, chain(*sentences))), "<u8")
     sentence = np.repeat(np.arange(len(sentences)), lengths)
     following = lengths.cumsum()[sentence] - np.arange(len(words)) - 1  # words left in its sentence
     hashes, owners, running = [words], [sentence], words
@@ -134,9 +137,17 @@ def _grams(sentences: Sequence[Words]) -> tuple[Hashes, Ints, Ints]:
     return np.concatenate(hashes), np.concatenate(owners), orders
 
 
+def _lengths(sentences: Sequence[Words]) -> Ints:
+    return np.fromiter(map(len, sentences), np.int64, len(sentences))
+
+
 def _equal_pairs(keys: Ints, ascending: Ints) -> tuple[Ints, Ints]:
     """All (i, j) with `keys[i] == ascending[j]`."""
-    first = ascending.searchsorted(keys)
-    matches = ascending.searchsorted(keys, side="right") - first
+    starts = np.flatnonzero(np.diff(ascending, prepend=-1, append=-1))  # of runs, and then the end
+    if len(starts) == 0:
+        return starts, starts
+    run = ascending[starts[:-1]].searchsorted(keys).clip(max=len(starts) - 2)
+    first = starts[run]
+    matches = (starts[run + 1] - first) * (ascending[first] == keys)
     left = np.repeat(np.arange(len(keys)), matches)
     return left, np.arange(len(left)) + (first - matches.cumsum() + matches)[left]
