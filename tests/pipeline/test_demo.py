@@ -83,6 +83,10 @@ def test_a_second_run_does_nothing_and_the_summary_says_what_comes_next(demo):
     assert "source .venv/bin/activate" in summary
 
 
+def test_features_and_their_copy_in_dvcs_cache_are_one_file(demo):
+    assert (demo.folder / "data/features/grid.h5").stat().st_nlink == 2
+
+
 def test_inspect_says_what_a_changed_setting_makes_stale(demo):
     assert {row["state"] for row in demo.inspect("")} == {"current"}
     demo.set(saco={"alpha": 0.3})
