@@ -1,4 +1,4 @@
-"""The docs' tables of speed, scale, levers and voices, from the files in results/."""
+"""The docs' tables of speed, scale and voices, from the files in results/."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -32,16 +32,6 @@ def full(folder: Path) -> Lines:
         yield stage, f"{size['seconds']:,.0f}", f"{size['mb']:,}"
 
 
-def levers(folder: Path) -> Lines:
-    columns = {"cider": "CIDEr", "cls": "`cls`", "own_style": "Own style", "endings": "`endings`"}
-    yield "Humorous / romantic", *columns.values()
-    for method, title in (("saco", "SACO"), ("memcap", "MemCap")):
-        rows = read_json(folder / "levers.json")[method]["levers"]
-        for lever, styles in rows.items():
-            cells = (" / ".join(f"{own[key]:.1f}" for own in styles.values()) for key in columns)
-            yield lever if lever.startswith("+") else f"**{title}**, {lever}", *cells
-
-
 def voice(folder: Path) -> Lines:
     columns = {"cider": "CIDEr", "cls": "`cls`", "cls_bert": "`cls_bert`"}
     columns |= {"variety": "Variety", "relevance": "`relevance`"}
@@ -52,5 +42,5 @@ def voice(folder: Path) -> Lines:
 
 
 TABLES: dict[str, Callable[[Path], Lines]] = {
-    table.__name__: table for table in (speed, growth, full, levers, voice)
+    table.__name__: table for table in (speed, growth, full, voice)
 }
