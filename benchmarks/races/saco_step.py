@@ -54,7 +54,7 @@ def literal_step() -> Run:
         return -logits.log_softmax(dim=1)[:, 0].mean()
 
     def run() -> dict[str, float]:
-        requests = [task.requests[row] for row in rows.ravel()]
+        requests = [task.requests[row] for row in rows.ravel().tolist()]
         grids = torch.from_numpy(task.grids.read([photo for photo, _ in requests])).to(DEVICE)
         styles = torch.tensor([network.styles.index(style) for _, style in requests], device=DEVICE)
         encoded = network.encoder(grids, torch.arange(len(grids), device=DEVICE), styles)

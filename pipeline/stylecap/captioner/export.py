@@ -45,7 +45,8 @@ def _add_backbone(model: Path) -> tuple[str, str | None]:
     """Returns its name, and its licence if its library knows that."""
     config = read_config(model)
     if describe := pretrained_describer(model):
-        Describer(DescribeSettings(**describe | {"precision": "fp32"}), CPU).save(model / BACKBONE)
+        settings = DescribeSettings.model_validate(describe | {"precision": "fp32"})
+        Describer(settings, CPU).save(model / BACKBONE)
         return describe["model"], None
     if config["method"] == "memcap":
         source = read_config(model / "updown")["source"]

@@ -50,8 +50,9 @@ class InvertedFile:
                 heap.add_result_subset(places // probes, narrow[places // probes] @ block, rows)
         heap.finalize()
         scores, queries = np.empty_like(heap.D), np.ascontiguousarray(queries)
-        pointers = map(faiss.swig_ptr, (scores, queries, self.vectors, heap.I))
-        faiss.fvec_inner_products_by_idx(*pointers, queries.shape[1], *scores.shape)
+        arrays: list[Any] = [scores, queries, self.vectors, heap.I]
+        score_rows = faiss.fvec_inner_products_by_idx  # type: ignore[attr-defined]
+        score_rows(*map(faiss.swig_ptr, arrays), queries.shape[1], *scores.shape)
         order = np.where(heap.I < 0, np.inf, -scores).argsort(axis=1, kind="stable")
         return np.take_along_axis(scores, order, 1), np.take_along_axis(heap.I, order, 1)
 

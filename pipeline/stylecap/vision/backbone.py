@@ -41,7 +41,9 @@ class Backbone:
         """`saved` is a folder that `tower.save` wrote, to read in place of the named model."""
         tower = tower_of(settings)
         name = tower.name_of(saved) if saved else settings.backbone
-        create = partial(tower, pretrained=bool(saved) or settings.weights == "pretrained")
+        create: partial[Any] = partial(
+            tower, pretrained=bool(saved) or settings.weights == "pretrained"
+        )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)  # random weights are the same in every run
             self.tower: Any = from_hub(name, "features.backbone", create)
