@@ -114,3 +114,13 @@ def test_the_published_captions_get_their_cider_from_pycocoevalcap(real_data, st
         cider, _ = Cider().compute_score(references, {name: captions[name] for name in references})
         published = Evaluation.load(RESULTS / row).scores[style]["cider"]
         assert 100 * cider == pytest.approx(published, abs=0.01)
+
+
+def test_the_voices_headline_is_its_rows_and_ran_the_preset():
+    row = RESULTS / "senticap-voice"
+    scores = json.loads((row / "metrics.json").read_text())
+    systems = scores["systems"]
+    assert scores["cider"] == systems["ours"]["cider"]
+    assert scores["prompted_cls"] == max(systems[f"prompt {n}"]["cls"] for n in range(1, 6))
+    ran = dict(leaves(load_params(row / "params.yaml").model_dump()))
+    assert [key for key, value in leaves(*read_presets(["voice"])) if value != ran[key]] == []
