@@ -49,7 +49,7 @@ class Results:
         self.folder = folder
         self.runs = {row: Evaluation.load(folder / row) for row in self.titles}
         self.records = {row: read_json(folder / row / "run.json") for row in self.titles}
-        self.shared = next(iter(self.runs.values())).details  # all rows face the same judges
+        self.shared = self.runs["flickrstyle-saco-cpu"].details  # the test set and its judges
 
     def fill(self, page: str) -> str:
         tables: dict[str, Callable[[], Lines]] = {

@@ -58,7 +58,9 @@ def hardware() -> str:
     lines = about.read_text().splitlines() if about.exists() else []
     names = (line.split(":")[1].strip() for line in lines if line.startswith("model name"))
     capability = torch.backends.cpu.get_cpu_capability()
-    return f"{torch.get_num_threads()} core(s) of an {next(names, platform.machine())} ({capability})"
+    return (
+        f"{torch.get_num_threads()} core(s) of an {next(names, platform.machine())} ({capability})"
+    )
 
 
 def _set_up(name: str, side: str) -> None:

@@ -50,11 +50,13 @@ def test_a_changed_file_changes_the_page(tmp_path):
 def test_every_row_is_on_the_page_and_faces_the_same_test():
     results = Results(RESULTS)
     assert sorted(results.runs) == ROWS
-    for run in results.runs.values():
+    for row, run in results.runs.items():
         assert run.split == "test"
+        own_bert = {"cls_bert": None} if row.endswith("-best") else {}  # as the page says
         for style in STYLES:
-            for key in ("test_set", "human"):
-                assert run.details[style][key] == results.shared[style][key]
+            ours, shared = run.details[style], results.shared[style]
+            assert ours["test_set"] == shared["test_set"]
+            assert ours["human"] | own_bert == shared["human"] | own_bert
 
 
 @pytest.mark.parametrize("row", ROWS)
@@ -82,6 +84,8 @@ def test_a_preset_is_what_its_rows_ran(row):
     (preset,) = read_presets([row.split("-")[-1]])
     ran = dict(leaves(load_params(RESULTS / f"flickrstyle-{row}/params.yaml").model_dump()))
     differing = {key for key, value in leaves(preset) if value != ran[key]}
+    other = "generate.memcap." if row.startswith("saco") else "generate.saco."
+    differing = {key for key in differing if not key.startswith(other)}
     assert differing <= {"features.batch_size"}  # which changes no feature
 
 
