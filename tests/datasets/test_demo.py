@@ -122,6 +122,6 @@ def test_the_real_detector_names_the_things(demo):
     detector = load_detector(wanted, torch.device("cpu"))
     named = []
     for name, scene in truth(demo).items():
-        found = detector(photo(demo, name))
+        (found,) = detector([photo(demo, name)])
         named.append(scene["thing"] in found["tags"][found["scores"] > 0.7])
     assert np.mean(named) >= 0.85
