@@ -106,12 +106,13 @@ class CopyingDecoder:
 
     def _embed(self, tokens: Tensor, words: Words, before: Tensor) -> tuple[Tensor, Tensor]:
         """A copied word is read as the pointer saw it, which tells the LSTMs where they are."""
-        same = self.pointer.folded(tokens)[:, :, None] == words.ids[:, None]  # [rows, T, K]
+        folded = self.pointer.folded(tokens)
+        same = folded[:, :, None] == words.ids[:, None]  # [rows, T, K]
         uses = before + same.cumsum(dim=1)
         copied = same & (uses == words.earlier[:, None] + 1)
         generated = self.inner.lstm.embedding(self.pointer.known(tokens))
         pointed = (copied.to(words.vectors.dtype) @ words.vectors).float()
-        is_an = tokens != self.pointer.folded(tokens)  # which must be seen, for a vowel to follow
+        is_an = tokens != folded  # which must be seen, for a vowel to follow
         return pointed + generated * (is_an | ~copied.any(dim=2))[..., None], uses
 
     def _logits(self, h: Tensor, words: Words, uses: Tensor, real: Tensor) -> Tensor:

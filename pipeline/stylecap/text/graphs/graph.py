@@ -16,9 +16,7 @@ class SceneGraph:
     objects: tuple[str, ...] = ()
     attributes: tuple[tuple[int, str], ...] = ()
     relations: tuple[tuple[int, str, int], ...] = ()
-    words: tuple[str, ...] = field(
-        default=(), compare=False
-    )  # of the content that it was made from
+    words: tuple[str, ...] = field(default=(), compare=False)  # of its sentence's content
 
     def labels(self) -> list[str]:
         """Objects, then attributes, then relations."""
