@@ -7,7 +7,7 @@ stages:
       - stages/demo.py
       - pipeline/stylecap/datasets
       - pipeline/stylecap/store
-    params: [demo]
+    params: [demo, data.language, data.media]
     outs: [data/demo]
 
   prepare:
@@ -220,7 +220,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
-      params: [data.root, evaluate, generate.split, parse, device]
+      params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/${item}/details.json
         - reports/${item}/items.npz
@@ -237,7 +237,7 @@ stages:
         - stages/parse.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
-      params: [parse]
+      params: [parse, data.language]
       outs: [data/parses/captions.conllu]
 
   decompose:
@@ -307,7 +307,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
-      params: [image_graphs, parse, updown.reads, device]
+      params: [image_graphs, parse, data.language, updown.reads, device]
       outs: [data/graphs/images.jsonl, reports/unstyled/captions]
 
   memcap_pretrain:
@@ -379,7 +379,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
-      params: [describe, memcap_finetune, image_graphs, parse, training, device]
+      params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
         - reports/memcap_finetune/plots: {x: step}
@@ -534,7 +534,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
-      params: [data.root, evaluate, generate.split, parse, device]
+      params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/baselines/${item}/details.json
         - reports/baselines/${item}/items.npz

@@ -14,10 +14,13 @@ methods:
   baselines: []
 
 data:
-  # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions
+  # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions,
+  # flickr8k_cn, msvd_cn
   sources: [demo]
   root: data/demo  # the folder that holds them all
   table: null  # for `own`: a table under the root, or null to look at the folder
+  language: en  # or zh
+  media: photos  # clips, or both
   seed: 0  # of splits and crops, not of training
   val_share: 0.1  # of photos, where the data bring no split
   test_share: 0.1
@@ -113,7 +116,7 @@ saco_finetune:
 
 parse:
   backend: spacy  # or stanza
-  model: en_core_web_sm  # a spaCy model, a stanza language code, or a folder
+  model: null  # the language's own; or a spaCy model, a stanza language code, or a folder
 
 decompose:
   labels: pruned  # or random: Table 3's "w/o P"

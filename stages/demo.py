@@ -7,7 +7,7 @@ from stylecap.datasets.demo.draw import draw_demo
 
 
 def main(params: Params) -> None:
-    draw_demo(params.demo, Path("data/demo"))
+    draw_demo(params.demo, Path("data/demo"), params.data.language, params.data.media)
 
 
 if __name__ == "__main__":

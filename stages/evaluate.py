@@ -11,6 +11,7 @@ from stylecap.store.manifest import read_photos, read_skipped
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
 from stylecap.text.parsing import load_parser
+from stylecap.text.settings import for_language
 
 
 def main(params: Params, method: str) -> None:
@@ -26,8 +27,9 @@ def main(params: Params, method: str) -> None:
         files = {photo.id: root / photo.path for photo in photos}
         return Relevance(params.evaluate.relevance_model, files, params.device)
 
+    parse = for_language(params.parse, params.data.language)
     instruments = Instruments(
-        partial(load_parser, params.parse),
+        partial(load_parser, parse),
         {"cls": partial(StyleClassifier.load, Path("models/classifiers")), "cls_bert": load_bert},
         partial(load_language_model, Path("data/lm")),
         load_relevance,

@@ -12,6 +12,7 @@ from stylecap.store.results import Request, write_results
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import write_graphs
 from stylecap.text.parsing import load_parser
+from stylecap.text.settings import for_language
 from stylecap.updown.network import UpDown
 from stylecap.updown.visuals import Visuals
 
@@ -27,7 +28,8 @@ def main(params: Params) -> None:
         plain = dict(zip(photos, written, strict=True))
     team.dismiss_helpers()
     texts, requests = list(plain.values()), [Request(photo, FACTUAL) for photo in plain]
-    graphs = sentence_graphs(load_parser(params.parse), texts)
+    parse = for_language(params.parse, params.data.language)
+    graphs = sentence_graphs(load_parser(parse), texts)
     write_results(Path("reports/unstyled/captions"), requests, texts)
     write_graphs(Path("data/graphs/images.jsonl"), dict(zip(plain, graphs, strict=True)))
 

@@ -9,6 +9,7 @@ from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 from stylecap.memcap.sentences import Corpus
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
+from stylecap.text.settings import for_language
 from stylecap.training.run import resumable
 from stylecap.updown.network import UpDown
 
@@ -18,11 +19,12 @@ def main(params: Params) -> None:
     lm, classifiers = Path("data/lm"), Path("models/classifiers")
     start, curves = Path("models/memcap_train"), Path("reports/memcap_finetune")
     settings, inputs = params.memcap_finetune, [*text, lm, classifiers, start]
+    parse = for_language(params.parse, params.data.language)
     if (describe := params.describe).model:
-        reader = PhotoReader(describe.model_dump(), params.parse)
+        reader = PhotoReader(describe.model_dump(), parse)
     else:
         updown = UpDown.load(Path("models/updown"))
-        reader = PhotoReader(UpDownDescriber(updown, params.image_graphs), params.parse)
+        reader = PhotoReader(UpDownDescriber(updown, params.image_graphs), parse)
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
         network = Memcap.load(start)
         language_models = {style: load_language_model(lm, style) for style in network.styles}

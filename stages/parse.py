@@ -5,12 +5,14 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap.store.descriptions import read_all_text
 from stylecap.text.parsing import parse_captions
+from stylecap.text.settings import for_language
 from stylecap.text.trees import write_trees
 
 
 def main(params: Params) -> None:
     captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
-    write_trees(Path("data/parses/captions.conllu"), parse_captions(captions, params.parse))
+    parse = for_language(params.parse, params.data.language)
+    write_trees(Path("data/parses/captions.conllu"), parse_captions(captions, parse))
 
 
 if __name__ == "__main__":

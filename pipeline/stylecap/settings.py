@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Device = Literal["auto", "cpu", "cuda"]
+Language = Literal["en", "zh"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 
 

@@ -12,10 +12,10 @@ from PIL import Image
 from pydantic import ValidationError
 
 from stylecap.datasets.demo.draw import draw_demo
+from stylecap.datasets.demo.english import ENGLISH
 from stylecap.datasets.demo.scene import Scene
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.demo.things import COLOURS
-from stylecap.datasets.demo.wording import describe
 from stylecap.store.photos import decode_photo
 
 THINGS = ["bicycle", "car", "clock", "cup", "kite", "umbrella"]
@@ -102,7 +102,7 @@ def test_wording_varies(demo, style):
 @settings(max_examples=300)
 @given(scenes, st.sampled_from(["factual", *STYLES]), st.integers(0))
 def test_a_caption_is_a_short_sentence_that_is_true_of_its_scene(scene, style, seed):
-    text = describe(scene, style, Random(seed))
+    text = ENGLISH.describe(scene, style, Random(seed))
     words = re.findall(r"\w+", text.lower())
     assert re.fullmatch(r"[A-Z][a-z]*(,? [a-z]+){3,18}\.", text)
     assert [thing for thing in THINGS if thing in text] == [scene.thing]

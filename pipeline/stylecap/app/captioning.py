@@ -10,10 +10,11 @@ from PIL.Image import Image
 
 from stylecap.app.site import Site, explained, panel
 from stylecap.captioner.captioner import Captioner
-from stylecap.captioner.photos import open_photo
+from stylecap.captioner.photos import open_frames
 from stylecap.decoding.packing import read_writing
 from stylecap.errors import StylecapError
 from stylecap.store.manifest import FACTUAL
+from stylecap.store.media import middle, open_media
 from stylecap.store.models import read_config
 
 SHOWN_SIDE = 900
@@ -40,11 +41,11 @@ def captioning_tab(site: Site) -> None:
     ) -> str:
         if not file or not styles:
             raise StylecapError("Drop in a photo, and choose at least one style.")
-        photo, (count, strength, seed) = open_photo(file), knobs
-        region = _region(photo, corners) if len(corners) == 2 else None
+        count, strength, seed = knobs
+        region = _region(_size(file), corners) if len(corners) == 2 else None
         count, seed = int(count or 1), int(seed or 0)
         written = load(name).caption(
-            photo, styles, count=count, seed=seed, region=region, strength=strength
+            file, styles, count=count, seed=seed, region=region, strength=strength
         )
         return panel("written", written, region)
 
@@ -52,7 +53,7 @@ def captioning_tab(site: Site) -> None:
     with gr.Row():
         with gr.Column():
             # A file, not an image: it then opens by the same reader as in the pipeline.
-            file = gr.File(label="Photo", height=130, elem_id="upload")
+            file = gr.File(label="Photo or clip", height=130, elem_id="upload")
             shown = gr.Image(
                 interactive=False, visible=False, buttons=[], show_label=False, elem_id="shown"
             )
@@ -99,19 +100,31 @@ def _drawn(file: str | None, corners: Corners) -> tuple[Any, ...]:
 
 
 def _preview(file: str, corners: Corners) -> Image:
-    photo = open_photo(file)
+    photo = middle(open_frames(file))
     photo.thumbnail((SHOWN_SIDE, SHOWN_SIDE))
     if corners:
-        left, top, right, bottom = _region(photo, corners)
+        left, top, right, bottom = _region(photo.size, corners)
         pen = max(2, max(photo.size) // 150)
         frame = left - pen, top - pen, right + pen, bottom + pen
         ImageDraw.Draw(photo).rectangle(frame, outline="#ffd400", width=pen)
     return photo
 
 
-def _region(photo: Image, corners: Corners) -> tuple[int, int, int, int]:
+def _size(file: str) -> tuple[int, int]:
+    """Before a clip's frames are shrunk, since a region is cut from them as they were."""
+    sizes = []
+
+    def measured(frame: Image) -> Image:
+        sizes.append(frame.size)
+        return frame
+
+    open_media(Path(file), measured)
+    return sizes[0]
+
+
+def _region(size: tuple[int, int], corners: Corners) -> tuple[int, int, int, int]:
     xs, ys = (
         [round(share * side) for share in own]
-        for own, side in zip(zip(*corners, strict=True), photo.size, strict=True)
+        for own, side in zip(zip(*corners, strict=True), size, strict=True)
     )
     return min(xs), min(ys), max(xs), max(ys)

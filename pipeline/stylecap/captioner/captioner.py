@@ -18,7 +18,7 @@ from stylecap.captioner.photos import (
     checked_region,
     each_photo,
     is_one,
-    open_photo,
+    open_frames,
 )
 from stylecap.datasets.entries import style_name
 from stylecap.decoding.packing import read_writing
@@ -88,7 +88,7 @@ class Captioner:
         region: Region | None = None,
         strength: float | None = None,
     ) -> Any:
-        """A caption for a photo (a path, a file's bytes or a PIL image) in a style.
+        """A caption for a photo or a clip (a path, a file's bytes or a PIL image) in a style.
 
         Several photos or a folder give a list, with an entry for each. Several styles, or all of
         them, make each entry a dict by style. With `count`, each caption becomes a list of
@@ -131,7 +131,7 @@ class Captioner:
             images, found = {}, {str(n): Captioned(photo, {}) for n, photo in enumerate(batch)}
             for name, entry in found.items():
                 try:
-                    images[name] = open_photo(entry.photo, region)
+                    images[name] = open_frames(entry.photo, region)
                 except InputError as error:
                     found[name] = replace(entry, error=error)
             if images:

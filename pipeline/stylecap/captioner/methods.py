@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
-from PIL.Image import Image
 
 from stylecap.baselines.network import Baseline
 from stylecap.decoding.writer import Read
 from stylecap.store.grids import Grid, GridBatch
+from stylecap.store.media import Frames, middle
 from stylecap.updown.visuals import Seen, whole
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
+from stylecap.vision.pooling import pooled_detections, pooled_grids
 from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 BACKBONE = "backbone"  # the folder in which an exported model keeps its image network
 
-Look = Callable[[Mapping[str, Image]], Read]  # sees photos once, for every style to be asked for
+Look = Callable[[Mapping[str, Frames]], Read]  # sees photos once, for every style to be asked for
 
 
 def saco_look(folder: Path, device: torch.device) -> Look:
@@ -38,7 +39,7 @@ def baseline_look(folder: Path, device: torch.device) -> Look:
 def _grid_look(network: "Saco | Baseline", folder: Path, device: torch.device) -> Look:
     grids_of = _grid_maker(network.features, folder, device)
 
-    def look(photos: Mapping[str, Image]) -> Read:
+    def look(photos: Mapping[str, Frames]) -> Read:
         return partial(network.read, grids=GridBatch([*photos], grids_of([*photos.values()])))
 
     return look
@@ -49,14 +50,14 @@ def memcap_look(folder: Path, device: torch.device) -> Look:
     from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 
     network, reader = Memcap.load(folder).to(device), PhotoReader.load(folder)
-    describe: Callable[[Sequence[Image]], list[str]]
+    describe: Callable[[Sequence[Frames]], list[str]]
     if isinstance(describer := reader.describer, UpDownDescriber):
         see = _seer(describer.network.to(device).source, folder, device)
         describe = partial(describer, see=see)
     else:
         describe = _pretrained_describer(describer, folder, device)
 
-    def look(photos: Mapping[str, Image]) -> Read:
+    def look(photos: Mapping[str, Frames]) -> Read:
         graphs = reader.graphs(describe([*photos.values()]))
         return partial(network.read_photos, graphs=dict(zip(photos, graphs, strict=True)))
 
@@ -72,31 +73,32 @@ def saved_backbone(folder: Path) -> Path | None:
 
 def _grid_maker(
     settings: Mapping[str, Any], folder: Path, device: torch.device
-) -> Callable[[Sequence[Image]], Grid]:
+) -> Callable[[Sequence[Frames]], Grid]:
     backbone = Backbone(FeatureSettings(**settings), device, saved_backbone(folder))
-    return lambda photos: backbone([backbone.crop(photo) for photo in photos])
+    return partial(pooled_grids, backbone)
 
 
 def _pretrained_describer(
     settings: Mapping[str, Any], folder: Path, device: torch.device
-) -> Callable[[Sequence[Image]], list[str]]:
+) -> Callable[[Sequence[Frames]], list[str]]:
     from stylecap.vision.describer import Describer
 
     describer = Describer(DescribeSettings(**settings), device, saved_backbone(folder))
-    return lambda photos: list(map(describer, photos))
+    return lambda photos: [describer(middle(frames)) for frames in photos]
 
 
 def _seer(
     source: Mapping[str, Any], folder: Path, device: torch.device
-) -> Callable[[Sequence[Image]], Seen]:
+) -> Callable[[Sequence[Frames]], Seen]:
     if source["reads"] == "features":
         grids_of = _grid_maker(source["settings"], folder, device)
         return lambda photos: whole(grids_of(photos))
     settings = ObjectSettings(**source["settings"])
     detector = load_detector(settings, device, saved_backbone(folder))
 
-    def see(photos: Sequence[Image]) -> Seen:
-        found = [each["regions"] for each in detector(photos)]
+    def see(photos: Sequence[Frames]) -> Seen:
+        detections = pooled_detections(detector, photos, settings.max_objects)
+        found = [each["regions"] for each in detections]
         padded = [np.pad(own, [(0, settings.max_objects - len(own)), (0, 0)]) for own in found]
         return Seen(np.stack(padded), np.array([len(own) for own in found]))
 

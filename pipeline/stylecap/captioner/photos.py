@@ -1,14 +1,16 @@
-"""What a user may hand over as photos, opened as the pipeline opens them."""
+"""What a user may hand over as photos or clips, opened as the pipeline opens them."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from PIL.Image import Image
 
 from stylecap.datasets.tree import PHOTO_SUFFIXES
 from stylecap.errors import InputError, StylecapError
-from stylecap.store.photos import as_viewed, decode_photo, read_photo_bytes
+from stylecap.store.media import Frames, decode_media, open_media
+from stylecap.store.photos import as_viewed
 
 PhotoSource = str | os.PathLike[str] | bytes | Image
 Region = Sequence[float]  # left, top, right, bottom, in the pixels of the upright photo
@@ -32,19 +34,18 @@ def each_photo(photos: PhotoSource | Iterable[PhotoSource]) -> Iterator[PhotoSou
         yield from [photo] if is_one(photo) else _photos_in(Path(photo))  # type: ignore[arg-type]
 
 
-def open_photo(photo: PhotoSource, region: Region | None = None) -> Image:
-    if isinstance(photo, Image):
-        name = Path("<image>")
-        try:
-            image = as_viewed(photo)
-        except (OSError, ValueError) as error:  # PIL reads a file only now
-            raise InputError(name, f"the photo is truncated or closed ({error})") from error
+def open_frames(photo: PhotoSource, region: Region | None = None) -> Frames:
+    if isinstance(photo, Image | bytes):
+        name = Path("<bytes>" if isinstance(photo, bytes) else "<image>")
     else:
-        name = Path("<bytes>" if isinstance(photo, bytes) else photo)
-        image = decode_photo(photo if isinstance(photo, bytes) else read_photo_bytes(name), name)
-    if 0 in image.size:
-        raise InputError(name, "the photo has no pixels")
-    return image if region is None else _cut(image, region, name)
+        name = Path(photo)
+    cut = partial(_cut, region=region, name=name)
+    if not isinstance(photo, Image):
+        return decode_media(photo, name, cut) if isinstance(photo, bytes) else open_media(name, cut)
+    try:
+        return [cut(as_viewed(photo))]
+    except (OSError, ValueError) as error:  # PIL reads a file only now
+        raise InputError(name, f"the photo is truncated or closed ({error})") from error
 
 
 def checked_region(region: Region) -> Region:
@@ -56,8 +57,12 @@ def checked_region(region: Region) -> Region:
     return region
 
 
-def _cut(image: Image, region: Region, name: Path) -> Image:
+def _cut(image: Image, region: Region | None, name: Path) -> Image:
     """What lies outside the photo is left out."""
+    if 0 in image.size:
+        raise InputError(name, "the photo has no pixels")
+    if region is None:
+        return image
     limits = zip(region, image.size * 2, strict=True)
     left, top, right, bottom = (round(min(max(edge, 0), most)) for edge, most in limits)
     if left == right or top == bottom:
@@ -71,4 +76,4 @@ def _photos_in(folder: Path) -> list[Path]:
     shown = (f for f in files if not any(p.startswith(".") for p in f.relative_to(folder).parts))
     if photos := sorted(file for file in shown if not file.is_dir()):
         return photos
-    raise InputError(folder, "this folder holds no photos")
+    raise InputError(folder, "this folder holds no photos or clips")

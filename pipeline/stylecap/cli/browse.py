@@ -33,4 +33,6 @@ def browse(
 
     models = {str(folder): folder for folder in (*(model or ()), *workspace_models())}
     margin = params.decompose.margin
-    serve(Site(artifacts, models, votes, params.parse, margin, params.saco, artifact_status), port)
+    serve(
+        Site(artifacts, models, votes, params.parser(), margin, params.saco, artifact_status), port
+    )

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def caption(
-    paths: Annotated[list[Path], typer.Argument(help="Photos, or folders of photos.")],
+    paths: Annotated[list[Path], typer.Argument(help="Photos, clips, or folders of them.")],
     style: Annotated[
         list[str] | None, typer.Option(help="A style; repeat it for several.", show_default="all")
     ] = None,
@@ -48,7 +48,7 @@ def caption(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
-    """Caption photos in a style. A bad photo is reported, and the rest are still captioned."""
+    """Caption photos or clips in a style. A bad one is reported, and the rest still captioned."""
     if as_json and as_csv:
         raise StylecapError("give --json or --csv, not both")
     box, styles = _region(region), style or ["all"]

@@ -50,6 +50,8 @@ def check(
         "styles": dict(sorted(Counter(caption.style for caption in data.captions).items())),
         "skipped": [vars(item) for item in data.skipped],
         "sources": settings.sources,
+        "language": data.language,
+        "media": data.media,
         "splits": {split: splits[split] for split in ("train", "val", "test")},
         "styles_as_written": dict(sorted(data.stated.items())),
         "notes": data.notes + cautions(data.captions),
@@ -89,6 +91,7 @@ def _settings(path: Path, sources: list[str], params: "Params | None") -> "DataS
     place = {
         "root": str(tree.root),
         "table": table,
+        "media": "both",
         "sources": sources or recognise(tree, table) or ["own"],
     }
     rest = params.data.model_dump() if params else _OUTSIDE_A_WORKSPACE

@@ -54,7 +54,7 @@ def sentence(
     from stylecap.inspection.sentences import SentenceViews
 
     params, artifacts = open_workspace()
-    found = SentenceViews(artifacts, params.parse, params.decompose.margin).view(text)
+    found = SentenceViews(artifacts, params.parser(), params.decompose.margin).view(text)
     _show(context, found, views.sentence, as_json)
 
 

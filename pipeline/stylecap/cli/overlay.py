@@ -12,12 +12,12 @@ from stylecap.cli.params import read_yaml
 from stylecap.errors import InputError, StylecapError
 
 PRESETS = Path(__file__).with_name("presets")
+KINDS = ("data", "sizes", "languages", "media")  # in the order in which they apply
 
 Change = tuple[str, Any, Any]  # a dotted key, its old value and its new one
 
 
 def preset_names(kind: str) -> list[str]:
-    """`kind` is `data` or `sizes`."""
     return sorted(path.stem for path in (PRESETS / kind).glob("*.yaml"))
 
 
@@ -27,8 +27,10 @@ def read_presets(names: Sequence[str]) -> list[dict[str, Any]]:
     if unknown := [name for name in names if name not in files]:
         hint = " A path goes after --data." if Path(unknown[0]).exists() else ""
         raise StylecapError(f"`{unknown[0]}` is not a preset. {list_presets()}{hint}")
-    if len(sizes := sorted(set(names) & set(preset_names("sizes")))) > 1:
-        raise StylecapError(f"{' and '.join(sizes)} are both sizes: name one")
+    for kind in KINDS[1:]:
+        if len(rivals := sorted(set(names) & set(preset_names(kind)))) > 1:
+            raise StylecapError(f"{' and '.join(rivals)} are both {kind}: name one")
+    names.sort(key=lambda name: KINDS.index(files[name].parent.name))
     return [_read_preset(files[name]) for name in names]
 
 
@@ -46,7 +48,7 @@ def _merged(base: Any, own: Any) -> Any:
 
 
 def list_presets() -> str:
-    return f"Data: {', '.join(preset_names('data'))}. Sizes: {', '.join(preset_names('sizes'))}."
+    return " ".join(f"{kind.capitalize()}: {', '.join(preset_names(kind))}." for kind in KINDS)
 
 
 class ParamsFile:

@@ -21,7 +21,7 @@ from stylecap.retrieval.settings import IndexSettings
 from stylecap.saco.settings import SacoSettings, SacoTrainSettings
 from stylecap.settings import Device, Settings
 from stylecap.text.decompose_settings import DecomposeSettings
-from stylecap.text.settings import ParseSettings
+from stylecap.text.settings import MODELS, ParseSettings, for_language
 from stylecap.training.settings import (
     CiderFinetuneSettings,
     LikelihoodSettings,
@@ -85,6 +85,24 @@ class Params(Settings):
     generate: GenerateSettings
     judge: JudgeSettings
     evaluate: EvaluateSettings
+
+    def parser(self) -> ParseSettings:
+        return for_language(self.parse, self.data.language)
+
+    @model_validator(mode="after")
+    def _models_know_the_language(self) -> Self:
+        language, model = self.data.language, self.parse.model
+        if any(model in own.values() and model != own[language] for own in MODELS.values()):
+            raise ValueError(
+                f"`parse.model: {model}` is not for `data.language: {language}`. Set it to null, "
+                "which takes the language's own."
+            )
+        if language == "zh" and self.methods.saco and self.saco.network.pretrained:
+            raise ValueError(
+                "GPT-2's word pieces cannot write Chinese: set `saco.network.pretrained: null`, "
+                "as `stylecap use chinese` does."
+            )
+        return self
 
     @model_validator(mode="after")
     def _regions_exist(self) -> Self:

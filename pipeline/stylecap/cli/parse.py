@@ -11,9 +11,8 @@ import typer
 
 from stylecap.cli.console import printable
 from stylecap.errors import InputError
+from stylecap.language import language_of
 from stylecap.text.graphs.graph import SceneGraph
-
-DEFAULT_MODELS = {"spacy": "en_core_web_sm", "stanza": "en"}
 
 
 class Backend(StrEnum):
@@ -29,17 +28,17 @@ def parse(
         str | None,
         typer.Option(
             help="A folder, a spaCy model's name or a stanza language code.",
-            show_default="en_core_web_sm for spaCy, en for stanza",
+            show_default="that of the text's language",
         ),
     ] = None,
 ) -> None:
     """Show each sentence's scene graph: its objects, their attributes and their relations."""
     from stylecap.text.graphs.captions import sentence_graphs
     from stylecap.text.parsing import load_parser
-    from stylecap.text.settings import ParseSettings
+    from stylecap.text.settings import ParseSettings, for_language
 
     texts = _read_lines(file)
-    settings = ParseSettings(backend=backend.value, model=model or DEFAULT_MODELS[backend])
+    settings = for_language(ParseSettings(backend=backend.value, model=model), language_of(texts))
     pairs = list(zip(texts, sentence_graphs(load_parser(settings), texts), strict=True))
     if as_json:
         typer.echo(json.dumps([{"text": text, **graph.named()} for text, graph in pairs]))
@@ -48,17 +47,15 @@ def parse(
 
 
 def _read_lines(file: Path) -> list[str]:
+    from stylecap.datasets.charsets import decode_text
+
     piped = str(file) == "-"
     name = "standard input" if piped else file
     try:
         data = sys.stdin.buffer.read() if piped else file.read_bytes()
     except OSError as error:
         raise InputError(name, error.strerror or str(error)) from error
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(name, "not UTF-8 text", place=f"line {line}") from error
+    text = decode_text(data, name).removeprefix("\ufeff")
     lines = re.split(r"\r\n|\r|\n", text)  # str.splitlines also breaks at form feeds and U+2028
     return lines if lines[-1] else lines[:-1]
 

@@ -24,15 +24,16 @@ def score(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score captions as coco-caption does, x100. In JSON, a metric that cannot run is null."""
-    from stylecap.cli.parse import DEFAULT_MODELS
+    from stylecap.language import language_of
     from stylecap.metrics.coco_files import read_items
     from stylecap.metrics.content import CONTENT_METRICS, tally_content
     from stylecap.text.parsing import load_parser
-    from stylecap.text.settings import ParseSettings
+    from stylecap.text.settings import ParseSettings, for_language
 
     wanted = chosen_metrics(metrics, CONTENT_METRICS)
     items = read_items(results, references)
-    parse = ParseSettings(backend="spacy", model=DEFAULT_MODELS["spacy"])
+    language = language_of(text for item in items for text in item.references)
+    parse = for_language(ParseSettings(backend="spacy", model=None), language)
     (tally,) = tally_content({"results": items}, wanted, lambda: load_parser(parse)).values()
     scores = tally.scores()
     if as_json:

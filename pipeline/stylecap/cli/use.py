@@ -11,6 +11,7 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.store.files import expanded, write_text
 
 if TYPE_CHECKING:
+    from stylecap.cli.overlay import ParamsFile
     from stylecap.cli.params import Params
 
 OPEN_UP_TO = 200  # photos: in so few, one broken file or copy can empty a split
@@ -21,7 +22,8 @@ def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper, best, voice) and data sets, such as flickrstyle."
+            help="A size (tiny, cpu, paper, best, voice), data sets such as flickrstyle, a "
+            "language (english, chinese) and media (photos, clips)."
         ),
     ] = None,
     data: Annotated[
@@ -43,6 +45,7 @@ def use(
     named = [
         source for overlay in overlays for source in overlay.get("data", {}).get("sources", [])
     ]
+    _suit_language(params)
     remarks: list[str] = []
     if named or data is not None:
         has_features = params.values().get("features", {}).get("backend") != "none"
@@ -51,8 +54,11 @@ def use(
         place = _place(list(dict.fromkeys(named)), data, before.get("data", {}))
         params.overlay({"data": place, "methods": methods})
         if "demo" not in named:
-            remarks, methods = _inspect(check_params(params.values(), PARAMS), was_on)
-            params.overlay({"methods": methods})
+            media = [o["data"]["media"] for o in overlays if "media" in o.get("data", {})]
+            params.overlay({"data": {"media": media[0] if media else "both"}})
+            remarks, found = _inspect(check_params(params.values(), PARAMS), was_on)
+            params.overlay(found)
+            _suit_language(params)
     check_params(params.values(), PARAMS)
     if changes := params.changes():
         write_text(PARAMS, params.text())
@@ -60,6 +66,16 @@ def use(
     for key, old, new in changes:
         print(f"  {key}: {_shown(old)} -> {_shown(new)}")
     print(*map(printable, remarks), "Next: dvc repro", sep="\n")
+
+
+def _suit_language(params: "ParamsFile") -> None:
+    """Sizes are written for English, so Chinese's own settings go on top of any."""
+    from stylecap.cli.overlay import read_presets
+
+    if params.values().get("data", {}).get("language") == "zh":
+        params.overlay(*read_presets(["chinese"]))
+        if params.values().get("parse", {}).get("model") in ("en", "en_core_web_sm"):
+            params.overlay({"parse": {"model": None}})
 
 
 def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:
@@ -106,8 +122,8 @@ def _refuse_workspace(root: Path, path: Path) -> None:
         raise InputError(path, cause)
 
 
-def _inspect(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, list[str]]]:
-    """What to tell the user about the data, and the methods that they can feed."""
+def _inspect(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, Any]]:
+    """What to tell the user about the data, and their language, media and methods as params."""
     from stylecap.cli.needs import TITLES, cautions, unmet_needs
     from stylecap.datasets.prepare import summary, too_few_photos, too_many_skipped
     from stylecap.datasets.sources import read_dataset
@@ -132,7 +148,8 @@ def _inspect(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, l
             remarks.append(f"{TITLES[method]} is switched off: it needs {need}.")
         elif method not in was_on:
             remarks.append(f"{TITLES[method]} is switched on: the data can feed it.")
-    return remarks, {method: [] if need else [method] for method, need in needs.items()}
+    methods = {method: [] if need else [method] for method, need in needs.items()}
+    return remarks, {"methods": methods, "data": {"language": data.language, "media": data.media}}
 
 
 def _shown(value: Any) -> str:

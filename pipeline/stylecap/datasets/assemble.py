@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stylecap.datasets.entries import (
+    MISSING,
     Entry,
     Note,
     PhotoRef,
@@ -18,12 +19,15 @@ from stylecap.datasets.entries import (
     tidy,
 )
 from stylecap.datasets.photo_check import check_photos
-from stylecap.datasets.settings import DataSettings
+from stylecap.datasets.settings import DataSettings, Media
 from stylecap.datasets.splits import STRICTEST_FIRST, Candidate, assign_splits, text_split
-from stylecap.datasets.tree import name_of
+from stylecap.datasets.tree import is_among, name_of
 from stylecap.errors import InputError
+from stylecap.language import language_of
 from stylecap.progress import track
+from stylecap.settings import Language
 from stylecap.store.manifest import FACTUAL, Caption, Photo, Skipped, Split, style_stem
+from stylecap.store.media import is_clip
 
 MAX_CAPTION_CHARACTERS = 1000
 MAX_STYLE_CHARACTERS = 80
@@ -41,6 +45,15 @@ class Dataset:
     skipped: list[Skipped]
     stated: Counter[str]  # captions of each style, with those of skipped photos
     notes: list[str]
+
+    @property
+    def language(self) -> Language:
+        return language_of(caption.text for caption in self.captions)
+
+    @property
+    def media(self) -> Media:
+        clips = sum(is_clip(photo.path) for photo in self.photos)
+        return "photos" if not clips else "clips" if clips == len(self.photos) else "both"
 
     @property
     def skipped_photos(self) -> list[Skipped]:
@@ -61,6 +74,9 @@ def assemble(
     by_key = _candidates(entries)
     entries = [(source, entry) for source, entry in entries if entry.text]
     candidates = list(dict.fromkeys(by_key.values()))
+    for photo in candidates:
+        if not photo.problem and not is_among(photo.ref.path, settings.media):
+            photo.problem = f"`data.media` is {settings.media}, and this is not one"
     if open_photos:
         _open(candidates, root)
     assign_splits(candidates, settings)
@@ -181,7 +197,10 @@ def _photo_ids(photos: Sequence[Candidate]) -> dict[Candidate, str]:
 
 def _skipped_photo(photo: Candidate) -> Skipped:
     named_at = f"{photo.file}, {photo.place}" if photo.place else photo.file
-    return Skipped("image", photo.ref.path, named_at, photo.problem or "", photo.split)
+    reason = photo.problem or ""
+    if reason == MISSING and is_clip(photo.ref.path):
+        reason = "the clip is missing"
+    return Skipped("image", photo.ref.path, named_at, reason, photo.split)
 
 
 def _text_split(entry: Entry, settings: DataSettings) -> Split:

@@ -19,6 +19,15 @@ _MARKS = (  # UTF-32's little-endian mark begins with UTF-16's
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 # What Windows-1252 makes of a Mac's or DOS's accents and quotes, and of Central European letters.
 _NOT_WESTERN = re.compile(r"[a-z][ŽŠŸŒÕÒÓ]|[a-z][\u02c6‡‰†ƒ\u02dc\u201a„³¹¿£±¶¼¾¤][a-z]|[\ufffd]")
+_COMMON_CHINESE = frozenset(
+    "\u3001\u3002\uff01\uff0c\uff1a\uff1b\uff1f\u201c\u201d"
+    "的一是不了在人有我他她它这那个们中来上下大小为和国地到以说时要就出会可也你对生能而子得于着"
+    "自之年过发后前作里用道行所然家种事成方多经么去法学如都同现当没动面起看定天分还进好部其些主"
+    "样理心本开但因只从想实日者意无力与长把机十第公已工使情明性知全三两又关点正外将高间由问很最"
+    "重物手应向头文体美相见被什二等新己身果加月话合回内信表老给世位次度门常先海通儿东声立比员水"
+    "名真走几口平气活更别打女男孩狗猫车马草山雪花树风光白黑红蓝绿黄色衣服球玩跑跳坐站穿戴骑吃笑"
+    "爱群条图片照边街路河空阳像"
+)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -32,7 +41,7 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The file's text, with `\\n` for every kind of line end."""
-    text = _decode(read_bytes(path), path).rstrip("\x00\x1a").lstrip("\ufeff")
+    text = decode_text(read_bytes(path), path).rstrip("\x00\x1a").lstrip("\ufeff")
     if text.count("\x00") > 1 + len(text) // 1000:
         raise InputError(path, "not a text file")
     text = text.replace("\x00", "")
@@ -57,7 +66,7 @@ def opening(path: Path, size: int = 4096) -> str:
         raise InputError(path, error.strerror or str(error)) from error
 
 
-def _decode(data: bytes, path: Path) -> str:
+def decode_text(data: bytes, path: Path | str) -> str:
     if encoding := _wide_encoding(data):
         try:
             return data.decode(encoding)
@@ -66,7 +75,19 @@ def _decode(data: bytes, path: Path) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return _decode_windows(data, path)
+        return _decode_chinese(data) or _decode_windows(data, path)
+
+
+def _decode_chinese(data: bytes) -> str | None:
+    """GB18030, which holds GBK. Other encodings may read as it too, but as rare characters."""
+    try:
+        text = data.decode("gb18030")
+    except UnicodeDecodeError:
+        return None
+    wide = re.findall(r"[^\x00-\x7f]", text[:1_000_000])
+    common = sum(letter in _COMMON_CHINESE for letter in wide)
+    mostly_utf8 = data.decode(errors="replace").count("\ufffd") < len(wide) / 5
+    return text if common > 1 and common >= 0.3 * len(wide) and not mostly_utf8 else None
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -80,7 +101,7 @@ def _wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def _decode_windows(data: bytes, path: Path) -> str:
+def _decode_windows(data: bytes, path: Path | str) -> str:
     """Reads as Windows-1252 whatever is not UTF-8, since rows get pasted from one into the other.
 
     Any bytes are valid in some old encoding, so a result that looks wrong is refused.
@@ -96,6 +117,6 @@ def _decode_windows(data: bytes, path: Path) -> str:
         guess = charset_normalizer.from_bytes(data[:1_000_000]).best()
         perhaps = f" (perhaps {guess.encoding})" if guess and guess.encoding != "cp1252" else ""
         line = len(text[: odd.end()].splitlines())
-        cause = f"the encoding is not UTF-8, UTF-16 or Windows-1252{perhaps}: save it as UTF-8"
+        cause = f"not UTF-8, UTF-16, GB18030 or Windows-1252{perhaps}: save it as UTF-8"
         raise InputError(path, cause, place=f"line {line}")
     return text

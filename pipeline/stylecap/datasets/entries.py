@@ -50,9 +50,10 @@ class Uncaptioned:
 Reading = Iterator[Entry | Uncaptioned | Skipped | Note]
 
 SPLIT_NAMES: dict[str, Split] = {
-    **dict.fromkeys(("train", "training", "trn", "restval"), "train"),
+    **dict.fromkeys(("train", "training", "trn", "restval", "训练", "训练集"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "development"), "val"),
-    **dict.fromkeys(("test", "testing", "tst"), "test"),
+    **dict.fromkeys(("验证", "验证集"), "val"),
+    **dict.fromkeys(("test", "testing", "tst", "测试", "测试集"), "test"),
 }
 
 

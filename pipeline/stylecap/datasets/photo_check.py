@@ -1,6 +1,5 @@
-"""Hashes photos and decodes each once, so that no later stage meets a broken one."""
+"""Hashes photos and clips and decodes each once, so that no later stage meets a broken one."""
 
-import hashlib
 import logging
 import os
 import warnings
@@ -13,8 +12,9 @@ import PIL
 
 from stylecap.errors import InputError
 from stylecap.progress import bar
-from stylecap.store import photos
-from stylecap.store.cache import cache_root, code_digest, key_of
+from stylecap.store.cache import cache_root, code_digest, key_of, sources_of
+from stylecap.store.media import CLIP_READER, is_clip, media_digest, open_media
+from stylecap.store.photos import decode_photo
 
 MAX_PHOTO_BYTES = 500_000_000
 _BATCH = 256  # photos between two notes in the cache
@@ -30,16 +30,13 @@ class Verdict:
 
 def check_photos(root: Path, paths: Sequence[str]) -> dict[str, Verdict]:
     """The cache lists the hashes of photos that decoded, so a rerun only reads and hashes."""
-    reader = key_of(code_digest(Path(photos.__file__)), PIL.__version__)
+    reader = key_of(code_digest(CLIP_READER, *sources_of(decode_photo)), PIL.__version__)
     ledger = cache_root() / "checked" / f"{reader}.txt"
     good = _recall(ledger)
 
     def check(path: str) -> Verdict:
         try:
-            data = _read(root / path)
-            sha256 = hashlib.sha256(data).hexdigest()
-            if sha256 not in good:
-                photos.decode_photo(data, root / path)
+            sha256 = _checked(root / path, good)
         except InputError as error:
             return Verdict(None, error.cause)
         return Verdict(sha256)
@@ -60,10 +57,16 @@ def check_photos(root: Path, paths: Sequence[str]) -> dict[str, Verdict]:
     return verdicts
 
 
-def _read(path: Path) -> bytes:
-    if path.is_file() and path.stat().st_size > MAX_PHOTO_BYTES:
+def _checked(path: Path, good: set[str]) -> str:
+    """Its hash. A large clip is opened first, so that a long one is refused before it is read."""
+    large = path.is_file() and path.stat().st_size > MAX_PHOTO_BYTES
+    if large and not is_clip(path):
         raise InputError(path, f"the file is over {MAX_PHOTO_BYTES // 10**6} MB")
-    return photos.read_photo_bytes(path)
+    if large:
+        open_media(path)
+    if (sha256 := media_digest(path)) not in good and not large:
+        open_media(path)
+    return sha256
 
 
 def _recall(ledger: Path) -> set[str]:

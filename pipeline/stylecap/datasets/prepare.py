@@ -9,6 +9,7 @@ from stylecap.datasets.entries import counted
 from stylecap.datasets.settings import DataSettings
 from stylecap.datasets.sources import read_dataset
 from stylecap.errors import InputError
+from stylecap.language import LANGUAGE_NAMES
 from stylecap.store.manifest import Skipped, write_manifest
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,12 @@ def prepare_data(settings: DataSettings, out: Path) -> None:
         log.info("%s", note)
     if obstacle := too_many_skipped(data, settings.max_skipped) or too_few_photos(data):
         raise InputError(settings.root, obstacle)
+    if data.language != settings.language:
+        cause = (
+            f"the captions are in {LANGUAGE_NAMES[data.language]}, and `data.language` is "
+            f"{settings.language}: run `stylecap use {LANGUAGE_NAMES[data.language].lower()}`"
+        )
+        raise InputError(settings.root, cause)
     write_manifest(out, data.photos, data.captions, data.skipped)
     log.info("prepared %s", summary(data))
     if data.skipped:
@@ -36,10 +43,12 @@ def prepare_data(settings: DataSettings, out: Path) -> None:
 def summary(data: Dataset) -> str:
     sizes = Counter(photo.split for photo in data.photos)
     styles = {caption.style for caption in data.captions}
+    media = counted(len(data.photos), "clip" if data.media == "clips" else "photo")
+    caption = "Chinese caption" if data.language == "zh" else "caption"
     return (
-        f"{counted(len(data.photos), 'photo')} ({sizes['train']:,} train, {sizes['val']:,} val, "
-        f"{sizes['test']:,} test) and {counted(len(data.captions), 'caption')} in "
-        f"{counted(len(styles), 'style')}"
+        f"{media}{' and clips' * (data.media == 'both')} ({sizes['train']:,} train, "
+        f"{sizes['val']:,} val, {sizes['test']:,} test) and "
+        f"{counted(len(data.captions), caption)} in {counted(len(styles), 'style')}"
     )
 
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from stylecap.settings import Settings, Share
+from stylecap.settings import Language, Settings, Share
 
 Source = Literal[
     "demo",
@@ -15,13 +15,18 @@ Source = Literal[
     "coco",
     "senticap",
     "personality_captions",
+    "flickr8k_cn",
+    "msvd_cn",
 ]
+Media = Literal["photos", "clips", "both"]
 
 
 class DataSettings(Settings):
     root: str = Field(min_length=1)
     sources: list[Source] = Field(min_length=1)
     table: str | None
+    language: Language = "en"
+    media: Media = "photos"
     seed: NonNegativeInt
     val_share: Share
     test_share: Share

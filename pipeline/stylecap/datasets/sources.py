@@ -9,12 +9,13 @@ from stylecap.datasets.assemble import Dataset, assemble
 from stylecap.datasets.entries import Reading
 from stylecap.datasets.own.folder import read_own
 from stylecap.datasets.own.table import open_table, read_table
-from stylecap.datasets.published import coco, flickr, personality_captions
+from stylecap.datasets.published import coco, flickr, flickr8k_cn, msvd_cn, personality_captions
 from stylecap.datasets.settings import DataSettings, Source
 from stylecap.datasets.tree import Tree
 from stylecap.errors import InputError
 
 DEMO_TABLE = "captions.csv"
+ON_FLICKR8K = {"flickrstyle", "flickr8k_cn"}
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,19 @@ PUBLISHED: dict[Source, Published] = {
         personality_captions.find_personality_captions,
         personality_captions.read_personality_captions,
     ),
+    "flickr8k_cn": Published(
+        "Flickr8k-CN",
+        flickr8k_cn.CAPTIONS,
+        flickr8k_cn.find_flickr8k_cn,
+        flickr8k_cn.read_flickr8k_cn,
+    ),
+    "msvd_cn": Published("MSVD-CN", msvd_cn.CAPTIONS, msvd_cn.find_msvd_cn, msvd_cn.read_msvd_cn),
 }
 
 
 def read_dataset(settings: DataSettings, *, open_photos: bool = True) -> Dataset:
     """All the sources as one data set. The order in which they are named changes nothing."""
-    tree = Tree(Path(settings.root))
+    tree = Tree(Path(settings.root), settings.media)
     sources = [source for source in get_args(Source) if source in settings.sources]
     readings = {source: _reading(source, tree, settings) for source in sources}
     return assemble(readings, settings, open_photos=open_photos)
@@ -74,8 +82,9 @@ def recognise(tree: Tree, table: str | None) -> list[Source]:
     """The published data sets under the root, or the one that `table` belongs to."""
     files = {source: published.find(tree) for source, published in PUBLISHED.items()}
     found = [source for source in files if (table in files[source] if table else files[source])]
-    # FlickrStyle cannot be used without Flickr8k, so their lying together says nothing of it.
-    return [source for source in found if source != "flickr8k" or "flickrstyle" not in found]
+    # These cannot be used without Flickr8k's photos, so their lying together says nothing of it.
+    borrowed = not ON_FLICKR8K.isdisjoint(found)
+    return [source for source in found if source != "flickr8k" or not borrowed]
 
 
 def _reading(source: Source, tree: Tree, settings: DataSettings) -> Reading:
@@ -84,7 +93,7 @@ def _reading(source: Source, tree: Tree, settings: DataSettings) -> Reading:
     if source == "own":
         others = [PUBLISHED[other] for other in settings.sources if other in PUBLISHED]
         taken = {file for other in others for file in other.find(tree)}
-        if "flickrstyle" in settings.sources:
+        if not ON_FLICKR8K.isdisjoint(settings.sources):
             taken.update(flickr.find_flickr8k(tree))
         return read_own(tree, settings.table, taken)
     published = PUBLISHED[source]

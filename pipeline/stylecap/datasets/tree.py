@@ -5,14 +5,18 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from stylecap.datasets.entries import MISSING, PhotoRef
+from stylecap.datasets.settings import Media
 from stylecap.errors import InputError
+from stylecap.store.media import CLIP_SUFFIXES, is_clip
 
 PHOTO_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".heic", ".heif"),
     *(".bmp", ".gif", ".tif", ".tiff"),
+    *CLIP_SUFFIXES,  # a clip goes wherever a photo goes
 )
 _LITTER = {"__MACOSX", "__pycache__", "@eaDir", "Thumbs.db", "desktop.ini"}
 
@@ -40,17 +44,28 @@ def is_photo(path: str) -> bool:
     return path.lower().endswith(PHOTO_SUFFIXES)
 
 
+def is_among(path: str, media: Media) -> bool:
+    return media in ("both", "clips" if is_clip(path) else "photos")
+
+
 class Tree:
     """Paths are from the root, with forward slashes, and the shallowest come first."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, media: Media = "both") -> None:
         if not root.is_dir():
             raise InputError(root, "not a folder" if root.exists() else "no such folder")
-        self.root = root
+        self.root, self.media = root, media
         self.paths = list(_walk(root))
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in self.paths:
             self._by_name[folded(name_of(path))].append(path)
+
+    @cached_property
+    def photos(self) -> list[str]:
+        """Of the wanted media. Where a photo and a clip share a name, as a Live Photo's do, one."""
+        wanted = [path for path in self.paths if is_photo(path) and is_among(path, self.media)]
+        stills = {os.path.splitext(path)[0] for path in wanted if not is_clip(path)}
+        return [p for p in wanted if not (is_clip(p) and os.path.splitext(p)[0] in stills)]
 
     def named(self, *names: str) -> list[str]:
         """The files that have any of these names, in the order of the names."""

@@ -19,6 +19,7 @@ from stylecap.store.cache import key_of
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.results import Request
 from stylecap.text.vocabulary import MAX_TOKENS
+from stylecap.text.words import split_words
 
 Read = Callable[[Sequence[Request]], Decoder]
 Pool = tuple[list[str], Figures]  # captions, and their tokens' mean log-probability
@@ -107,5 +108,5 @@ class Writer:
 
 
 def _alike(one: str, other: str) -> bool:
-    ours, theirs = (set(pairwise(["", *text.split(), ""])) for text in (one, other))
+    ours, theirs = (set(pairwise(["", *split_words(text), ""])) for text in (one, other))
     return len(ours & theirs) > ALIKE * len(ours | theirs)

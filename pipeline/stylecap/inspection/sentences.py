@@ -6,8 +6,8 @@ from stylecap.errors import StylecapError
 from stylecap.inspection.artifacts import Artifacts
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.decompose import decompose_sentence
+from stylecap.text.graphs.captions import content_graph
 from stylecap.text.graphs.graph import SceneGraph
-from stylecap.text.graphs.rules import scene_graph
 from stylecap.text.language_models import load_language_model
 from stylecap.text.parsing import load_parser, parse_texts
 from stylecap.text.settings import ParseSettings
@@ -30,7 +30,7 @@ class SentenceViews:
         labels, steps = decompose_sentence(tree, self.factual, self.margin)
         if caption and caption.style == FACTUAL:  # as in the stage, these are never pruned
             labels, steps = [0] * len(words), []
-        content, kept, pruning = [not label for label in labels], set(range(len(words))), []
+        kept, pruning = set(range(len(words))), []
         for step in steps:
             kept -= set(step.cut)
             cut, left = (join_words(words[i] for i in sorted(part)) for part in (step.cut, kept))
@@ -51,7 +51,7 @@ class SentenceViews:
             "perplexity": round(self.factual.perplexity(words), 1),
             "steps": pruning,
             "style_words": [word for word, label in zip(words, labels, strict=True) if label],
-            "graph": graph_view(scene_graph(tree.lifted(content).keep(content))),
+            "graph": graph_view(content_graph(tree, labels)),
         }
 
 

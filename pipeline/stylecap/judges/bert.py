@@ -1,7 +1,8 @@
 """BERT with one output for each style, and its folder."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from transformers import (
 
 from stylecap.errors import UnavailableError
 from stylecap.hardware import find_device
+from stylecap.language import HAN
 from stylecap.pretrained import from_hub
 from stylecap.progress import track
 from stylecap.settings import Device
@@ -55,6 +57,13 @@ class BertJudge(nn.Module):
             return cls(bert, tokenizer, styles)
 
         return from_hub(name, "judge.model", load)
+
+    def add_characters(self, sentences: Iterable[Sequence[str]]) -> None:
+        """Gives each Chinese character that it does not know an embedding, to be learnt."""
+        written = set(re.findall(HAN, "".join(word for words in sentences for word in words)))
+        if unknown := sorted(written - self.tokenizer.get_vocab().keys()):
+            self.tokenizer.add_tokens(unknown)
+            self.bert.resize_token_embeddings(self.tokenizer.get_vocab_size(), mean_resizing=False)
 
     def forward(self, sentences: Sentences) -> Tensor:
         """Logits, [sentences, styles]."""

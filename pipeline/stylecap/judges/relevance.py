@@ -15,7 +15,7 @@ from stylecap.hardware import autocast, compute_dtype, find_device, keep_freed_m
 from stylecap.pretrained import from_hub
 from stylecap.progress import track
 from stylecap.settings import Device
-from stylecap.store.photos import decode_photo, read_photo_bytes
+from stylecap.store.media import middle, open_media
 from stylecap.training.task import in_batches
 
 KEY = "evaluate.relevance_model"
@@ -47,7 +47,7 @@ class Relevance:
 
     def _of_photos(self, photos: Sequence[str]) -> Tensor:
         try:
-            images = [decode_photo(read_photo_bytes(self.files[p]), self.files[p]) for p in photos]
+            images = [middle(open_media(self.files[photo])) for photo in photos]
         except InputError as error:
             raise UnavailableError("the photos are not on this machine") from error
         inputs = self.processor(images=images, return_tensors="pt").to(self.device)

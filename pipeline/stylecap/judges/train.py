@@ -71,6 +71,7 @@ def train_judge(
         save_no_judge(folder, NEEDS_TWO_STYLES)
     else:
         judge = BertJudge.pretrained(settings.model, list(training))
+        judge.add_characters(words for text in training.values() for words in text)
         validation = sentences_by_style(captions, "val")
         train(JudgeTraining(judge, training, validation, settings.batch_size), settings, run)
         judge.save(folder)

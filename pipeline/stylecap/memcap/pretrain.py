@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 
 from stylecap.memcap.network import Memcap
 from stylecap.memcap.reconstruction import Likelihood
-from stylecap.memcap.sentences import Corpus
+from stylecap.memcap.sentences import Corpus, Sentence
 from stylecap.memcap.settings import MemcapPretrainSettings, MemcapSettings
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.corpus import styles_to_learn
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
+from stylecap.text.words import split_words
 from stylecap.training.loop import train
 from stylecap.training.run import Run
 
@@ -31,12 +32,14 @@ def pretrain_memcap(
     if settings.graphs == "image":
         seen = {c.id: image_graphs[c.image] for c in captions if c.style == FACTUAL and c.image}
         corpus = Corpus(corpus.rows, {**corpus.graphs, **seen})
-    # Labels are lemmas, which the text itself may never use.
-    texts = (
-        " ".join([sentence.text, *sorted(sentence.graph.label_words() - {*sentence.text.split()})])
-        for sentence in corpus.training([FACTUAL, *styles])
-    )
-    network = Memcap(memcap, Vocabulary.of_corpus(texts, memcap.network.min_count), styles)
+    words = (word for each in corpus.training([FACTUAL, *styles]) for word in _words(each))
+    network = Memcap(memcap, Vocabulary.of_words(words, memcap.network.min_count), styles)
     validation = corpus.validation([FACTUAL], run.settings.val_size)
     train(Likelihood(network, corpus.training([FACTUAL]), validation, settings), settings, run)
     return network
+
+
+def _words(sentence: Sentence) -> list[str]:
+    """With those of its graph's labels: they are lemmas, which the text itself may never use."""
+    written = split_words(sentence.text)
+    return [*written, *sentence.graph.label_words().difference(written)]

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from stylecap.metrics.content import Item, tally_content
+from stylecap.errors import UnavailableError
+from stylecap.language import language_of
+from stylecap.metrics.content import FOR_ENGLISH, Item, tally_content
 from stylecap.metrics.corpora import Corpus, read_corpora, styles_to_pool, with_held_out_text
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import intervals
@@ -86,6 +88,8 @@ def evaluate_captions(
     rows[POOLED] = whole
     if "relevance" in settings.metrics and instruments.relevance:
         with attempt(tallies, "relevance"):
+            if language_of(item.caption for item in whole.corpus.items) != "en":
+                raise UnavailableError(FOR_ENGLISH)
             _tally_relevance(list(rows.values()), instruments.relevance(), instruments.unstyled)
     _warn_of_unavailable(tallies)
     lost = sum(row.kind == "image" and row.split == split for row in skipped)
@@ -176,4 +180,5 @@ def _warn_of_unavailable(tallies: Mapping[str, Tally]) -> None:
         metrics, styles = (list(dict.fromkeys(column)) for column in zip(*found, strict=True))
         where = ", ".join(styles[:3]) + (f" and {len(styles) - 3} more" if len(styles) > 3 else "")
         scope = "" if len(styles) == len(tallies) else f" for {where}"
-        log.warning("%s unavailable%s: %s", ", ".join(metrics), scope, reason)
+        say = log.info if reason == FOR_ENGLISH else log.warning  # which nobody can mend
+        say("%s unavailable%s: %s", ", ".join(metrics), scope, reason)

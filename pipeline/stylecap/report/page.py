@@ -9,6 +9,7 @@ from typing import Any
 from PIL.Image import Image
 
 from stylecap import __version__
+from stylecap.language import language_of
 from stylecap.metrics.tally import POOLED
 from stylecap.report.html import environment
 from stylecap.report.papers import published
@@ -16,6 +17,7 @@ from stylecap.report.parts import GALLERY, Part, scattered
 from stylecap.report.pictures import as_uri, lit, open_picture
 from stylecap.store.files import write_text
 from stylecap.store.manifest import FACTUAL, Caption, Photo
+from stylecap.store.media import is_clip
 
 COLUMNS = {
     "cider": "CIDEr",
@@ -39,6 +41,8 @@ DATA_SETS = {
     "coco": "COCO",
     "senticap": "SentiCap",
     "personality_captions": "PERSONALITY-CAPTIONS",
+    "flickr8k_cn": "Flickr8k-CN",
+    "msvd_cn": "MSVD-CN",
     "demo": "the drawn demo",
     "own": "your own data",
 }
@@ -70,6 +74,7 @@ def write_report(
     sources = sorted({caption.source for caption in captions})
     styles = sorted({s for part in parts for s in part["scores"]} - {POOLED}, key=_factual_last)
     stylized = [style for style in styles if style != FACTUAL]
+    language = language_of(caption.text for caption in captions)
     page = environment().get_template("report.html")
     html = page.render(
         parts=parts,
@@ -79,10 +84,12 @@ def write_report(
         styles=styles,
         stylized=stylized,
         columns={n: t for n, t in COLUMNS.items() if any(n in p["scores"][POOLED] for p in parts)},
-        others=_other_rows(parts, sources, styles),
+        others=_other_rows(parts, sources, styles, with_papers=language == "en"),
         gallery=scattered({photo for part in parts for photo in part["gallery"]}, GALLERY),
         references=references,
         has_photos=bool(photos),
+        media=" and ".join(sorted({"clips" if is_clip(p.path) else "photos" for p in photos})),
+        language={"zh": "zh-Hans"}.get(language, language),
         captions={caption.id: caption for caption in captions},
         uri=lambda photo, side=360: as_uri(picture(photo), side),
         attention=attention,
@@ -95,7 +102,7 @@ def _factual_last(style: str) -> tuple[bool, str]:
 
 
 def _other_rows(
-    parts: Sequence[Part], sources: Sequence[str], styles: Sequence[str]
+    parts: Sequence[Part], sources: Sequence[str], styles: Sequence[str], with_papers: bool
 ) -> dict[str, list[Any]]:
     """The references' and the papers', by style. For other data, FlickrStyle's give the scale."""
     papers, rows = published(), defaultdict(list)
@@ -104,7 +111,7 @@ def _other_rows(
         rows[style].append(("Held-out human text", row))
     for style, row in {s: r for part in parts for s, r in part["unstyled"].items() if r}.items():
         rows[style].append(("The unstyled captions", row))
-    if not any("cider" in part["scores"][POOLED] for part in parts):
+    if not with_papers or not any("cider" in part["scores"][POOLED] for part in parts):
         return rows
     for source in [source for source in sources if source in papers] or ["flickrstyle"]:
         for table, by_style in papers[source].items():

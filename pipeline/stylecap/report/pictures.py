@@ -10,7 +10,7 @@ from PIL import Image
 
 from stylecap.errors import InputError
 from stylecap.store.grids import GRID_SIDE
-from stylecap.store.photos import decode_photo, read_photo_bytes
+from stylecap.store.media import middle, open_media
 
 DARKEST = 0.15
 
@@ -18,7 +18,7 @@ DARKEST = 0.15
 def open_picture(path: Path) -> Image.Image:
     """Plain grey where the photo is not on this machine, as after `dvc pull` of features alone."""
     try:
-        return decode_photo(read_photo_bytes(path), path)
+        return middle(open_media(path))
     except InputError:
         return Image.new("RGB", (64, 64), "#c8c8c8")
 

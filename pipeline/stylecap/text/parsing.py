@@ -6,7 +6,7 @@ from typing import Protocol
 
 from stylecap.progress import bar
 from stylecap.store.manifest import Caption
-from stylecap.text.settings import ParseSettings
+from stylecap.text.settings import MODELS, ParseSettings
 from stylecap.text.trees import Tree
 from stylecap.text.words import split_words
 
@@ -23,13 +23,14 @@ class Parser(Protocol):
 
 def load_parser(settings: ParseSettings) -> Parser:
     """Imports only the back end that is asked for: the other may not be installed."""
+    model = settings.model or MODELS[settings.backend]["en"]
     if settings.backend == "spacy":
         from stylecap.text.parsers.spacy_parser import SpacyParser
 
-        return SpacyParser(settings.model)
+        return SpacyParser(model)
     from stylecap.text.parsers.stanza_parser import StanzaParser
 
-    return StanzaParser(settings.model)
+    return StanzaParser(model)
 
 
 def parse_texts(parser: Parser, texts: Iterable[str]) -> list[Tree]:

@@ -28,8 +28,12 @@ class Vocabulary:
 
     @classmethod
     def of_corpus(cls, texts: Iterable[str], min_count: int) -> "Vocabulary":
+        return cls.of_words((word for text in texts for word in split_words(text)), min_count)
+
+    @classmethod
+    def of_words(cls, uses: Iterable[str], min_count: int) -> "Vocabulary":
         """The words that occur at least `min_count` times, the commonest first."""
-        counts = Counter(word for text in texts for word in split_words(text))
+        counts = Counter(uses)
         words = sorted((w for w in counts if counts[w] >= min_count), key=lambda w: (-counts[w], w))
         if not set(words) - {","}:
             raise StylecapError(

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL.Image import Image
 
 from stylecap.hardware import find_device, keep_freed_memory, within_memory
 from stylecap.pretrained import weights_digest
 from stylecap.settings import Device
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.manifest import Photo
+from stylecap.store.media import Frames, middle
 from stylecap.store.photos import decode_photo
 from stylecap.vision.describer import Describer
 from stylecap.vision.per_photo import View, cached_results
@@ -23,8 +23,8 @@ def describe_photos(
     keep_freed_memory()
     describer = Describer(settings, find_device(device))
 
-    def compute(_: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
-        return [{"text": np.array([describer(image)], str)} for image in images]
+    def compute(_: Sequence[View], media: Sequence[Frames]) -> list[Arrays]:
+        return [{"text": np.array([describer(middle(frames))], str)} for frames in media]
 
     code = code_digest(*sources_of(Describer, decode_photo))
     recipe = settings.model_dump(exclude={"precision"})

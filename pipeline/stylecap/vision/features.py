@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PIL.Image import Image
-
 from stylecap.hardware import find_device, keep_freed_memory, within_memory
 from stylecap.pretrained import weights_digest
 from stylecap.settings import Device
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.grids import write_grids
 from stylecap.store.manifest import Photo
+from stylecap.store.media import Frames
 from stylecap.store.photos import decode_photo
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.kernels import fused
 from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.pooling import pooled_grids
 from stylecap.vision.settings import FeatureSettings
 
 
@@ -30,9 +30,9 @@ def extract_features(
     keep_freed_memory()
     backbone = Backbone(settings, find_device(device))
 
-    def compute(views: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
-        crops = [backbone.crop(i, view.crop_seed) for view, i in zip(views, images, strict=True)]
-        return [{"grid": grid} for grid in backbone(crops)]
+    def compute(views: Sequence[View], media: Sequence[Frames]) -> list[Arrays]:
+        grids = pooled_grids(backbone, media, [view.crop_seed for view in views])
+        return [{"grid": grid} for grid in grids]
 
     cropped = [photo.split == "train" for photo in photos]
     views = []

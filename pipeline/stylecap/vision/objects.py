@@ -12,9 +12,11 @@ from stylecap.pretrained import weights_digest
 from stylecap.settings import Device
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.manifest import Photo
+from stylecap.store.media import Frames
 from stylecap.store.objects import Detections, write_objects
 from stylecap.store.photos import decode_photo
 from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.pooling import pooled_detections
 from stylecap.vision.settings import ObjectSettings
 
 
@@ -54,8 +56,8 @@ def detect_objects(
     found_device = find_device(device)
     detector = load_detector(settings, found_device)
 
-    def compute(_: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
-        return detector(images)
+    def compute(_: Sequence[View], media: Sequence[Frames]) -> list[Arrays]:
+        return pooled_detections(detector, media, settings.max_objects)
 
     code = code_digest(*detector.sources, *sources_of(decode_photo))
     recipe = settings.model_dump(exclude={"threshold", "precision", "batch_size"})

@@ -1,22 +1,22 @@
 """Runs a network over photos, keeping each result in the cache as soon as it exists."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import torch
-from PIL.Image import Image
 
 from stylecap import team
 from stylecap.errors import InputError
 from stylecap.progress import bar, track
-from stylecap.store.cache import Arrays, read_arrays, write_arrays
+from stylecap.store.cache import Arrays, code_digest, read_arrays, sources_of, write_arrays
 from stylecap.store.manifest import Photo
-from stylecap.store.photos import decode_photo, read_photo_bytes
+from stylecap.store.media import CLIP_READER, Frames, is_clip, media_digest, open_media
 from stylecap.threads import ahead
+from stylecap.vision.pooling import pooled_grids
 
 MOST_WORKERS = 8  # each holds a batch's activations
 GPU_WORKERS = 3  # so that photos are decoded while the GPU works
@@ -33,14 +33,21 @@ class View:
 
     def entry(self, folder: Path) -> Path:
         crop = "" if self.crop_seed is None else f"-{self.crop_seed:x}"
-        return folder / self.photo.sha256[:2] / f"{self.photo.sha256}{crop}.npz"
+        clip = f"-clip-{_clip_code()}" if is_clip(self.photo.path) else ""
+        return folder / self.photo.sha256[:2] / f"{self.photo.sha256}{crop}{clip}.npz"
+
+
+@cache
+def _clip_code() -> str:
+    """What a clip's results depend on, and a photo's do not."""
+    return code_digest(CLIP_READER, *sources_of(open_media, pooled_grids))
 
 
 def cached_results(
     views: Sequence[View],
     root: Path,
     folder: Path,
-    compute: Callable[[Sequence[View], Sequence[Image]], Sequence[Arrays]],
+    compute: Callable[[Sequence[View], Sequence[Frames]], Sequence[Arrays]],
     batch_size: int,
     label: str,
     device: torch.device,
@@ -85,9 +92,8 @@ def _workers(device: torch.device) -> Iterator[int]:
         torch.set_num_threads(threads)
 
 
-def _open(photo: Photo, root: Path) -> Image:
+def _open(photo: Photo, root: Path) -> Frames:
     path = root / photo.path
-    data = read_photo_bytes(path)
-    if hashlib.sha256(data).hexdigest() != photo.sha256:
+    if media_digest(path) != photo.sha256:
         raise InputError(path, "the photo has changed since the data were prepared: rerun that")
-    return decode_photo(data, path)
+    return open_media(path)

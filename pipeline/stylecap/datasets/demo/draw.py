@@ -1,25 +1,33 @@
-"""The `demo` stage: a folder of drawn photos and a table of model-written captions."""
+"""The `demo` stage: a folder of drawn photos or clips, and a table of model-written captions."""
 
 import csv
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
+from stylecap.datasets.demo.chinese import CHINESE
+from stylecap.datasets.demo.english import ENGLISH
+from stylecap.datasets.demo.film import write_clip
+from stylecap.datasets.demo.grammar import Grammar
 from stylecap.datasets.demo.scene import Scene, choose_scene, paint
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.demo.things import THINGS
-from stylecap.datasets.demo.wording import STYLES, describe
+from stylecap.datasets.settings import Media
 from stylecap.progress import track
+from stylecap.settings import Language
 from stylecap.store.files import atomic, write_json
 from stylecap.store.manifest import FACTUAL
 
 FACTUAL_CAPTIONS = 3
+GRAMMARS = {"en": ENGLISH, "zh": CHINESE}
 
 # Each thing's photos take these in turn: 70% train, 10% validation, 20% test.
 SPLITS = ("train", "test", "val", "train", "train", "train", "test", "train", "train", "train")
 
 
-def draw_demo(settings: DemoSettings, folder: Path) -> None:
+def draw_demo(
+    settings: DemoSettings, folder: Path, language: Language = "en", media: Media = "photos"
+) -> None:
     """Writes `images/`, `captions.csv`, and in `things.json` what each photo shows.
 
     Each photo has a seed of its own, so asking for more leaves the first ones as they were.
@@ -30,10 +38,15 @@ def draw_demo(settings: DemoSettings, folder: Path) -> None:
         rng = Random(f"{settings.seed}/{index}")
         turn, thing = divmod(index, len(THINGS))
         scene = choose_scene([*THINGS][thing], rng)
-        name, split = f"{index + 1:04d}.jpg", SPLITS[turn % len(SPLITS)]
+        filmed = media == "clips" or (media == "both" and turn % 2 == 1)
+        name, split = f"{index + 1:04d}.{'mp4' if filmed else 'jpg'}", SPLITS[turn % len(SPLITS)]
+        photo, captions = paint(scene, rng), _captions(scene, GRAMMARS[language], rng)
         with atomic(folder / "images" / name) as scratch:
-            paint(scene, rng).save(scratch, "JPEG", quality=90)
-        rows += [(f"images/{name}", text, style, split) for style, text in _captions(scene, rng)]
+            if filmed:
+                write_clip(photo, scratch, rng)
+            else:
+                photo.save(scratch, "JPEG", quality=90)
+        rows += [(f"images/{name}", text, style, split) for style, text in captions]
         truth[name] = asdict(scene) | {"split": split}
 
     with (
@@ -44,11 +57,11 @@ def draw_demo(settings: DemoSettings, folder: Path) -> None:
     write_json(folder / "things.json", truth)
 
 
-def _captions(scene: Scene, rng: Random) -> list[tuple[str, str]]:
+def _captions(scene: Scene, grammar: Grammar, rng: Random) -> list[tuple[str, str]]:
     """Style and text: different factual captions, then one in each style."""
     factual: list[str] = []
     while len(factual) < FACTUAL_CAPTIONS:
-        if (text := describe(scene, FACTUAL, rng)) not in factual:
+        if (text := grammar.describe(scene, FACTUAL, rng)) not in factual:
             factual.append(text)
-    stylized = [(style, describe(scene, style, rng)) for style in STYLES]
+    stylized = [(style, grammar.describe(scene, style, rng)) for style in grammar.styles]
     return [(FACTUAL, text) for text in factual] + stylized

@@ -10,23 +10,23 @@ from stylecap.datasets.tree import is_photo
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL
 
-_PICTURE = "(?:image|img|photo|photograph|picture|pic|file)"
+_PICTURE = "(?:image|img|photo|photograph|picture|pic|file|clip|video|图片|图像|照片|视频|文件)"
 _PHOTO = re.compile(
-    f"(?:{_PICTURE}s?|{_PICTURE}? ?(?:file ?)?(?:name|path)|{_PICTURE} ?(?:id|file|url))"
+    f"{_PICTURE}s?|{_PICTURE}? ?(?:file ?)?(?:name|path|名称?|路径)|{_PICTURE} ?(?:id|file|url)"
 )
-_TEXT = "caption|text|description|sentence|comment|raw"
+_TEXT = "caption|text|description|sentence|comment|raw|描述|句子|文本|文案|说明|字幕"
 _CAPTION = re.compile(f"(?:{_PICTURE} ?|alt ?)?(?:(?:{_TEXT})s?|alt)(?: ?text)?(?: ?\\d+)?")
 _STYLED_CAPTION = re.compile(
     r"(?:captions?|text)[\W_]+(.+?)[\s)\]]*|(.+?)[\s_.-]+(?:captions?|text)", re.IGNORECASE
 )
 _STYLE = re.compile(
-    "(?:caption ?|writing ?)?(?:styles?|tone|voice|mood|sentiment|emotion|personality)"
+    "(?:caption ?|writing ?)?(?:styles?|tone|voice|mood|sentiment|emotion|personality|风格|情感)"
     "(?: ?name| ?label)?|caption type|is positive(?: sentiment)?"
 )
-_SPLIT = re.compile("(?:data ?(?:set)? ?)?(?:split|set|subset|partition)(?: ?name)?")
+_SPLIT = re.compile("(?:data ?(?:set)? ?)?(?:split|set|subset|partition|划分)(?: ?name)?")
 _USUAL_STYLES = re.compile(
     "factual|romantic|humou?r(?:ous)?|funny|positive|negative|poetic|formal|casual|sarcastic"
-    "|dramatic|playful|witty|pirate"
+    "|dramatic|playful|witty|pirate|浪漫|幽默|积极|消极|诗意"
 )
 _NO_STYLE = re.compile(  # at most a second name for a plain caption
     "(?:annotation|label|prompt|summary|desc|legend|l.gende|descripci.n)s?|beschreibung|plain"

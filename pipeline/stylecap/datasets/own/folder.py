@@ -57,7 +57,7 @@ def read_own(tree: Tree, table: str | None, taken: Collection[str] = ()) -> Read
 
 
 def _uncaptioned(tree: Tree) -> Reading:
-    if photos := list(filter(is_photo, tree.paths)):
+    if photos := tree.photos:
         yield Note(f"{counted(len(photos), 'photo')} without captions")
     splits = folder_splits(photos)
     yield from (Uncaptioned(own_photo(photo), splits.get(photo)) for photo in photos)

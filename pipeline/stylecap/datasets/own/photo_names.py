@@ -36,7 +36,7 @@ def find_photos(tree: Tree, table: str, places: Mapping[str, str]) -> dict[str, 
     paths = {written: plain_path(written) for written in places}
     named_folders = {folded(name_of(folder_of(path))) for path in paths.values()} - {""}
     by_stem = defaultdict(list)
-    for file in filter(is_photo, tree.paths):
+    for file in tree.photos:
         by_stem[_stem_key(stem_of(file))].append(file)
 
     found = {}

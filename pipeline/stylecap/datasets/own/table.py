@@ -116,7 +116,9 @@ def _sheets(path: Path) -> list[Sheet]:
     if suffix in UNREAD_SUFFIXES:
         raise NotCaptionsError(path, f"{suffix} files are not read: save it as CSV or .xlsx")
     if is_photo(path.name):
-        raise InputError(path, "this is a photo: name its folder, or the table of captions")
+        raise InputError(
+            path, "this is a photo or a clip: name its folder, or the table of captions"
+        )
     if suffix in (".xlsx", ".xlsm") or (
         suffix in TABLE_SUFFIXES and start.startswith("PK\x03\x04")
     ):

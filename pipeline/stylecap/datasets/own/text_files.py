@@ -44,7 +44,7 @@ class TextFiles:
 
 def sort_text_files(tree: Tree, files: Sequence[str]) -> TextFiles:
     photos = defaultdict(list)
-    for photo in filter(is_photo, tree.paths):
+    for photo in tree.photos:
         for name in {folded(name_of(photo)), folded(stem_of(photo))}:
             photos[name].append(photo)
     texts = TextFiles()
@@ -89,7 +89,7 @@ def read_beside(tree: Tree, texts: TextFiles) -> Reading:
     for file, photo in expected.items():
         for place, line in read_lines(tree.root / file):
             yield Entry(file, place, own_photo(photo, MISSING), FACTUAL, line, splits.get(photo))
-    if bare := [photo for photo in tree.paths if is_photo(photo) and photo not in described]:
+    if bare := [photo for photo in tree.photos if photo not in described]:
         yield Note(f"not used, having no text file: {some(bare)}")
 
 

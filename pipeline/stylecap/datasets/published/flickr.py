@@ -63,8 +63,7 @@ def read_flickrstyle(tree: Tree, files: Sequence[str]) -> Reading:
         style = STYLE_FILES[folded(name_of(file))]
         for row, (name, line) in enumerate(_styled_lines(tree.root / file)):
             photo = flickr_photo(tree, name)
-            split: Split = "train" if row < 5500 else "val" if row < 6000 else "test"
-            splits[photo.key] = split
+            splits[photo.key] = split = _split_of_row(row)
             yield Entry(file, f"line {row + 1}", photo, style, line, split)
     if not (factual := find_flickr8k(tree)):
         log.warning("Flickr8k.token.txt is not under %s: no factual captions from it", tree.root)
@@ -74,6 +73,21 @@ def read_flickrstyle(tree: Tree, files: Sequence[str]) -> Reading:
             yield item
         elif item.photo and item.photo.key in splits:
             yield replace(item, split=splits[item.photo.key])
+
+
+def flickrstyle_splits(tree: Tree) -> dict[str, Split]:
+    """By photo. Flickr8k's training and dev lists, one after the other, have `train.p`'s order."""
+    if styled := find_flickrstyle(tree):
+        names = _pickled_names((tree.root / styled[0]).with_name("train.p"))
+    else:
+        lists = [tree.find(name) for name in list(FLICKR8K_LISTS)[:2]]
+        found = [] if None in lists else filter(None, lists)
+        names = [name for file in found for _, name in read_lines(tree.root / file)]
+    return {name: _split_of_row(row) for row, name in enumerate(names)}
+
+
+def _split_of_row(row: int) -> Split:
+    return "train" if row < 5500 else "val" if row < 6000 else "test"
 
 
 def read_flickr8k(tree: Tree, files: Sequence[str]) -> Reading:

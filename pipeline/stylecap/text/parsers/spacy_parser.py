@@ -9,16 +9,21 @@ import spacy
 from spacy.tokens import Doc
 
 from stylecap.errors import UnavailableError
+from stylecap.text.parsers.spacy_chinese import rejoined, treebank_words
 from stylecap.text.parsers.spacy_models import find_model
 from stylecap.text.parsers.spacy_to_ud import to_universal
 from stylecap.text.trees import Token, Tree
+
+UNUSED = ["tokenizer", "ner", "senter"]
 
 
 class SpacyParser:
     def __init__(self, model: str) -> None:
         self.folder = find_model(model)
         try:
-            self.nlp = spacy.load(self.folder, exclude=["ner", "senter"])
+            # Sentences come as words, and the Chinese models' own tokenizer needs another package.
+            config = {"nlp.tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}
+            self.nlp = spacy.load(self.folder, exclude=UNUSED, config=config)
         except Exception as error:  # a damaged file fails in whichever library reads it
             cause = (str(error).strip() or type(error).__name__).splitlines()[0]
             raise UnavailableError(
@@ -29,17 +34,23 @@ class SpacyParser:
             raise UnavailableError(f"parse.model: the spaCy model `{model}` has no parser")
 
     def parse(self, sentences: Sequence[Sequence[str]]) -> list[Tree]:
-        docs = self.nlp.pipe((self._doc(words) for words in sentences if words), batch_size=128)
+        if self.nlp.lang != "zh":
+            return self._trees(sentences, ".")
+        trees = self._trees(list(map(treebank_words, sentences)), "\u3002")
+        return list(map(rejoined, trees, sentences))
+
+    def _trees(self, sentences: Sequence[Sequence[str]], stop: str) -> list[Tree]:
+        docs = self.nlp.pipe((self._doc(s, stop) for s in sentences if s), batch_size=128)
         return [self._tree(words, next(docs)) if words else Tree(()) for words in sentences]
 
     def save(self, folder: Path) -> None:
         if folder.resolve() != self.folder.resolve():
             shutil.copytree(self.folder, folder, dirs_exist_ok=True)
 
-    def _doc(self, words: Sequence[str]) -> Doc:
+    def _doc(self, words: Sequence[str], stop: str) -> Doc:
         """One sentence, ending in a full stop like those that the model learnt from."""
         starts: list[bool | int | None] = [True, *[False] * len(words)]
-        return Doc(self.nlp.vocab, words=[*words, "."], sent_starts=starts)
+        return Doc(self.nlp.vocab, words=[*words, stop], sent_starts=starts)
 
     def _tree(self, words: Sequence[str], doc: Doc) -> Tree:
         tokens = []

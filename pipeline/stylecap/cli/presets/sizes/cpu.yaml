@@ -44,7 +44,7 @@ saco_finetune:
   factual_share: 0.1
 parse:
   backend: spacy
-  model: en_core_web_sm
+  model: null
 decompose:
   margin: 2.25
 updown:

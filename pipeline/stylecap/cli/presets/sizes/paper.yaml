@@ -45,7 +45,7 @@ saco_finetune:
   factual_share: null
 parse:
   backend: stanza
-  model: en
+  model: null
 decompose:
   margin: 0.0
 updown:

@@ -1,18 +1,8 @@
-"""The demo's captions, from a seeded grammar. All of its wording is model-written.
-
-In a rule, `<name>` stands for a phrase of that name, and `|` or a line break parts alternatives.
-The scene's thing, place and size and the caption's style each bring phrases of their own. A
-stylized caption is a factual one with an adjective or a phrase added, which a dependency parser
-sees as a subtree: that is what MemCap learns to cut out and put back.
-"""
+"""The demo's English. All of its wording is model-written."""
 
 import re
-from random import Random
 
-from stylecap.datasets.demo.scene import Scene
-from stylecap.store.manifest import FACTUAL
-
-Rules = dict[str, str]
+from stylecap.datasets.demo.grammar import Grammar, Rules
 
 COMMON: Rules = {
     "subject": "a <looks> <thing> | a <looks> <thing> | a <looks> <thing> <detail>",
@@ -71,7 +61,6 @@ THINGS: dict[str, Rules] = {
     },
 }
 
-# `where` is for things on the ground, and `above` for the kite.
 PLACES: dict[str, Rules] = {
     "beach": {
         "where": "on the beach | on a sandy beach | on the sand | by the sea | near the water",
@@ -137,20 +126,12 @@ STYLES: dict[str, Rules] = {
 }
 
 
-def describe(scene: Scene, style: str, rng: Random) -> str:
-    """One sentence about the scene: factual, or in one of `STYLES`."""
-    thing, place = THINGS[scene.thing], PLACES[scene.place]
-    rules = COMMON | thing | SIZES[scene.size] | {"thing": scene.thing, "colour": scene.colour}
-    rules["where"] = place["above" if scene.thing == "kite" else "where"]
-    if style != FACTUAL:
-        rules["mood"] = STYLES[style]["mood"]
-        rules["flourish"] = "|".join(source[style] for source in (thing, place, STYLES[style]))
-    text = _expand(FACTUAL_FRAMES if style == FACTUAL else STYLIZED_FRAMES, rules, rng)
+def _finish(text: str) -> str:
     text = re.sub(r"\ba(?= [aeiou])", "an", text)
     text = re.sub(r", (?=(?:to|as|after|with|without|like) )", " ", text)
     return text.capitalize() + "."
 
 
-def _expand(rule: str, rules: Rules, rng: Random) -> str:
-    choice = rng.choice(re.split(r"[|\n]", rule)).strip()
-    return re.sub(r"<(\w+)>", lambda name: _expand(rules[name[1]], rules, rng), choice)
+ENGLISH = Grammar(
+    COMMON, THINGS, PLACES, SIZES, STYLES, {}, FACTUAL_FRAMES, STYLIZED_FRAMES, _finish
+)

@@ -1,0 +1,16 @@
+# MemCap's paper leaves out Chinese words that occur fewer than three times.
+data:
+  language: zh
+saco:
+  network:
+    pretrained: null
+    min_count: 3
+updown:
+  network:
+    min_count: 3
+memcap:
+  network:
+    min_count: 3
+baseline:
+  network:
+    min_count: 3

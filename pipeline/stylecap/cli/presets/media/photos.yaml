@@ -1,0 +1,2 @@
+data:
+  media: photos

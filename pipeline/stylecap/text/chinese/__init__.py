@@ -1,0 +1,1 @@
+"""Chinese: its words, the parts of those, and its scene graphs."""
