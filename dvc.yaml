@@ -17,6 +17,7 @@ stages:
       - stages/prepare.py
       - pipeline/stylecap/datasets
       - pipeline/stylecap/store
+      - pipeline/stylecap/language.py
     params: [data]
     outs: [data/prepared]
 
@@ -67,6 +68,7 @@ stages:
       - stages/language_models.py
       - pipeline/stylecap/text
       - pipeline/stylecap/store
+      - pipeline/stylecap/language.py
     outs: [data/lm]
 
   classifiers:
@@ -77,6 +79,7 @@ stages:
       - stages/classifiers.py
       - pipeline/stylecap/text
       - pipeline/stylecap/store
+      - pipeline/stylecap/language.py
     outs: [models/classifiers, reports/classifiers/metrics.json]
 
   judge:
@@ -92,6 +95,7 @@ stages:
       - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
+      - pipeline/stylecap/language.py
     params: [judge, training.precision, device]
     outs: [models/judge, reports/judge]
 
@@ -128,6 +132,7 @@ stages:
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
       params: [saco, saco_train, training, device]
       outs:
         - models/saco_train
@@ -157,6 +162,7 @@ stages:
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
       params: [saco_finetune, training, device]
       outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
@@ -175,6 +181,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       params: [generate.saco]
       outs: [models/saco]
 
@@ -198,6 +205,7 @@ stages:
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
       params: [generate.split, device]
       outs: [reports/saco/captions]
 
@@ -220,6 +228,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/${item}/details.json
@@ -237,6 +246,7 @@ stages:
         - stages/parse.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       params: [parse, data.language]
       outs: [data/parses/captions.conllu]
 
@@ -252,6 +262,7 @@ stages:
         - stages/decompose.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       params: [decompose, memcap.styles]
       outs: [data/decomposed/captions.jsonl]
 
@@ -265,6 +276,7 @@ stages:
         - stages/scene_graphs.py
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       outs: [data/graphs/captions.jsonl]
 
   updown:
@@ -283,6 +295,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [describe.model, updown, training, device]
       outs: [models/updown, reports/updown/metrics.json]
       plots:
@@ -307,6 +320,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [image_graphs, parse, data.language, updown.reads, device]
       outs: [data/graphs/images.jsonl, reports/unstyled/captions]
 
@@ -330,6 +344,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
       plots:
@@ -353,6 +368,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
       plots:
@@ -379,6 +395,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
@@ -397,6 +414,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       params: [generate.memcap]
       outs: [models/memcap]
 
@@ -419,6 +437,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [generate.split, device]
       outs: [reports/memcap/captions]
 
@@ -443,6 +462,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [baseline, baseline_train, training, device]
       outs:
         - models/baseline_train/${item}
@@ -468,6 +488,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [baseline_finetune, training, device]
       outs:
         - models/baseline_finetune/${item}
@@ -488,6 +509,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       params: [generate.baseline]
       outs:
         - models/baselines/${item}
@@ -511,6 +533,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/language.py
       params: [generate.split, device]
       outs:
         - reports/baselines/${item}/captions
@@ -534,6 +557,7 @@ stages:
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/baselines/${item}/details.json
@@ -562,6 +586,7 @@ stages:
         - pipeline/stylecap/text
         - pipeline/stylecap/store
         - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
       outs: [reports/parts/saco.json]
 
   report_memcap:
@@ -584,6 +609,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
+        - pipeline/stylecap/language.py
       outs: [reports/parts/memcap.json]
 
   report_baseline:
@@ -611,5 +637,6 @@ stages:
       - pipeline/stylecap/report
       - pipeline/stylecap/metrics
       - pipeline/stylecap/store
+      - pipeline/stylecap/language.py
     params: [methods, data.root]
     outs: [reports/index.html]

@@ -30,6 +30,13 @@ def settings(row):
     return dict(leaves(ParamsFile(RESULTS / f"flickrstyle-{row}-cpu/params.yaml").values()))
 
 
+def ran_with(row):
+    """A preset's `parse.model: null` is the model that these rows name."""
+    params = load_params(row / "params.yaml")
+    assert params.parser().model == "en_core_web_sm"
+    return dict(leaves(params.model_dump())) | {"parse.model": None}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_page_says_what_the_files_do(page):
     text = page.read_text()
@@ -82,7 +89,7 @@ def test_a_rows_params_are_still_accepted(row):
 @pytest.mark.parametrize("row", ["saco-cpu", "saco-best", "memcap-best"])
 def test_a_preset_is_what_its_rows_ran(row):
     (preset,) = read_presets([row.split("-")[-1]])
-    ran = dict(leaves(load_params(RESULTS / f"flickrstyle-{row}/params.yaml").model_dump()))
+    ran = ran_with(RESULTS / f"flickrstyle-{row}")
     differing = {key for key, value in leaves(preset) if value != ran[key]}
     other = "generate.memcap." if row.startswith("saco") else "generate.saco."
     differing = {key for key in differing if not key.startswith(other)}
@@ -126,5 +133,5 @@ def test_the_voices_headline_is_its_rows_and_ran_the_preset():
     systems = scores["systems"]
     assert scores["cider"] == systems["ours"]["cider"]
     assert scores["prompted_cls"] == max(systems[f"prompt {n}"]["cls"] for n in range(1, 6))
-    ran = dict(leaves(load_params(row / "params.yaml").model_dump()))
+    ran = ran_with(row)
     assert [key for key, value in leaves(*read_presets(["voice"])) if value != ran[key]] == []

@@ -23,12 +23,14 @@ from stylecap.saco.network import Saco
 from stylecap.store.cache import file_digest
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import Photo
+from stylecap.store.media import open_media
 from stylecap.store.results import Request
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.updown.network import UpDown
 from stylecap.updown.visuals import Visuals
 from stylecap.vision.features import extract_features
 from tests import toy
+from tests.clips import write_clip, write_sound
 
 NAMES = ["a.png", "b.png", "c.png"]
 PIPELINE_ONLY = [
@@ -240,3 +242,14 @@ def test_names_stay_text_in_a_terminal_and_a_spreadsheet(made, tmp_path, monkeyp
     rows = list(csv.DictReader(CliRunner().invoke(app, [*words, "--csv"]).stdout.splitlines()))
     assert rows[1] == {"path": f"'{spelt}", "style": "romantic", "caption": expected["saco"][0]}
     assert json.loads(CliRunner().invoke(app, [*words, "--json"]).stdout)[0]["path"] == name
+
+
+@pytest.mark.parametrize("method", ["saco", "memcap"])
+def test_a_still_clip_is_captioned_as_its_frame_and_a_bad_one_is_reported(made, tmp_path, method):
+    captioner, clip = stylecap.Captioner.load(made[0] / method), write_clip(tmp_path / "a.mp4", 1)
+    expected = captioner.caption(open_media(clip)[0], style="sad")
+    assert captioner.caption(clip.read_bytes(), style="sad") == expected
+    write_sound(tmp_path / "b.mp4")
+    with pytest.raises(UnreadablePhotoError, match="no video stream") as raised:
+        captioner.caption(tmp_path, style="sad")
+    assert raised.value.captions == [expected, None]

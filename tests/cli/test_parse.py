@@ -43,6 +43,12 @@ def test_standard_input_and_plain_output():
 def test_an_unreadable_file_is_named(tmp_path):
     with pytest.raises(InputError, match="gone: No such file"):
         run(str(tmp_path / "gone"))
-    (tmp_path / "s").write_bytes(b"a goat\na caf\xe9\n")
+    (tmp_path / "s").write_bytes("a goat\nсобака бежит\n".encode("cp1251"))
     with pytest.raises(InputError, match="line 2: not UTF-8"):
         run(str(tmp_path / "s"))
+
+
+def test_a_chinese_file_in_gbk_gets_the_chinese_parser(tmp_path):
+    (tmp_path / "s").write_bytes("两只狗在草地上\n".encode("gbk"))
+    (found,) = json.loads(run(str(tmp_path / "s"), "--json"))
+    assert (found["attributes"], found["relations"]) == ([["狗", "2"]], [["狗", "在 上", "草地"]])

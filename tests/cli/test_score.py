@@ -2,7 +2,10 @@ import json
 import subprocess
 import sys
 
+import jieba
 import pytest
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.cider.cider import Cider
 from typer.testing import CliRunner
 
 from stylecap.cli.main import app
@@ -88,3 +91,18 @@ def test_files_that_do_not_match_are_refused(tmp_path, results, references, mess
 def test_an_unknown_metric_is_refused(tmp_path):
     with pytest.raises(StylecapError, match="`blue` is not among bleu, meteor"):
         score(tmp_path, rows((1, "a")), "--metrics", "blue")
+
+
+def test_chinese_is_scored_on_jiebas_words_and_english_metrics_say_so(tmp_path):
+    written = ["一只小狗在草地上奔跑", "两个男人在打篮球", "孩子在水里玩"]
+    known = ["一只狗在草地上奔跑。", "两个男人在球场上打篮球。", "一个孩子在水里游泳。"]
+    results, references = (rows(*enumerate(texts)) for texts in (written, known))
+    scores = json.loads(score(tmp_path, results, "--json", references=references))
+    theirs, ours = (
+        {n: [" ".join(jieba.cut(text.rstrip("。")))] for n, text in enumerate(texts)}
+        for texts in (known, written)
+    )
+    assert scores["cider"] == pytest.approx(100 * Cider().compute_score(theirs, ours)[0])
+    assert scores["bleu2"] == pytest.approx(100 * Bleu().compute_score(theirs, ours)[0][1])
+    assert scores["meteor"] is scores["spice"] is None
+    assert "only for English" in score(tmp_path, results, references=references)

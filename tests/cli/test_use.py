@@ -7,6 +7,8 @@ import pytest
 from stylecap.cli.overlay import preset_names
 from stylecap.cli.params import PARAMS, load_params
 from stylecap.cli.use import use
+from stylecap.datasets.demo.draw import draw_demo
+from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.errors import StylecapError
 from tests.datasets.folders import add_photos, album, write
 
@@ -146,3 +148,16 @@ def test_a_voice_needs_its_text_and_either_photos_or_factual_text(tmp_path, caps
     use(["voice"], tmp_path / "mine")
     assert "Found 3 photos (1 train, 1 val, 1 test) and 3 captions" in capsys.readouterr().out
     assert switched_on() == ["memcap"]
+
+
+def test_the_language_and_media_are_found_and_outlast_a_change_of_size(tmp_path):
+    draw_demo(DemoSettings(photos=18, seed=0), tmp_path / "clips", "zh", "clips")
+    use(data=tmp_path / "clips")
+    for size, parser in {"paper": "zh-hans", "tiny": "zh_core_web_sm"}.items():
+        use([size])
+        params = load_params()
+        assert (params.data.language, params.data.media) == ("zh", "clips")
+        assert (params.parser().model, params.saco.network.pretrained) == (parser, None)
+        assert params.saco.network.min_count == params.memcap.network.min_count == 3
+    use(["paper"], data=album(tmp_path / "album", 12))
+    assert (load_params().data.media, load_params().parser().model) == ("photos", "en")

@@ -12,7 +12,7 @@ from stylecap.datasets.entries import PhotoRef
 from stylecap.datasets.prepare import prepare_data
 from stylecap.datasets.splits import Candidate, assign_splits
 from stylecap.errors import InputError
-from stylecap.store import photos
+from stylecap.store import media
 from stylecap.store.manifest import read_captions, read_photos, read_skipped
 from tests.datasets.folders import add_photos, album, read, settings, splits, write
 
@@ -168,7 +168,7 @@ def test_a_style_whose_name_is_too_long_for_a_file_is_refused(root):
 def test_only_new_photos_are_decoded_again(root, cache, monkeypatch):
     before = prepared(root)
     decoded = []
-    monkeypatch.setattr(photos, "decode_photo", lambda data, path: decoded.append(path.name))
+    monkeypatch.setattr(media, "decode_photo", lambda data, path: decoded.append(path.name))
     assert (prepared(root), decoded) == (before, [])
     add_photos(root, "new.png")
     append(root, "new.png,A dog,sad")

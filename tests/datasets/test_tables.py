@@ -109,12 +109,29 @@ def test_windows_rows_pasted_into_utf8(root):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("一只狗在草地上跑", "gbk"), ("собака бежит", "cp1251"), ("a café door", "mac_roman")],
+    [
+        ("собака бежит", "cp1251"),
+        ("a café door", "mac_roman"),
+        ("개가 풀밭에서 달리고 있다", "euc_kr"),
+        ("犬が草の上を走っている", "shift_jis"),
+        ("犬が草の上を走っている", "euc_jp"),
+        ("一隻狗在草地上奔跑", "big5"),
+    ],
 )
 def test_another_old_encoding_is_refused_rather_than_garbled(root, text, encoding):
     write(root / "captions.csv", f"image,caption\n{A},{text}\n", encoding)
     with pytest.raises(InputError, match=r"line 2: .*save it as UTF-8"):
         read(root)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("一只狗在草地上跑。", "gbk"), ("𠮷祥的小狗在跑🐶", "gb18030")]
+)
+def test_chinese_tables_are_read_in_their_encodings_and_column_names(root, text, encoding):
+    write(root / "captions.csv", f"图片,描述,风格,划分\n{A},{text},浪漫,测试集\n", encoding)
+    data = read(root)
+    assert [(c.style, c.text, c.split) for c in data.captions] == [("浪漫", text, "test")]
+    assert data.language == "zh"
 
 
 BY_STYLE = {A: {"factual": DOG, "romantic": LOVE}, B: {"factual": CAT, "romantic": SIGH}}

@@ -10,6 +10,7 @@ from transformers import BertConfig, BertModel, BertTokenizer
 from stylecap.errors import UnavailableError
 from stylecap.judges.bert import BertJudge
 from stylecap.judges.train import JudgeTraining, train_judge
+from stylecap.store.manifest import Caption
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.words import scored_words
 from tests import toy
@@ -74,3 +75,11 @@ def test_no_judge_says_why(bert, toy_data, tmp_path):
     factual = [caption for caption in toy_data.captions if caption.style == "factual"]
     with pytest.raises(UnavailableError, match="two styles or more"):
         BertJudge.load(trained(factual, tmp_path / "b", model=bert), "cpu")
+
+
+def test_an_english_bert_learns_the_characters_that_it_lacks(bert, tmp_path):
+    texts = {"factual": "小狗在草地上奔跑", "浪漫": "月光下的恋人相拥"}  # equally long
+    captions = [Caption(s, None, s, text, "train", "toy") for s, text in texts.items()] * 24
+    judge = BertJudge.load(trained(captions, tmp_path, model=bert, epochs=6), "cpu")
+    found = judge.log_odds([["小狗", "奔跑"], ["恋人", "相拥"]]).argmax(axis=1)
+    assert [judge.styles[column] for column in found] == list(texts)

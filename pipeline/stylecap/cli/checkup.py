@@ -56,13 +56,13 @@ def examine() -> Iterator[Finding]:
 
     for name in LIBRARIES:
         yield _library(name, True, f"pip install {name}")
-    detects = params is not None and _detects(params)
+    models = params.pretrained_models() if params else {}
     regions = params is not None and params.objects.backend == "faster_rcnn"
-    yield _library("detectron2", detects and regions, GET_DETECTRON2)
+    yield _library("detectron2", "objects.model" in models and regions, GET_DETECTRON2)
     yield _library(
         "faiss", params is not None and bool(params.methods.saco), "pip install faiss-cpu"
     )
-    stanza = params is not None and _parses(params) and params.parse.backend == "stanza"
+    stanza = params is not None and "parse.model" in models and params.parse.backend == "stanza"
     yield _library("stanza", stanza, "pip install stanza")
     yield _library("gradio", False, "For `stylecap browse`: pip install 'stylecap[browse]'")
     if params and params.launcher:
@@ -122,35 +122,23 @@ def _java() -> str | None:
     return None if version is None else f"{version}, at {found}"
 
 
-def _detects(params: Params) -> bool:
-    return bool(params.methods.saco) or params.updown.reads == "objects"
-
-
-def _parses(params: Params) -> bool:
-    return bool(params.methods.memcap) or "tuple_f" in params.evaluate.metrics
-
-
 def _models(params: Params) -> Iterator[Finding]:
-    """The pretrained models. detectron2 and stanza keep their own, which are not looked for."""
-    if params.features.weights == "pretrained" and params.features.backend != "none":
-        backbone = params.features.backbone
-        repository = _repository(backbone) if params.features.backend == "timm" else backbone
-        yield _model("features.backbone", backbone, _is_cached(repository))
-    if _detects(params) and params.objects.weights == "pretrained":
-        name, on_hub = params.objects.model, params.objects.backend == "detr"
-        yield _model("objects.model", name, _is_cached(name) if on_hub else None)
-    if params.methods.saco and (decoder := params.saco.network.pretrained):
-        yield _model("saco.network.pretrained", decoder, _is_cached(decoder))
-    if _parses(params):
-        name, spacy = params.parse.model, params.parse.backend == "spacy"
-        yield _model("parse.model", name, bool(local_model(name)) if spacy else None)
-    if describer := params.describe.model:
-        yield _model("describe.model", describer, _is_cached(describer))
-    if "relevance" in params.evaluate.metrics:
-        name = params.evaluate.relevance_model
-        yield _model("evaluate.relevance_model", name, _is_cached(name))
-    if judge := params.judge.model:
-        yield _model("judge.model", judge, _is_cached(judge))
+    """detectron2 and stanza keep their own, which are not looked for."""
+    weights = {
+        "features.backbone": params.features.weights,
+        "objects.model": params.objects.weights,
+    }
+    for key, name in params.pretrained_models().items():
+        if weights.get(key) == "random":
+            continue
+        if key == "parse.model":
+            cached = bool(local_model(name)) if params.parse.backend == "spacy" else None
+        elif key == "objects.model" and params.objects.backend == "faster_rcnn":
+            cached = None
+        else:
+            by_timm = key == "features.backbone" and params.features.backend == "timm"
+            cached = _is_cached(_repository(name) if by_timm else name)
+        yield _model(key, name, cached)
 
 
 def _repository(backbone: str) -> str:

@@ -1,6 +1,7 @@
 """`stylecap fetch models`: loads each pretrained model that params.yaml needs, to cache it."""
 
 import logging
+from collections.abc import Callable
 
 from stylecap.cli.params import load_params
 
@@ -22,26 +23,19 @@ def fetch_models() -> None:
     from stylecap.vision.objects import load_detector
 
     cpu = torch.device("cpu")
-    if params.features.backend != "none":
-        log.info("features.backbone: %s", params.features.backbone)
-        Backbone(params.features, cpu)
-    if params.describe.model:
-        log.info("describe.model: %s", params.describe.model)
-        Describer(params.describe, cpu)
-    if "relevance" in params.evaluate.metrics:
-        log.info("evaluate.relevance_model: %s", params.evaluate.relevance_model)
-        Relevance(params.evaluate.relevance_model, {}, "cpu")
-    if params.methods.saco or params.updown.reads == "objects":
-        log.info("objects.model: %s", params.objects.model)
-        load_detector(params.objects, cpu)
-    if params.methods.saco and (decoder := params.saco.network.pretrained):
-        log.info("saco.network.pretrained: %s", decoder)
-        pretrained_vocabulary(decoder)
-        pretrained_gpt2(decoder)
-    if params.methods.memcap or "tuple_f" in params.evaluate.metrics:
-        log.info("parse.model: %s", params.parse.model)
-        load_parser(params.parse)
-    if judge := params.judge.model:
-        log.info("judge.model: %s", judge)
-        BertJudge.pretrained(judge, styles=["one", "another"])
+    loaders: dict[str, Callable[[str], object]] = {
+        "features.backbone": lambda _: Backbone(params.features, cpu),
+        "objects.model": lambda _: load_detector(params.objects, cpu),
+        "describe.model": lambda _: Describer(params.describe, cpu),
+        "saco.network.pretrained": lambda name: (
+            pretrained_vocabulary(name),
+            pretrained_gpt2(name),
+        ),
+        "parse.model": lambda _: load_parser(params.parser()),
+        "judge.model": lambda name: BertJudge.pretrained(name, styles=["one", "another"]),
+        "evaluate.relevance_model": lambda name: Relevance(name, {}, "cpu"),
+    }
+    for key, name in params.pretrained_models().items():
+        log.info("%s: %s", key, name)
+        loaders[key](name)
     print("The models are in the caches: `dvc repro` now needs no network.")

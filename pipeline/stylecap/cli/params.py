@@ -89,6 +89,21 @@ class Params(Settings):
     def parser(self) -> ParseSettings:
         return for_language(self.parse, self.data.language)
 
+    def pretrained_models(self) -> dict[str, str]:
+        """Those that a run loads, each under the key that names it."""
+        methods, metrics = self.methods, self.evaluate.metrics
+        named = {
+            "features.backbone": self.features.backend != "none" and self.features.backbone,
+            "objects.model": (methods.saco or self.updown.reads == "objects")
+            and self.objects.model,
+            "describe.model": self.describe.model,
+            "saco.network.pretrained": methods.saco and self.saco.network.pretrained,
+            "parse.model": (methods.memcap or "tuple_f" in metrics) and self.parser().model,
+            "judge.model": self.judge.model,
+            "evaluate.relevance_model": "relevance" in metrics and self.evaluate.relevance_model,
+        }
+        return {key: name for key, name in named.items() if isinstance(name, str)}
+
     @model_validator(mode="after")
     def _models_know_the_language(self) -> Self:
         language, model = self.data.language, self.parse.model

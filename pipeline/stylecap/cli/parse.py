@@ -11,7 +11,6 @@ import typer
 
 from stylecap.cli.console import printable
 from stylecap.errors import InputError
-from stylecap.language import language_of
 from stylecap.text.graphs.graph import SceneGraph
 
 
@@ -33,6 +32,7 @@ def parse(
     ] = None,
 ) -> None:
     """Show each sentence's scene graph: its objects, their attributes and their relations."""
+    from stylecap.language import language_of
     from stylecap.text.graphs.captions import sentence_graphs
     from stylecap.text.parsing import load_parser
     from stylecap.text.settings import ParseSettings, for_language
