@@ -31,7 +31,7 @@ stages:
       - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
-    params: [features, data.root, data.seed, device]
+    params: [features, methods.saco, methods.baselines, updown.reads, data.root, data.seed, device]
     outs: [data/features]
 
   objects:
@@ -44,7 +44,7 @@ stages:
       - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
-    params: [objects, data.root, device, methods.saco, updown.reads]
+    params: [objects, data.root, device, methods.saco, methods.memcap, updown.reads]
     outs: [data/objects]
 
   describe:
@@ -57,7 +57,8 @@ stages:
       - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
-    params: [describe, data.root, device]
+      - pipeline/stylecap/language.py
+    params: [describe, data.root, data.language, device]
     outs: [data/descriptions]
 
   language_models:

@@ -122,6 +122,7 @@ decompose:
   labels: pruned  # or random: Table 3's "w/o P"
   margin: 2.25  # what a cut must gain for each word that it removes; 0 is the paper's rule
 
+# MemCap's factual captioner. The baseline called updown reads the `baseline` sections instead.
 updown:
   reads: features  # the grid; or objects, for Faster R-CNN's regions
   epochs: 12

@@ -20,8 +20,8 @@ from stylecap.text.classifier import StyleClassifier, train_classifiers
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.decompose import decompose_sentence
 from stylecap.text.ngrams import TrigramModel, fit_trigrams
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsing import Parser, load_parser, parse_texts
-from stylecap.text.settings import ParseSettings
 from stylecap.text.trees import Tree
 from stylecap.text.words import scored_words, split_words
 

@@ -11,7 +11,9 @@ Lines = Iterator[Sequence[str]]  # a table's heading, and then its rows
 def speed(folder: Path) -> Lines:
     yield "Name", "Work", "Against", "Theirs", "Ours", "Ratio", "Must", "Aim", "Same result"
     for name, row in read_json(folder / "speed.json").items():
-        seconds = (f"{row[f'{side}_seconds']:.3g} s" for side in ("baseline", "ours"))
+        seconds = (
+            f"{float(f'{row[side]:.3g}'):,g} s" for side in ("baseline_seconds", "ours_seconds")
+        )
         spread = f"{min(row['ratios']):.1f} to {max(row['ratios']):.1f}"
         ratio = f"**{row['ratio']:.1f}x** <sub>{spread}</sub>"
         bars = (f"{row[bar]:g}x" if row[bar] else "" for bar in ("must", "aim"))

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.other_tables import TABLES, Lines
-from stylecap.cli.tables import SIGNIFICANT
+from stylecap.cli.compare_tables import SIGNIFICANT
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import paired
-from stylecap.metrics.tally import POOLED
 from stylecap.report.papers import published
 from stylecap.store.files import read_json, write_text
+from stylecap.store.manifest import POOLED
 
 HERE = Path(__file__).parent
 NAMES = "docs/results.md", "README.md", "docs/performance.md", "docs/voice.md"

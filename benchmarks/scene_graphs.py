@@ -22,9 +22,9 @@ from spacy.tokens import Doc
 from stylecap.metrics.tuples import Tuples, f1, graph_tuples
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import SceneGraph
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsers.spacy_models import find_model
 from stylecap.text.parsing import Parser, load_parser
-from stylecap.text.settings import ParseSettings
 from stylecap.text.trees import read_trees
 from stylecap.text.words import split_words
 

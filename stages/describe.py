@@ -14,7 +14,8 @@ def main(params: Params) -> None:
         return
     from stylecap.vision.descriptions import describe_photos  # only now: it brings in torch
 
-    texts = describe_photos(photos, Path(params.data.root), params.describe, params.device)
+    root = Path(params.data.root)
+    texts = describe_photos(photos, root, params.describe, params.device, params.data.language)
     write_descriptions(out, photos, texts)
 
 

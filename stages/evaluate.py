@@ -10,8 +10,8 @@ from stylecap.store.descriptions import read_all_text, read_descriptions
 from stylecap.store.manifest import read_photos, read_skipped
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
+from stylecap.text.parse_settings import for_language
 from stylecap.text.parsing import load_parser
-from stylecap.text.settings import for_language
 
 
 def main(params: Params, method: str) -> None:

@@ -8,8 +8,9 @@ from stylecap.vision.features import extract_features
 
 
 def main(params: Params) -> None:
-    if params.features.backend == "none":
-        skip("`features.backend` is none.", Path("data/features"))
+    wanted = params.methods.saco or params.methods.baselines or params.updown.reads == "features"
+    if params.features.backend == "none" or not wanted:
+        skip("`features.backend` is none, or no method reads grids.", Path("data/features"))
         return
     photos = read_photos(Path("data/prepared/images.jsonl"))
     root, out = Path(params.data.root), Path("data/features/grid.h5")

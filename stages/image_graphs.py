@@ -5,14 +5,14 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap import team
 from stylecap.hardware import find_device
-from stylecap.memcap.photo_reader import UpDownDescriber
-from stylecap.store.descriptions import read_descriptions, stand_ins
+from stylecap.memcap.photo_reader import UpDownDescriber, stand_ins
+from stylecap.store.descriptions import read_descriptions
 from stylecap.store.manifest import FACTUAL, read_captions, read_photos
 from stylecap.store.results import Request, write_results
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import write_graphs
+from stylecap.text.parse_settings import for_language
 from stylecap.text.parsing import load_parser
-from stylecap.text.settings import for_language
 from stylecap.updown.network import UpDown
 from stylecap.updown.visuals import Visuals
 

@@ -9,7 +9,7 @@ from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 from stylecap.memcap.sentences import Corpus
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
-from stylecap.text.settings import for_language
+from stylecap.text.parse_settings import for_language
 from stylecap.training.run import resumable
 from stylecap.updown.network import UpDown
 

@@ -8,7 +8,7 @@ from stylecap.vision.objects import detect_objects
 
 
 def main(params: Params) -> None:
-    if not params.methods.saco and params.updown.reads != "objects":
+    if not (params.methods.saco or (params.methods.memcap and params.updown.reads == "objects")):
         skip("No method that is switched on reads objects.", Path("data/objects"))
         return
     photos = read_photos(Path("data/prepared/images.jsonl"))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.store.descriptions import read_all_text
+from stylecap.text.parse_settings import for_language
 from stylecap.text.parsing import parse_captions
-from stylecap.text.settings import for_language
 from stylecap.text.trees import write_trees
 
 

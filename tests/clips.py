@@ -15,14 +15,17 @@ def write_clip(path, frames=40, rate=10, codec="mpeg4", gop=12, options=None, **
         stream = container.add_stream(codec, Fraction(rate))
         stream.width, stream.height, stream.gop_size = WIDTH, HEIGHT, gop
         stream.bit_rate = 200_000
-        if rotation := stream_settings.pop("rotation", 0):
-            stream.set_display_rotation(rotation)
+        if turn := stream_settings.pop("turn", None):
+            stream.set_display_rotation(**turn)
+        start = stream_settings.pop("start", 0)
         for name, value in stream_settings.items():
             setattr(stream.codec_context, name, value)
         for n in range(frames):
             pixels = np.full((HEIGHT, WIDTH, 3), 6 * n % 256, np.uint8)
             pixels[:16, :16], pixels[40:] = (255, 0, 0), rng.integers(256, size=(8, WIDTH, 3))
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame.pts = start * rate + n
+            container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
 

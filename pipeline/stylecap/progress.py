@@ -1,4 +1,4 @@
-"""Progress bars on stderr: live in a terminal, and a line now and then in a log."""
+"""Progress bars on stderr: live in a terminal, and a line now and then in a log. And sizes."""
 
 import os
 import sys
@@ -35,3 +35,11 @@ def track(items: Iterable[T], label: str, unit: str, total: int | None = None) -
         for item in items:
             yield item
             shown.update()
+
+
+def readable_size(count: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:.1f} GB"

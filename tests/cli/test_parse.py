@@ -43,7 +43,7 @@ def test_standard_input_and_plain_output():
 def test_an_unreadable_file_is_named(tmp_path):
     with pytest.raises(InputError, match="gone: No such file"):
         run(str(tmp_path / "gone"))
-    (tmp_path / "s").write_bytes("a goat\nсобака бежит\n".encode("cp1251"))
+    (tmp_path / "s").write_bytes(b"a goat\n" + "собака бежит".encode("cp1251"))
     with pytest.raises(InputError, match="line 2: not UTF-8"):
         run(str(tmp_path / "s"))
 

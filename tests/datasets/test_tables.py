@@ -134,6 +134,15 @@ def test_chinese_tables_are_read_in_their_encodings_and_column_names(root, text,
     assert data.language == "zh"
 
 
+def test_a_broken_character_in_a_chinese_file_is_placed(root):
+    rows = f"image,caption\n{A},一只狗在草地上跑\n{B},一个人".encode("gbk")
+    (root / "captions.csv").write_bytes(rows + b"\x80")
+    assert triples(read(root))[1][2] == "一个人€"
+    (root / "captions.csv").write_bytes(rows[:-1])
+    with pytest.raises(InputError, match="line 3: GB18030 with a broken"):
+        read(root)
+
+
 BY_STYLE = {A: {"factual": DOG, "romantic": LOVE}, B: {"factual": CAT, "romantic": SIGH}}
 SHAPES = {
     "records": RECORDS,

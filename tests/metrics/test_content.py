@@ -13,8 +13,8 @@ from stylecap.metrics import content, java, meteor
 from stylecap.metrics.content import Item, tally_content
 from stylecap.metrics.tally import figures
 from stylecap.metrics.tuples import tuple_f_scores
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsing import load_parser
-from stylecap.text.settings import ParseSettings
 from tests.metrics.stand_ins import fake_java, unwanted
 
 EVERY = ["bleu", "meteor", "rouge_l", "cider"]

@@ -42,10 +42,21 @@ def test_bytes_are_told_from_a_photos_and_large_frames_are_cut_before_they_shrin
 
 
 @pytest.mark.parametrize("quarters", [0, 1, 2, -1])
-def test_a_clip_is_turned_as_its_header_asks(tmp_path, quarters):
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_clip_is_turned_and_mirrored_as_its_header_asks(tmp_path, quarters, mirrored):
     plain = open_media(write_clip(tmp_path / "plain.mp4"))[0]
-    turned = open_media(write_clip(tmp_path / "turned.mp4", rotation=90 * quarters))[0]
-    np.testing.assert_array_equal(turned, np.rot90(plain, quarters))  # both counterclockwise
+    turn = {"degrees": 90 * quarters, "hflip": mirrored}
+    turned = open_media(write_clip(tmp_path / "turned.mp4", turn=turn))[0]
+    expected = np.rot90(plain, quarters)  # both turn counterclockwise
+    np.testing.assert_array_equal(turned, np.fliplr(expected) if mirrored else expected)
+
+
+def test_a_late_start_and_joined_recordings_are_no_faults(tmp_path):
+    late = write_clip(tmp_path / "a.mkv", codec="libx264", start=700)
+    assert list(map(number_of, open_media(late))) == MIDDLES
+    parts = (write_clip(tmp_path / "a.mts", 20, codec="libx264", start=s) for s in (0, 3600))
+    joined = b"".join(part.read_bytes() for part in parts)
+    assert len(decode_media(joined, late)) == 8
 
 
 def test_pixels_are_made_square(tmp_path):

@@ -11,8 +11,8 @@ from stylecap.text.chinese.rules import chinese_scene_graph
 from stylecap.text.decompose import decompose_sentence
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.ngrams import fit_trigrams
+from stylecap.text.parse_settings import ParseSettings, for_language
 from stylecap.text.parsing import load_parser, parse_texts
-from stylecap.text.settings import ParseSettings, for_language
 from stylecap.text.trees import read_trees
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.text.words import join_words, scored_words, split_words

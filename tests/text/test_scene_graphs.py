@@ -8,8 +8,8 @@ from stylecap.errors import InputError
 from stylecap.text.graphs.captions import content_graphs, sentence_graphs
 from stylecap.text.graphs.graph import SceneGraph, read_graphs, write_graphs
 from stylecap.text.graphs.rules import scene_graph
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsing import load_parser
-from stylecap.text.settings import ParseSettings
 from tests.text.notation import random_trees, tree_of
 
 

@@ -10,10 +10,10 @@ from hypothesis import given
 from benchmarks.scene_graphs import attachment_scores
 from stylecap.errors import UnavailableError
 from stylecap.store.manifest import Caption
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsers import spacy_models
 from stylecap.text.parsers.spacy_to_ud import to_universal
 from stylecap.text.parsing import load_parser, parse_captions, parse_texts
-from stylecap.text.settings import ParseSettings
 from tests.text.loopback import serving
 from tests.text.notation import arcs, is_one_tree, random_trees
 

@@ -8,8 +8,8 @@ import pytest
 
 from stylecap.errors import UnavailableError
 from stylecap.text.graphs.captions import sentence_graphs
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsing import load_parser
-from stylecap.text.settings import ParseSettings
 from tests.text.loopback import serving
 from tests.text.notation import is_one_tree
 from tests.text.tiny_stanza import TREEBANK, train_tiny_stanza

@@ -8,7 +8,7 @@ from stylecap.decoding.sampling import sample
 from stylecap.decoding.settings import GREEDY
 from stylecap.training.likelihood import likelihood_loss
 from stylecap.training.references import CiderReward
-from stylecap.training.self_critical import Reward, self_critical_terms
+from stylecap.training.self_critical import Reward, policy_loss, self_critical_terms
 from tests import toy
 from tests.decoding.test_search import gpt2_decoder, lstm_decoder
 
@@ -19,6 +19,21 @@ def test_the_caption_loss_is_the_mean_of_each_captions_mean(make):
     captions = [decoder.vocabulary.encode(text) for text in ("a", "b c d a b", "c c")]
     literal = [-toy.log_probability(decoder, i, c).sum() / len(c) for i, c in enumerate(captions)]
     torch.testing.assert_close(likelihood_loss(decoder, captions), sum(literal) / 3)
+
+
+def as_sampled(decoder, row, caption):
+    """The sampler may not start with the end, and has no choice but it after 30 words."""
+    each = toy.log_probability(decoder, row, caption)[:30]
+    empty = toy.log_probability(decoder, row, [decoder.vocabulary.end])[0]
+    return each.sum() - (1 - empty.exp()).log()
+
+
+def test_an_end_that_was_forced_teaches_nothing():
+    decoder = lstm_decoder("a b c d", 1)
+    decoder.lstm.w_o.bias.data[decoder.vocabulary.unwritable] = -1e4
+    caption = decoder.vocabulary.encode("a b c " * 10)
+    loss = policy_loss(decoder, torch.tensor([0]), [caption], np.ones(1))
+    torch.testing.assert_close(loss, -as_sampled(decoder, 0, caption))
 
 
 @pytest.mark.parametrize("baseline", ["greedy", "mean"])
@@ -44,7 +59,7 @@ def test_the_policy_loss_is_reinforce_with_a_baseline(baseline):
         rivals = [greedy[row]] if baseline == "greedy" else others
         gain = 2 * (text.count(letter) - np.mean([rival.count(letter) for rival in rivals]))
         gain += 0.5 * np.sign(np.mean([len(rival) for rival in rivals]) - len(text))
-        literal -= gain * toy.log_probability(decoder, row, caption).sum() / 6
+        literal -= gain * as_sampled(decoder, row, caption) / 6
     assert literal != 0
     torch.testing.assert_close(terms["policy"], literal)
     assert terms["length"] == pytest.approx(np.mean(list(map(len, texts))))

@@ -11,7 +11,7 @@ from stylecap.inspection.artifacts import Artifacts
 from stylecap.report.html import environment
 from stylecap.report.pictures import as_uri, open_picture
 from stylecap.retrieval.settings import MiningSettings
-from stylecap.text.settings import ParseSettings
+from stylecap.text.parse_settings import ParseSettings
 
 P = ParamSpec("P")
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from stylecap.cli.caption import workspace_models
+from stylecap.cli.choose_model import workspace_models
 from stylecap.cli.inspect import VOTES, open_workspace
 from stylecap.errors import UnavailableError
 

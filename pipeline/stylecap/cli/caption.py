@@ -8,18 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from stylecap.cli.choose_model import Model, model_for
 from stylecap.cli.console import csv_line, printable
 from stylecap.errors import StylecapError
 
 if TYPE_CHECKING:
     from stylecap.captioner.captioner import Captioned
 
-MODELS = ("saco", "memcap", "baselines/*")
 COLUMNS = ("path", "style", "caption")
-
-Model = Annotated[
-    Path | None, typer.Option(help="A model's folder.", show_default="the workspace's first")
-]
 
 log = logging.getLogger(__name__)
 
@@ -77,32 +73,6 @@ def caption(
             print(*map(printable, (path, *[name] * named, text)), sep="\t", flush=True)
     if failed:
         raise typer.Exit(1)
-
-
-def export(out: Annotated[Path, typer.Argument(help="A new folder.")], model: Model = None) -> None:
-    """Write a model, with its image network, as one folder that works offline anywhere."""
-    model = model or model_for([])
-
-    from stylecap.captioner.captioner import Captioner
-
-    Captioner.load(model, "cpu").export(out)
-    print(printable(f"Exported {model} to {out}. Its README.md gives each part's licence."))
-
-
-def workspace_models() -> list[Path]:
-    folders = [folder for name in MODELS for folder in sorted(Path("models").glob(name))]
-    return [folder for folder in folders if (folder / "config.json").is_file()]
-
-
-def model_for(styles: Sequence[str]) -> Path:
-    """The workspace's first model that knows the styles, or else its first, which will say so."""
-    from stylecap.datasets.entries import style_name
-    from stylecap.store.models import read_config
-
-    if not (folders := workspace_models()):
-        raise StylecapError("there is no trained model here: run `dvc repro`, or give --model")
-    wanted = set(map(style_name, styles)) - {"all"}
-    return next((f for f in folders if wanted <= set(read_config(f)["styles"])), folders[0])
 
 
 def _region(text: str | None) -> list[float] | None:

@@ -9,6 +9,7 @@ import typer
 
 from stylecap.cli.console import printable
 from stylecap.errors import InputError
+from stylecap.progress import readable_size
 
 if TYPE_CHECKING:
     from stylecap.cli.params import Params
@@ -124,7 +125,7 @@ def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) ->
         for method, need in report["unmet_needs"].items()
     ]
     _print_list("Methods", methods, None)
-    workspace, cache = map(_size, report["disk_bytes"].values())
+    workspace, cache = map(readable_size, report["disk_bytes"].values())
     print(f"\nDisk: about {workspace} in the workspace and {cache} in the cache, plus the models.")
     _print_list("`prepare` would stop", report["obstacles"], None)
 
@@ -134,7 +135,3 @@ def _print_list(title: str, lines: list[str], limit: int | None) -> None:
         print(f"\n{title}", *map(printable, lines[:limit]), sep="\n  ")
     if limit and len(lines) > limit:
         print(f"  and {len(lines) - limit:,} more, which --all lists")
-
-
-def _size(size: int) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"

@@ -41,10 +41,10 @@ def compare(
     as_latex: Annotated[bool, typer.Option("--latex", help="Print a LaTeX table.")] = False,
 ) -> None:
     """Show scores with their uncertainty, and test each run or group against the first."""
-    from stylecap.cli import tables
+    from stylecap.cli import compare_tables as tables
     from stylecap.cli.runs import load_run
     from stylecap.metrics import comparison
-    from stylecap.metrics.tally import POOLED
+    from stylecap.store.manifest import POOLED
 
     if as_json + as_csv + as_latex > 1:
         raise StylecapError("choose one of --json, --csv and --latex")

@@ -10,7 +10,7 @@ import typer
 
 def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Check this machine against params.yaml. Downloads nothing, and fails if a need is unmet."""
-    from stylecap.cli.checkup import examine
+    from stylecap.cli.doctor_checks import examine
 
     findings = list(examine())
     unmet = [found.name for found in findings if found.needed and found.status == "missing"]

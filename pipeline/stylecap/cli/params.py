@@ -21,7 +21,7 @@ from stylecap.retrieval.settings import IndexSettings
 from stylecap.saco.settings import SacoSettings, SacoTrainSettings
 from stylecap.settings import Device, Settings
 from stylecap.text.decompose_settings import DecomposeSettings
-from stylecap.text.settings import MODELS, ParseSettings, for_language
+from stylecap.text.parse_settings import MODELS, ParseSettings, for_language
 from stylecap.training.settings import (
     CiderFinetuneSettings,
     LikelihoodSettings,
@@ -92,10 +92,12 @@ class Params(Settings):
     def pretrained_models(self) -> dict[str, str]:
         """Those that a run loads, each under the key that names it."""
         methods, metrics = self.methods, self.evaluate.metrics
+        detects = methods.saco or (methods.memcap and self.updown.reads == "objects")
+        on_grids = methods.saco or methods.baselines or self.updown.reads == "features"
+        sees = self.features.backend != "none" and on_grids
         named = {
-            "features.backbone": self.features.backend != "none" and self.features.backbone,
-            "objects.model": (methods.saco or self.updown.reads == "objects")
-            and self.objects.model,
+            "features.backbone": sees and self.features.backbone,
+            "objects.model": detects and self.objects.model,
             "describe.model": self.describe.model,
             "saco.network.pretrained": methods.saco and self.saco.network.pretrained,
             "parse.model": (methods.memcap or "tuple_f" in metrics) and self.parser().model,

@@ -34,8 +34,8 @@ def parse(
     """Show each sentence's scene graph: its objects, their attributes and their relations."""
     from stylecap.language import language_of
     from stylecap.text.graphs.captions import sentence_graphs
+    from stylecap.text.parse_settings import ParseSettings, for_language
     from stylecap.text.parsing import load_parser
-    from stylecap.text.settings import ParseSettings, for_language
 
     texts = _read_lines(file)
     settings = for_language(ParseSettings(backend=backend.value, model=model), language_of(texts))

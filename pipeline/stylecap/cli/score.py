@@ -27,8 +27,8 @@ def score(
     from stylecap.language import language_of
     from stylecap.metrics.coco_files import read_items
     from stylecap.metrics.content import CONTENT_METRICS, tally_content
+    from stylecap.text.parse_settings import ParseSettings, for_language
     from stylecap.text.parsing import load_parser
-    from stylecap.text.settings import ParseSettings, for_language
 
     wanted = chosen_metrics(metrics, CONTENT_METRICS)
     items = read_items(results, references)

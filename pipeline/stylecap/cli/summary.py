@@ -12,7 +12,7 @@ from stylecap.cli.console import speaking_plainly
 from stylecap.cli.params import load_params
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import CONFIDENCE
-from stylecap.metrics.tally import POOLED
+from stylecap.store.manifest import POOLED
 
 WIDTH = 80
 MOST_ROWS = 12  # with more styles, only the pooled row is shown

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from stylecap.progress import readable_size
+
 View = Mapping[str, Any]
 Lines = Iterator[str]
 
@@ -12,14 +14,17 @@ SCORES = ("objects", "roi", "triplet", "p")
 
 def workspace(rows: Sequence[View]) -> Lines:
     def cells(row: View) -> Sequence[str]:
-        size = "" if row["state"] == "missing" else in_units(row["bytes"])
+        size = "" if row["state"] == "missing" else readable_size(row["bytes"])
         why = f" ({row['why']})" if row["why"] and row["state"] != "missing" else ""
         return row["path"], size.rjust(8), row["stage"], row["state"] + why
 
     yield from _table([("artifact", "size".rjust(8), "made by", "state"), *map(cells, rows)], "")
     behind = sum(row["state"] != "current" for row in rows)
     advice = f"{behind} are stale or missing: run `dvc repro`" if behind else "all are current"
-    yield from ("", f"{len(rows)} artifacts, {in_units(sum(r['bytes'] for r in rows))}; {advice}.")
+    yield from (
+        "",
+        f"{len(rows)} artifacts, {readable_size(sum(r['bytes'] for r in rows))}; {advice}.",
+    )
 
 
 def photo(view: View) -> Lines:
@@ -94,14 +99,6 @@ def votes(rows: Sequence[View]) -> Lines:
 
     heading = "model", "against", "question", "wins (95% interval)", "votes", "undecided", "raters"
     yield from _table([heading, *map(cells, rows)], "")
-
-
-def in_units(count: float) -> str:
-    for unit in ("B", "kB", "MB"):
-        if count < 999.5:
-            return f"{count:.3g} {unit}"
-        count /= 1000
-    return f"{count:.1f} GB"
 
 
 def _branch(tree: Sequence[View], head: int, depth: int) -> Lines:

@@ -26,13 +26,12 @@ from stylecap.errors import InputError
 from stylecap.language import language_of
 from stylecap.progress import track
 from stylecap.settings import Language
-from stylecap.store.manifest import FACTUAL, Caption, Photo, Skipped, Split, style_stem
+from stylecap.store.manifest import FACTUAL, POOLED, Caption, Photo, Skipped, Split, style_stem
 from stylecap.store.media import is_clip
 
 MAX_CAPTION_CHARACTERS = 1000
 MAX_STYLE_CHARACTERS = 80
 MAX_STEM_BYTES = 200
-POOLED = "all"  # the name of the metrics' pooled row
 _WORD = re.compile(r"\w+")
 
 Sourced = tuple[str, Entry]

@@ -26,7 +26,7 @@ _COMMON_CHINESE = frozenset(
     "样理心本开但因只从想实日者意无力与长把机十第公已工使情明性知全三两又关点正外将高间由问很最"
     "重物手应向头文体美相见被什二等新己身果加月话合回内信表老给世位次度门常先海通儿东声立比员水"
     "名真走几口平气活更别打女男孩狗猫车马草山雪花树风光白黑红蓝绿黄色衣服球玩跑跳坐站穿戴骑吃笑"
-    "爱群条图片照边街路河空阳像"
+    "爱群条图片照边街路河空阳像幽默浪漫积极消描述格视频"
 )
 
 
@@ -75,19 +75,22 @@ def decode_text(data: bytes, path: Path | str) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return _decode_chinese(data) or _decode_windows(data, path)
+        return _decode_chinese(data, path) or _decode_windows(data, path)
 
 
-def _decode_chinese(data: bytes) -> str | None:
+def _decode_chinese(data: bytes, path: Path | str) -> str | None:
     """GB18030, which holds GBK. Other encodings may read as it too, but as rare characters."""
-    try:
-        text = data.decode("gb18030")
-    except UnicodeDecodeError:
-        return None
+    text = data.decode("gb18030", errors="surrogateescape")
     wide = re.findall(r"[^\x00-\x7f]", text[:1_000_000])
     common = sum(letter in _COMMON_CHINESE for letter in wide)
     mostly_utf8 = data.decode(errors="replace").count("\ufffd") < len(wide) / 5
-    return text if common > 1 and common >= 0.3 * len(wide) and not mostly_utf8 else None
+    if common < max(2, 0.3 * len(wide)) or mostly_utf8:
+        return None
+    text = text.replace("\udc80", "\u20ac")  # Windows's own addition to GBK
+    if stray := _STRAY_BYTES.search(text):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise InputError(path, "GB18030 with a broken character", place=f"line {line}")
+    return text
 
 
 def _wide_encoding(data: bytes) -> str | None:

@@ -57,3 +57,13 @@ class Rules:
         if position >= self.max_words and (full := words >= self.max_words).any():
             scores.masked_fill_(full[:, None] & ~self.closes, -torch.inf)
         return scores.index_fill_(1, self.unwritable, -torch.inf)
+
+    def apply_along(self, logits: Tensor, targets: Tensor, real: Tensor) -> Tensor:
+        """The same for whole captions: `logits` has a row wherever `real` [rows, T] holds."""
+        starts = self.starts_word[targets].long()
+        words, position = (starts.cumsum(dim=1) - starts)[real], real.nonzero()[:, 1]
+        banned = torch.zeros_like(logits, dtype=torch.bool).index_fill_(1, self.unwritable, True)
+        banned[position == 0] |= ~self.starts_word
+        banned[words >= self.max_words] |= ~self.closes
+        banned[position == MAX_TOKENS - 1] = ~self.is_end
+        return logits.masked_fill(banned, -torch.inf)

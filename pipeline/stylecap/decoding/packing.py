@@ -19,12 +19,15 @@ WRITING, RANKER = "writing.json", "ranker"
 
 
 def pack_model(
-    trained: Path, out: Path, settings: WritingSettings, captions: Sequence[Caption], judge: Path
+    trained: Path,
+    out: Path,
+    settings: WritingSettings,
+    captions: Sequence[Caption],
+    classifiers: Path,
 ) -> None:
-    """`judge` is the folder of the style classifiers."""
     shutil.copytree(trained, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
     if settings.ranking:
-        Ranker.fit(captions, StyleClassifier.load(judge)).save(out / RANKER)
+        Ranker.fit(captions, StyleClassifier.load(classifiers)).save(out / RANKER)
     sources = sorted({caption.source for caption in captions if caption.split == "train"})
     about = {"settings": settings.model_dump(), "trained_on": sources}
     write_json(out / WRITING, stamp(FORMAT, VERSION) | about)

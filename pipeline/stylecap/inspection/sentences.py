@@ -9,8 +9,8 @@ from stylecap.text.decompose import decompose_sentence
 from stylecap.text.graphs.captions import content_graph
 from stylecap.text.graphs.graph import SceneGraph
 from stylecap.text.language_models import load_language_model
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsing import load_parser, parse_texts
-from stylecap.text.settings import ParseSettings
 from stylecap.text.words import join_words
 
 

@@ -11,16 +11,18 @@ from stylecap.decoding.settings import SearchSettings
 from stylecap.errors import InputError
 from stylecap.hardware import within_memory
 from stylecap.store.files import read_json, write_json
+from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.graphs.captions import sentence_graphs
 from stylecap.text.graphs.graph import SceneGraph
+from stylecap.text.parse_settings import ParseSettings
 from stylecap.text.parsing import load_parser
-from stylecap.text.settings import ParseSettings
 from stylecap.updown.network import UpDown
 from stylecap.updown.visuals import Seen
 
 T = TypeVar("T")
 
 SETTINGS = "photo_reader.json"
+MOST_STAND_INS = 200
 
 
 @dataclass(frozen=True)
@@ -71,3 +73,10 @@ class PhotoReader:
 def pretrained_describer(folder: Path) -> dict[str, Any] | None:
     """The settings of a model's pretrained captioner, if it has one."""
     return read_json(folder / SETTINGS).get("describe") if (folder / SETTINGS).exists() else None
+
+
+def stand_ins(captions: Sequence[Caption]) -> dict[str, str]:
+    """For data without photos: held-out factual sentences by id, to be put into each style."""
+    plain = sorted((c.split == "train", c.id, c.text) for c in captions if c.style == FACTUAL)
+    held_out = [row for row in plain if not row[0]] or plain
+    return {name: text for _, name, text in held_out[:MOST_STAND_INS]}

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 RECORDS = 'a list of {"image_id": ..., "caption": ...}'
 
 
-def read_results(path: Path) -> dict[str, str]:
+def read_result_file(path: Path) -> dict[str, str]:
     """Each photo's caption."""
     rows = read_json(path)
     if not isinstance(rows, list) or not rows:
@@ -30,7 +30,7 @@ def read_results(path: Path) -> dict[str, str]:
 
 def read_items(results_path: Path, references_path: Path) -> list[Item]:
     """As in coco-caption, the results choose the photos. They may name one by its id or file."""
-    results, content = read_results(results_path), read_json(references_path)
+    results, content = read_result_file(results_path), read_json(references_path)
     rows = content.get("annotations") if isinstance(content, dict) else content
     if not isinstance(rows, list):
         raise InputError(references_path, f"expected `annotations`, {RECORDS}")

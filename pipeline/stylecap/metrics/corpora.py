@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stylecap.errors import InputError
-from stylecap.metrics.coco_files import match, read_results
+from stylecap.metrics.coco_files import match, read_result_file
 from stylecap.metrics.content import Item
-from stylecap.metrics.tally import POOLED
-from stylecap.store.manifest import FACTUAL, Caption, Split, style_stem
+from stylecap.store.manifest import FACTUAL, POOLED, Caption, Split, style_stem
 from stylecap.text.words import scored_words
 
 
@@ -64,7 +63,7 @@ def styles_to_pool(corpora: Mapping[str, Corpus]) -> list[str]:
 
 def _corpus(path: Path, held_out: Sequence[Caption]) -> Corpus:
     """Of the photos that have references. If none has: of all, beside the text with no photo."""
-    results = read_results(path)
+    results = read_result_file(path)
     references: dict[str, list[str]] = defaultdict(list)
     for caption in held_out:
         if caption.image is not None:

@@ -18,10 +18,10 @@ from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import intervals
 from stylecap.metrics.settings import EvaluateSettings, Metric
 from stylecap.metrics.style import Judge, Verdicts, accuracy, perplexity_statistics
-from stylecap.metrics.tally import POOLED, Tally, attempt, averaged
+from stylecap.metrics.tally import Tally, attempt, averaged
 from stylecap.metrics.variety import commonest_ending, variety
 from stylecap.store.cache import key_of
-from stylecap.store.manifest import Caption, Skipped, Split
+from stylecap.store.manifest import POOLED, Caption, Skipped, Split
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.ngrams import TrigramModel
 from stylecap.text.parsing import Parser

@@ -12,7 +12,6 @@ import numpy as np
 from stylecap.errors import UnavailableError
 from stylecap.metrics.settings import METRICS, Metric
 
-POOLED = "all"  # the corpus of every stylized style together
 UNAVAILABLE = "unavailable: "  # and then the reason, in place of a figure
 
 FIGURES: dict[Metric, tuple[str, ...]] = {metric: (metric,) for metric in METRICS} | {

@@ -10,13 +10,12 @@ from PIL.Image import Image
 
 from stylecap import __version__
 from stylecap.language import language_of
-from stylecap.metrics.tally import POOLED
 from stylecap.report.html import environment
 from stylecap.report.papers import published
 from stylecap.report.parts import GALLERY, Part, scattered
 from stylecap.report.pictures import as_uri, lit, open_picture
 from stylecap.store.files import write_text
-from stylecap.store.manifest import FACTUAL, Caption, Photo
+from stylecap.store.manifest import FACTUAL, POOLED, Caption, Photo
 from stylecap.store.media import is_clip
 
 COLUMNS = {

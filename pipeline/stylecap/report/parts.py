@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from stylecap.metrics.evaluation import Evaluation
-from stylecap.metrics.tally import POOLED
 from stylecap.store.cache import key_of
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
-from stylecap.store.manifest import FACTUAL
+from stylecap.store.manifest import FACTUAL, POOLED
 
 FORMAT, VERSION = "report part", 1
 GALLERY, EXTREMES = 12, 4

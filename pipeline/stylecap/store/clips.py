@@ -1,6 +1,7 @@
 """The one clip reader: a few evenly spaced frames, upright, with one frame in memory at a time."""
 
 import re
+import struct
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import av
-from PIL.Image import Image
+from PIL.Image import Image, Transpose
 
 from stylecap.errors import InputError
 
@@ -21,6 +22,7 @@ MAX_PIXELS = 8192 * 4320
 # By their demuxers. Playlists are not among them, since those would open other files and addresses.
 CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg"
 DAMAGED = "the clip is truncated or damaged"
+_UNCONVERTED_COLOURS, _UNSPECIFIED_COLOURS = (3, 8, 10), 2  # rare matrices that swscale refuses
 
 
 class _Frame(NamedTuple):
@@ -37,13 +39,14 @@ def read_frames(file: IO[bytes], path: Path) -> Iterator[Image]:
     """
     with _opened(file, path) as stream:
         frames = _listed(stream, path)
-    wanted = _evenly_spaced(frames)
+    wanted, size = _evenly_spaced(frames), None
     with _opened(file, path) as stream:
         for group, numbered in groupby(_grouped(stream), lambda pair: pair[0]):
             if group in wanted:
                 packets = (packet for _, packet in numbered)
                 for frame in _decoded(stream, packets, wanted.pop(group), path):
-                    yield _as_viewed(frame, stream)
+                    size = size or _shown_size(frame, stream)  # a stream may change its own
+                    yield _as_viewed(frame, size)
             if not wanted:
                 return
 
@@ -81,24 +84,24 @@ def _grouped(stream: Any) -> Iterator[tuple[int, Any]]:
 def _listed(stream: Any, path: Path) -> list[_Frame]:
     """Refuses a long clip by its header, or else as soon as its packets pass the limit."""
     too_long = f"the clip is longer than {MAX_SECONDS // 60} minutes: cut it"
-    stated = _stated_seconds(stream)
-    if stated > MAX_SECONDS:
+    stated = _stated_seconds(stream)  # some formats count it from 0, however late they start
+    if stated - float((stream.start_time or 0) * stream.time_base) > MAX_SECONDS:
         raise InputError(path, too_long)
     frames: list[_Frame] = []
-    first, end, step = None, 0.0, 1 / float(stream.guessed_rate or 25)
+    end, played, step, broken = 0.0, 0.0, 1 / float(stream.guessed_rate or 25), False
     for group, packet in _grouped(stream):
-        if packet.is_corrupt:
-            raise InputError(path, f"{DAMAGED} (a packet is incomplete)")
         stamp = packet.dts if packet.pts is None else packet.pts
         time = end if stamp is None else float(stamp * stream.time_base)
-        first = time if first is None else first
-        end = max(end, time + (float((packet.duration or 0) * stream.time_base) or step))
+        lasts = float((packet.duration or 0) * stream.time_base) or step
+        end, broken = max(end, time + lasts), packet.is_corrupt
         if group and not packet.is_discard:
             frames.append(_Frame(time, group))
-        if end - max(first, 0) > MAX_SECONDS + 1 or len(frames) > MAX_FRAMES:
+            played += lasts
+        if played > MAX_SECONDS + 1 or len(frames) > MAX_FRAMES:
             raise InputError(path, too_long)
-    if not frames:
-        raise InputError(path, f"{DAMAGED} (it holds no frame)")
+    if broken or not frames:
+        cause = "its last packet is incomplete" if broken else "it holds no frame"
+        raise InputError(path, f"{DAMAGED} ({cause})")
     if end < stated - max(0.25, 3 * step):
         raise InputError(path, f"{DAMAGED} (it ends after {end:.1f} of {stated:.1f} seconds)")
     return frames
@@ -109,6 +112,10 @@ def _stated_seconds(stream: Any) -> float:
     container = stream.container
     if container.format.name == "avi":  # whose duration FFmpeg shortens to fit a truncated file
         return float(stream.frames * stream.time_base)
+    if container.format.name in ("mpeg", "mpegts"):  # where FFmpeg guesses it from the time stamps
+        return 0
+    if container.format.name == "asf" and len(container.streams) > 1:  # all get the longest's
+        return 0
     if stream.duration:
         return float(stream.duration * stream.time_base)
     if tagged := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
@@ -142,8 +149,18 @@ def _decoded(stream: Any, packets: Iterator[Any], places: list[int], path: Path)
     yield from [frame] * len(places)
 
 
-def _as_viewed(frame: Any, stream: Any) -> Image:
-    """With square pixels, and turned as a phone's clip asks to be."""
+def _shown_size(frame: Any, stream: Any) -> tuple[int, int]:
+    """With square pixels."""
     stretch = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
-    image: Image = frame.to_image(width=max(1, round(frame.width * stretch)), height=frame.height)
+    return max(1, round(frame.width * stretch)), frame.height
+
+
+def _as_viewed(frame: Any, size: tuple[int, int]) -> Image:
+    """Mirrored and turned, as a phone's clip asks to be."""
+    if frame.colorspace in _UNCONVERTED_COLOURS:
+        frame.colorspace = _UNSPECIFIED_COLOURS
+    image: Image = frame.to_image(width=size[0], height=size[1])
+    if matrix := frame.side_data.get("DISPLAYMATRIX"):
+        a, b, _, c, d, *_ = struct.unpack("9i", bytes(matrix))
+        image = image.transpose(Transpose.FLIP_TOP_BOTTOM) if a * d < b * c else image
     return image.rotate(frame.rotation, expand=True) if frame.rotation else image

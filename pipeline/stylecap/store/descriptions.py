@@ -9,7 +9,6 @@ from stylecap.store.files import write_jsonl
 from stylecap.store.manifest import FACTUAL, Caption, Photo, read_captions
 
 FILE, SOURCE = "captions.jsonl", "describe"
-MOST_STAND_INS = 200
 
 
 def write_descriptions(folder: Path, photos: Sequence[Photo], texts: Sequence[str]) -> None:
@@ -29,13 +28,6 @@ def read_all_text(captions: Path, descriptions: Path) -> list[Caption]:
     """The manifest's captions, and as more factual text the descriptions of all but test photos."""
     described = [replace(row, image=None) for row in _rows(descriptions) if row.split != "test"]
     return read_captions(captions) + described
-
-
-def stand_ins(captions: Sequence[Caption]) -> dict[str, str]:
-    """For data without photos: held-out factual sentences by id, to be put into each style."""
-    plain = sorted((c.split == "train", c.id, c.text) for c in captions if c.style == FACTUAL)
-    held_out = [row for row in plain if not row[0]] or plain
-    return {name: text for _, name, text in held_out[:MOST_STAND_INS]}
 
 
 def _rows(folder: Path) -> list[Caption]:

@@ -16,6 +16,7 @@ from stylecap.store.files import check_stamp, read_json, read_jsonl, stamp, writ
 
 FORMAT, VERSION = "manifest", 1
 FACTUAL = "factual"  # the style of plain descriptions
+POOLED = "all"  # in scores, every stylized style together; so no style may have this name
 
 Split = Literal["train", "val", "test"]
 

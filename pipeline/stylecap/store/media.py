@@ -19,7 +19,10 @@ CLIP_SUFFIXES = (
 )
 CLIP_READER = Path(__file__).with_name("clips.py")  # imported only for a clip, since PyAV is large
 LONGEST_SIDE = 1280  # of a clip's frames, since all of them are held at once
-_CLIP_START = re.compile(rb"(?s)....ftyp(?!hei|hev|m[is]f1|avi[fs])|RIFF....AVI |\x1aE\xdf\xa3|FLV")
+_CLIP_START = re.compile(
+    rb"(?s)....ftyp(?!hei|hev|m[is]f1|avi[fs])|RIFF....AVI |\x1aE\xdf\xa3|FLV"
+    rb"|OggS|\0\0\x01\xba|0&\xb2u|(?!GIF8)(?:....)?G.{187}(?:....)?G.{187}(?:....)?G"
+)
 
 Frames = Sequence[Image]
 Cut = Callable[[Image], Image]

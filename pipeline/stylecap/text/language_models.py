@@ -11,8 +11,6 @@ from stylecap.text.arpa import read_arpa, write_arpa
 from stylecap.text.corpus import NEEDS_FACTUAL_TEXT, sentences_by_style
 from stylecap.text.ngrams import TrigramModel, fit_trigrams
 
-__all__ = ["TrigramModel", "load_language_model", "train_language_models"]
-
 log = logging.getLogger(__name__)
 
 

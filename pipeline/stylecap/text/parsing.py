@@ -6,7 +6,7 @@ from typing import Protocol
 
 from stylecap.progress import bar
 from stylecap.store.manifest import Caption
-from stylecap.text.settings import MODELS, ParseSettings
+from stylecap.text.parse_settings import MODELS, ParseSettings
 from stylecap.text.trees import Tree
 from stylecap.text.words import split_words
 

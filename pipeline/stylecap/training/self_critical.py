@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from stylecap.decoding.beam import beam_search
-from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.decoder import Decoder, Rules
 from stylecap.decoding.sampling import sample
 from stylecap.decoding.settings import GREEDY
 from stylecap.training.likelihood import force
@@ -69,7 +69,7 @@ def policy_loss(
     vocabulary, device = decoder.vocabulary, decoder.device
     tokens, targets, real = force(captions, vocabulary.start, device)
     logits = decoder.logits(inputs, tokens, real).float()
-    logits = logits.index_fill(1, torch.tensor(vocabulary.unwritable, device=device), -torch.inf)
+    logits = Rules(vocabulary, GREEDY.max_words, device).apply_along(logits, targets, real)
     surprise = F.cross_entropy(logits, targets[real], reduction="none")  # [real tokens]
     weights = torch.as_tensor(advantage, dtype=torch.float32, device=device)
     return (weights[:, None].expand_as(real)[real] * surprise).sum() / len(captions)

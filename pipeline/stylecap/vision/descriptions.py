@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from stylecap.errors import StylecapError
 from stylecap.hardware import find_device, keep_freed_memory, within_memory
+from stylecap.language import LANGUAGE_NAMES, language_of
 from stylecap.pretrained import weights_digest
-from stylecap.settings import Device
+from stylecap.settings import Device, Language
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.manifest import Photo
 from stylecap.store.media import Frames, middle
@@ -18,7 +20,11 @@ from stylecap.vision.settings import DescribeSettings
 
 
 def describe_photos(
-    photos: Sequence[Photo], root: Path, settings: DescribeSettings, device: Device
+    photos: Sequence[Photo],
+    root: Path,
+    settings: DescribeSettings,
+    device: Device,
+    language: Language = "en",
 ) -> list[str]:
     keep_freed_memory()
     describer = Describer(settings, find_device(device))
@@ -32,4 +38,10 @@ def describe_photos(
     views, folder = [View(photo) for photo in photos], cache_root() / "descriptions" / key
     with within_memory("name a smaller `describe.model`"):
         results = cached_results(views, root, folder, compute, 1, "describe", describer.device)
-    return [str(result["text"][0]) for result in results]
+    texts = [str(result["text"][0]) for result in results]
+    if (written := language_of(texts)) != language:
+        raise StylecapError(
+            f"`describe.model` wrote {LANGUAGE_NAMES[written]}, and `data.language` is {language}: "
+            f"name a captioner and a `describe.prompt` that give {LANGUAGE_NAMES[language]}"
+        )
+    return texts

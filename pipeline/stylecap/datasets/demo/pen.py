@@ -40,9 +40,6 @@ class Pen:
     def arc(self, colour: Colour, *corners: float, degrees: tuple[int, int], width: float) -> None:
         self._draw.arc(self._pixels(corners), *degrees, colour, self._width(width))
 
-    def wedge(self, colour: Colour, *corners: float, degrees: tuple[int, int]) -> None:
-        self._draw.pieslice(self._pixels(corners), *degrees, colour)
-
     def _pixels(self, units: Sequence[float]) -> list[float]:
         return [round(value * self._unit) for value in units]
 

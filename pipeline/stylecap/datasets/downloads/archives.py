@@ -20,9 +20,9 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO, cast
 
-from stylecap.datasets.downloads.space import readable_size, require_room
+from stylecap.datasets.downloads.space import require_room
 from stylecap.errors import InputError
-from stylecap.progress import track
+from stylecap.progress import readable_size, track
 
 MAX_MEMBERS = 500_000
 MAX_BYTES = 40_000_000_000

@@ -10,10 +10,10 @@ import filelock
 
 from stylecap.datasets.downloads.archives import unpack
 from stylecap.datasets.downloads.catalogue import RELEASES, Archive, Form, Yfcc
-from stylecap.datasets.downloads.space import readable_size
 from stylecap.datasets.downloads.transfer import DownloadError, download, find_fault
 from stylecap.datasets.downloads.yfcc import GONE_LIST, PHOTO_FOLDER, fetch_photos, missing_photos
 from stylecap.errors import InputError, StylecapError, UnavailableError
+from stylecap.progress import readable_size
 from stylecap.store.cache import file_digest
 from stylecap.store.files import read_json, write_json
 

@@ -4,10 +4,7 @@ import shutil
 from pathlib import Path
 
 from stylecap.errors import InputError
-
-
-def readable_size(size: int) -> str:
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
+from stylecap.progress import readable_size
 
 
 def require_room(folder: Path, size: int, purpose: str) -> None:

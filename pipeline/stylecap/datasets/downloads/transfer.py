@@ -12,9 +12,9 @@ import urllib3
 
 from stylecap import __version__
 from stylecap.datasets.downloads.catalogue import Archive
-from stylecap.datasets.downloads.space import readable_size, require_room
+from stylecap.datasets.downloads.space import require_room
 from stylecap.errors import UnavailableError
-from stylecap.progress import bar
+from stylecap.progress import bar, readable_size
 
 WAITS = (1, 2, 4, 8, 16)  # seconds, after each failure in a row
 LONGEST_WAIT = 120  # whatever the server's Retry-After says

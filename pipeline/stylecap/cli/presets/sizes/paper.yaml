@@ -126,9 +126,9 @@ generate:
     strength: 0.0
     ranking: null
   memcap:
-    beam_size: 3
+    beam_size: 1
     batch_size: 100
-    length_penalty: 1.0
+    length_penalty: 0.0
     strength: 0.0
     ranking: null
 judge:
