@@ -47,7 +47,9 @@ class Evaluation:
                 tallies = _from_arrays(dict(arrays))
         except (zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
             raise InputError(folder / ITEMS, "damaged: run `evaluate` again") from error
-        if not isinstance(scores, dict) or not set(scores) == set(about["styles"]) == set(tallies):
+        rows = scores.items() if isinstance(scores, dict) else ()
+        scores = {style: row for style, row in rows if isinstance(row, dict)}  # not added figures
+        if not set(scores) == set(about["styles"]) == set(tallies):
             raise InputError(folder, f"{', '.join(FILES)} are not of one evaluation")
         return cls(about["split"], scores, about["styles"], tallies)
 
