@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL.Image import Image
 
 from benchmarks.voice.folder import VOICES
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of
 from stylecap.store.manifest import Photo
+from stylecap.store.media import Frames, middle
 from stylecap.vision.describer import Describer
 from stylecap.vision.per_photo import View, cached_results
 from stylecap.vision.settings import DescribeSettings
@@ -44,8 +44,8 @@ def prompted(photos: Sequence[Photo], root: Path, settings: DescribeSettings) ->
     network, tokenizer = describer.network, describer.processor.tokenizer
 
     @torch.inference_mode()
-    def answers(_: Sequence[View], images: Sequence[Image]) -> list[Arrays]:
-        each = [describer.inputs(images[0], question) for question in ASKED]
+    def answers(_: Sequence[View], seen_as: Sequence[Frames]) -> list[Arrays]:
+        each = [describer.inputs(middle(seen_as[0]), question) for question in ASKED]
         seen = network.get_image_features(each[0]["pixel_values"]).pooler_output
         ids = {"input_ids": [own["input_ids"][0] for own in each]}
         text = tokenizer.pad(ids, padding_side="left", return_tensors="pt").to(describer.device)

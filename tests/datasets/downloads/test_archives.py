@@ -114,8 +114,8 @@ def test_a_name_cannot_be_both_a_file_and_a_folder(assert_refused, pack):
     ("limit", "value", "message"),
     [
         ("MAX_MEMBERS", 3, "holds over 3 files"),
-        ("MAX_BYTES", 500_000, r"unpacks to over 0\.5 MB"),
-        ("FREE_GROWTH_BYTES", 0, r"unpacks to over 0\.[45] MB"),
+        ("MAX_BYTES", 500_000, r"unpacks to over 500 kB"),
+        ("FREE_GROWTH_BYTES", 0, r"unpacks to over 4\d\d kB"),
     ],
 )
 def test_limits(assert_refused, monkeypatch, pack, limit, value, message):

@@ -101,7 +101,7 @@ def test_a_file_over_the_limit_is_not_read_to_its_end(
 ):
     monkeypatch.setattr(transfer, "MAX_UNKNOWN_BYTES", 100_000)
     server.quirks["/a.zip"] = [{"no_length": no_length}]
-    with pytest.raises(DownloadError, match=r"larger than the 0\.1 MB"):
+    with pytest.raises(DownloadError, match=r"larger than the 100 kB"):
         download(replace(archive, size=None), path)
     assert path.with_name("a.zip.part").stat().st_size <= 100_000
 
@@ -147,6 +147,6 @@ def test_a_server_that_is_down_gets_plain_words(archive, path):
 
 def test_too_small_a_disk_is_refused_before_any_request(server, archive, path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100_000))
-    with pytest.raises(InputError, match=r"needs 0\.2 MB, and 0\.1 MB is free"):
+    with pytest.raises(InputError, match=r"needs 200 kB, and 100 kB is free"):
         download(archive, path)
     assert server.requests == []

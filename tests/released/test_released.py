@@ -1,0 +1,50 @@
+"""What a release stored must open in every later one, and mean the same."""
+
+import json
+import re
+import shutil
+
+import h5py
+import pytest
+
+from stylecap import Captioner
+from stylecap.cli.params import load_params
+from stylecap.text.parsing import load_parser
+from tests.released.opening import HERE, MODELS, contents
+from tests.toy import ROOT
+
+STORED = sorted(path.parent.name for path in HERE.glob("*/contents.json"))
+
+
+@pytest.fixture(scope="module", params=STORED)
+def stored(request, tmp_path_factory):
+    folder = shutil.copytree(HERE / request.param, tmp_path_factory.mktemp("released") / "copy")
+    load_parser(load_params(folder / "params.yaml").parser()).save(folder / "models/memcap/parser")
+    return folder
+
+
+def flat(value, place=""):
+    if not isinstance(value, dict | list):
+        return {place: value}
+    entries = value.items() if isinstance(value, dict) else enumerate(value)
+    return {k: v for key, entry in entries for k, v in flat(entry, f"{place}/{key}").items()}
+
+
+def test_every_artifact_holds_what_it_did(stored):
+    then, now = flat(json.loads((stored / "contents.json").read_text())), flat(contents(stored))
+    assert {place: now.get(place) for place in then} == pytest.approx(then, abs=1e-3)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_model_opens_as_a_captioner(stored, model):
+    assert {"humorous", "romantic"} <= set(Captioner.load(stored / "models" / model, "cpu").styles)
+
+
+def test_every_format_is_stored_at_its_current_version():
+    source = "".join(path.read_text() for path in (ROOT / "pipeline").rglob("*.py"))
+    formats = re.findall(r'^FORMAT, VERSION = "(.+)", (\d+)$', source, re.MULTILINE)
+    assert len(formats) >= 9
+    stamps = [json.loads(path.read_text()) for path in HERE.rglob("*.json")]
+    stamps += [dict(h5py.File(path).attrs) for path in HERE.rglob("*.h5")]
+    kept = {(s["format"], str(s["format_version"])) for s in stamps if "format" in s}
+    assert set(formats) <= kept
