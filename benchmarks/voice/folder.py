@@ -11,8 +11,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from stylecap.datasets.entries import Entry, tidy
+from stylecap.datasets.listing import Listing
 from stylecap.datasets.sources import PUBLISHED
-from stylecap.datasets.tree import Tree
 from stylecap.store.files import read_json, write_text
 from stylecap.store.manifest import FACTUAL
 
@@ -56,9 +56,9 @@ def lay_out(data: Path, folder: Path, sentences: int | None) -> None:
 
 def _read(root: Path, source: str) -> dict[str, list[Entry]]:
     """By photo."""
-    tree, entries = Tree(root), defaultdict(list)
+    listing, entries = Listing(root), defaultdict(list)
     published = next(each for name, each in PUBLISHED.items() if name == source)
-    for item in published.read(tree, published.find(tree)):
+    for item in published.read(listing, published.find(listing)):
         if isinstance(item, Entry) and item.photo:
             entries[item.photo.key].append(item)
     return entries

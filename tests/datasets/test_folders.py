@@ -109,8 +109,8 @@ def test_nothing_outside_the_root_is_read(root):
 
 def test_a_tables_root_rises_to_hold_its_photos(root):
     add_photos(root, "images/a.png")
-    tree, table = locate(write(root / "tables/t.csv", "image,caption\n../images/a.png,A cat\n"))
-    assert (tree.root, table) == (root, "tables/t.csv")
+    listing, table = locate(write(root / "tables/t.csv", "image,caption\n../images/a.png,A cat\n"))
+    assert (listing.root, table) == (root, "tables/t.csv")
 
 
 def test_links_are_followed_and_a_loop_ends(root):

@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 
+from stylecap.datasets.listing import Listing
 from stylecap.datasets.sources import read_dataset, recognise
-from stylecap.datasets.tree import Tree
 from stylecap.errors import InputError
 from tests.datasets.folders import add_photos, read, settings, splits, triples, write
 
@@ -111,7 +111,7 @@ def test_personality_captions(root):
             [{"personality": trait, "comment": "v", "image_hash": photo, **more}],
         )
         add_photos(root, f"yfcc_images/{photo}.jpg")
-    assert recognise(Tree(root), None) == ["personality_captions"]
+    assert recognise(Listing(root), None) == ["personality_captions"]
     data = read(root, "personality_captions")
     assert splits(data) == {"aa.jpg": "train", "bb.jpg": "val", "cc.jpg": "test"}
     assert triples(data)[2:] == [("cc.jpg", trait.lower(), text) for text in "vwxyz"]
@@ -121,7 +121,7 @@ def test_common_file_names_are_not_taken_for_published_sets(root):
     write(root / "train.json", [{"image": "a.jpg", "caption": "A dog"}])
     write(root / "captions.txt", "image,caption\n1.jpg,A dog\n")
     write(root / "results.csv", "image,caption\n1.jpg,A dog\n")
-    assert recognise(Tree(root), None) == []
+    assert recognise(Listing(root), None) == []
 
 
 def test_an_absent_or_malformed_source_is_named(root):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from stylecap.datasets.tree import PHOTO_SUFFIXES
+from stylecap.datasets.listing import PHOTO_SUFFIXES
 from stylecap.errors import InputError, StylecapError
 from stylecap.store.media import Frames, decode_media, open_media
 from stylecap.store.photos import as_viewed

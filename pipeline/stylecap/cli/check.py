@@ -88,12 +88,12 @@ def _settings(path: Path, sources: list[str], params: "Params | None") -> "DataS
     if unknown := set(sources) - set(get_args(Source)):
         cause = f"`{min(unknown)}` is not among {', '.join(get_args(Source))}"
         raise typer.BadParameter(cause, param_hint="--source")
-    tree, table = locate(path)
+    listing, table = locate(path)
     place = {
-        "root": str(tree.root),
+        "root": str(listing.root),
         "table": table,
         "media": "both",
-        "sources": sources or recognise(tree, table) or ["own"],
+        "sources": sources or recognise(listing, table) or ["own"],
     }
     rest = params.data.model_dump() if params else _OUTSIDE_A_WORKSPACE
     return DataSettings.model_validate(rest | place)

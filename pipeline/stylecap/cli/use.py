@@ -94,9 +94,9 @@ def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> di
         path = Path(current["root"], table or "")
     if (path := expanded(path)).exists():  # before listing what may be a whole home folder
         _refuse_workspace(path if path.is_dir() else path.parent, path)
-    tree, table = locate(path)
-    _refuse_workspace(tree.root, path)
-    if not sources and (found := recognise(tree, table)):
+    listing, table = locate(path)
+    _refuse_workspace(listing.root, path)
+    if not sources and (found := recognise(listing, table)):
         titles = ", ".join(PUBLISHED[source].title for source in found)
         names = " ".join(source.replace("_", "-") for source in found)
         cause = f"this is {titles}: add `{names}` to the presets, or `own` to read it as your own"
@@ -104,7 +104,7 @@ def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> di
     sources = sources or ["own"]
     return {
         "sources": sources,
-        "root": str(tree.root),
+        "root": str(listing.root),
         "table": table if "own" in sources else None,
     }
 

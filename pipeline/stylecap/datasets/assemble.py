@@ -18,10 +18,10 @@ from stylecap.datasets.entries import (
     style_name,
     tidy,
 )
+from stylecap.datasets.listing import is_among, name_of
 from stylecap.datasets.photo_check import check_photos
 from stylecap.datasets.settings import DataSettings, Media
 from stylecap.datasets.splits import STRICTEST_FIRST, Candidate, assign_splits, text_split
-from stylecap.datasets.tree import is_among, name_of
 from stylecap.errors import InputError
 from stylecap.language import language_of
 from stylecap.progress import track

@@ -3,26 +3,26 @@
 import os
 from pathlib import Path
 
+from stylecap.datasets.listing import Listing, is_photo
 from stylecap.datasets.own.photo_names import plain_path
 from stylecap.datasets.own.table import open_table
-from stylecap.datasets.tree import Tree, is_photo
 from stylecap.errors import InputError
 from stylecap.store.files import expanded
 
 _MAX_CLIMB = 2  # folders above a table
 
 
-def locate(path: Path) -> tuple[Tree, str | None]:
+def locate(path: Path) -> tuple[Listing, str | None]:
     """A folder is its own root. A table's root is the nearest folder that has its photos too."""
     path = Path(os.path.abspath(expanded(path)))
     if path.is_dir():
-        return Tree(path), None
+        return Listing(path), None
     if not path.is_file():
         raise InputError(path, "no such file or folder")
-    tree = Tree(path.parent)
-    if not any(map(is_photo, tree.paths)) and (root := _photos_root(path)):
-        tree = Tree(root)
-    return tree, path.relative_to(tree.root).as_posix()
+    listing = Listing(path.parent)
+    if not any(map(is_photo, listing.paths)) and (root := _photos_root(path)):
+        listing = Listing(root)
+    return listing, path.relative_to(listing.root).as_posix()
 
 
 def _photos_root(table: Path) -> Path | None:

@@ -7,11 +7,11 @@ from typing import get_args
 
 from stylecap.datasets.assemble import Dataset, assemble
 from stylecap.datasets.entries import Reading
+from stylecap.datasets.listing import Listing
 from stylecap.datasets.own.folder import read_own
 from stylecap.datasets.own.table import open_table, read_table
 from stylecap.datasets.published import coco, flickr, flickr8k_cn, msvd_cn, personality_captions
 from stylecap.datasets.settings import DataSettings, Source
-from stylecap.datasets.tree import Tree
 from stylecap.errors import InputError
 
 DEMO_TABLE = "captions.csv"
@@ -22,8 +22,8 @@ ON_FLICKR8K = {"flickrstyle", "flickr8k_cn"}
 class Published:
     title: str
     known_by: str
-    find: Callable[[Tree], list[str]]  # its caption files, the preferred first
-    read: Callable[[Tree, Sequence[str]], Reading]
+    find: Callable[[Listing], list[str]]  # its caption files, the preferred first
+    read: Callable[[Listing, Sequence[str]], Reading]
 
 
 PUBLISHED: dict[Source, Published] = {
@@ -72,35 +72,35 @@ PUBLISHED: dict[Source, Published] = {
 
 def read_dataset(settings: DataSettings, *, open_photos: bool = True) -> Dataset:
     """All the sources as one data set. The order in which they are named changes nothing."""
-    tree = Tree(Path(settings.root), settings.media)
+    listing = Listing(Path(settings.root), settings.media)
     sources = [source for source in get_args(Source) if source in settings.sources]
-    readings = {source: _reading(source, tree, settings) for source in sources}
+    readings = {source: _reading(source, listing, settings) for source in sources}
     return assemble(readings, settings, open_photos=open_photos)
 
 
-def recognise(tree: Tree, table: str | None) -> list[Source]:
+def recognise(listing: Listing, table: str | None) -> list[Source]:
     """The published data sets under the root, or the one that `table` belongs to."""
-    files = {source: published.find(tree) for source, published in PUBLISHED.items()}
+    files = {source: published.find(listing) for source, published in PUBLISHED.items()}
     found = [source for source in files if (table in files[source] if table else files[source])]
     # These cannot be used without Flickr8k's photos, so their lying together says nothing of it.
     borrowed = not ON_FLICKR8K.isdisjoint(found)
     return [source for source in found if source != "flickr8k" or not borrowed]
 
 
-def _reading(source: Source, tree: Tree, settings: DataSettings) -> Reading:
+def _reading(source: Source, listing: Listing, settings: DataSettings) -> Reading:
     if source == "demo":
-        return read_table(tree, DEMO_TABLE, open_table(tree.root / DEMO_TABLE))
+        return read_table(listing, DEMO_TABLE, open_table(listing.root / DEMO_TABLE))
     if source == "own":
         others = [PUBLISHED[other] for other in settings.sources if other in PUBLISHED]
-        taken = {file for other in others for file in other.find(tree)}
+        taken = {file for other in others for file in other.find(listing)}
         if not ON_FLICKR8K.isdisjoint(settings.sources):
-            taken.update(flickr.find_flickr8k(tree))
-        return read_own(tree, settings.table, taken)
+            taken.update(flickr.find_flickr8k(listing))
+        return read_own(listing, settings.table, taken)
     published = PUBLISHED[source]
-    if not (files := published.find(tree)):
+    if not (files := published.find(listing)):
         cause = (
             f"{published.title} is not in this folder: looked for {published.known_by}. "
             "Unpack it there, or see `stylecap fetch --help`"
         )
-        raise InputError(tree.root, cause)
-    return published.read(tree, [settings.table] if settings.table in files else files)
+        raise InputError(listing.root, cause)
+    return published.read(listing, [settings.table] if settings.table in files else files)

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from stylecap.datasets.entries import Claim, PhotoRef
+from stylecap.datasets.listing import folded
 from stylecap.datasets.settings import DataSettings
-from stylecap.datasets.tree import folded
 from stylecap.store.manifest import Split
 
 STRICTEST_FIRST: tuple[Split, ...] = ("test", "val", "train")

@@ -19,8 +19,8 @@ from typer.testing import CliRunner
 from stylecap.cli import fetch as command
 from stylecap.datasets.downloads import yfcc
 from stylecap.datasets.downloads.catalogue import RELEASES
+from stylecap.datasets.listing import Listing
 from stylecap.datasets.sources import recognise
-from stylecap.datasets.tree import Tree
 from stylecap.errors import StylecapError
 from stylecap.store.cache import cache_root
 from tests.datasets.downloads.packing import checksum, contents, tarred, zipped
@@ -130,7 +130,7 @@ def test_flickrstyle_comes_with_flickr8k_their_terms_and_the_next_command(fetch,
 )
 def test_the_readers_recognise_what_was_fetched_and_nothing_else(fetch, root, name, found):
     fetch(name, "--confirm-yfcc")
-    assert set(recognise(Tree(root), None)) == found
+    assert set(recognise(Listing(root), None)) == found
     assert not list(root.rglob("instances_*"))
 
 

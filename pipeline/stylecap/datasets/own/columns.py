@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stylecap.datasets.entries import style_name, tidy
-from stylecap.datasets.tree import is_photo
+from stylecap.datasets.listing import is_photo
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL
 

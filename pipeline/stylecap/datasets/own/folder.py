@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from stylecap.datasets.entries import Note, Reading, Uncaptioned, counted, some
+from stylecap.datasets.listing import Listing, folded, folder_of, is_photo, stem_of
 from stylecap.datasets.own.columns import NotCaptionsError
 from stylecap.datasets.own.photo_names import own_photo
 from stylecap.datasets.own.split_names import folder_split, folder_splits, split_named
@@ -14,7 +15,6 @@ from stylecap.datasets.own.table import (
     read_table,
 )
 from stylecap.datasets.own.text_files import read_beside, read_style_file, sort_text_files
-from stylecap.datasets.tree import Tree, folded, folder_of, is_photo, stem_of
 from stylecap.errors import InputError
 from stylecap.store.manifest import Split
 
@@ -24,40 +24,40 @@ _NO_CAPTIONS = (
 )
 
 
-def read_own(tree: Tree, table: str | None, taken: Collection[str] = ()) -> Reading:
+def read_own(listing: Listing, table: str | None, taken: Collection[str] = ()) -> Reading:
     """`taken` are the files of published data sets under the same root."""
-    files = [file for file in tree.paths if file not in taken and file != table]
-    texts = sort_text_files(tree, [file for file in files if file.lower().endswith(".txt")])
+    files = [file for file in listing.paths if file not in taken and file != table]
+    texts = sort_text_files(listing, [file for file in files if file.lower().endswith(".txt")])
     refusals: dict[str, InputError] = {}
     if table is not None:
-        tables = {table: open_table(tree.root / table)}
+        tables = {table: open_table(listing.root / table)}
     else:
-        tables, refusals = _open_tables(tree, _table_files(files) + texts.tables)
+        tables, refusals = _open_tables(listing, _table_files(files) + texts.tables)
     if not (tables or texts.beside or texts.styles):
-        raise next(iter(refusals.values()), InputError(tree.root, _NO_CAPTIONS))
+        raise next(iter(refusals.values()), InputError(listing.root, _NO_CAPTIONS))
 
     paired = [file for file, opened in tables.items() if opened.written_photos()]
     if len(paired) > 1:
-        _refuse_rivals(tree, paired)
+        _refuse_rivals(listing, paired)
     for file, opened in tables.items():
-        yield from read_table(tree, file, opened, _split_of(file) if len(paired) > 1 else None)
+        yield from read_table(listing, file, opened, _split_of(file) if len(paired) > 1 else None)
     if texts.beside and paired:
         beside = counted(len(texts.beside), "text file")
         yield Note(f"not read, as there is a table: {beside} beside photos")
     elif texts.beside:
-        yield from read_beside(tree, texts)
+        yield from read_beside(listing, texts)
     for file in texts.styles:
-        yield from read_style_file(tree, file)
+        yield from read_style_file(listing, file)
     if not (paired or texts.beside or taken):
-        yield from _uncaptioned(tree)
+        yield from _uncaptioned(listing)
     for file, refusal in list(refusals.items())[:3]:
         yield Note(f"not read: {file} ({refusal.cause})")
     if texts.unread:
         yield Note(f"not read: {some(texts.unread)} (text in a style goes in styles/<style>.txt)")
 
 
-def _uncaptioned(tree: Tree) -> Reading:
-    if photos := tree.photos:
+def _uncaptioned(listing: Listing) -> Reading:
+    if photos := listing.photos:
         yield Note(f"{counted(len(photos), 'photo')} without captions")
     splits = folder_splits(photos)
     yield from (Uncaptioned(own_photo(photo), splits.get(photo)) for photo in photos)
@@ -71,20 +71,20 @@ def _table_files(files: Sequence[str]) -> list[str]:
 
 
 def _open_tables(
-    tree: Tree, files: Sequence[str]
+    listing: Listing, files: Sequence[str]
 ) -> tuple[dict[str, Table], dict[str, InputError]]:
     """The tables of captions, and why the other files are none."""
     tables: dict[str, Table] = {}
     refusals: dict[str, InputError] = {}
     for file in files:
         try:
-            tables[file] = open_table(tree.root / file)
+            tables[file] = open_table(listing.root / file)
         except NotCaptionsError as refusal:
             refusals[file] = refusal
     return tables, refusals
 
 
-def _refuse_rivals(tree: Tree, tables: Sequence[str]) -> None:
+def _refuse_rivals(listing: Listing, tables: Sequence[str]) -> None:
     """Tables combine only as parts: Hugging Face's `metadata` of each folder, or one a split."""
     if all(folded(stem_of(file)) == "metadata" for file in tables):
         parts: set[str | None] = {folder_of(file) for file in tables}
@@ -92,7 +92,7 @@ def _refuse_rivals(tree: Tree, tables: Sequence[str]) -> None:
         parts = {_split_of(file) for file in tables}
     if None in parts or len(parts) < len(tables):
         cause = f"several tables hold captions ({some(tables)}): name the one to read"
-        raise InputError(tree.root, cause)
+        raise InputError(listing.root, cause)
 
 
 def _split_of(table: str) -> Split | None:

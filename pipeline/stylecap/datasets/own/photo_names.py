@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
 
 from stylecap.datasets.entries import MISSING, PhotoRef, tidy
-from stylecap.datasets.tree import Tree, folded, folder_of, is_photo, name_of, stem_of
+from stylecap.datasets.listing import Listing, folded, folder_of, is_photo, name_of, stem_of
 from stylecap.errors import InputError
 
 OUTSIDE = "the photo is outside the data's folder"
@@ -31,23 +31,23 @@ def plain_path(written: str) -> str:
     return posixpath.normpath(path)
 
 
-def find_photos(tree: Tree, table: str, places: Mapping[str, str]) -> dict[str, PhotoRef]:
+def find_photos(listing: Listing, table: str, places: Mapping[str, str]) -> dict[str, PhotoRef]:
     """The photo for each written name. `places` says where the table has it, for errors."""
     paths = {written: plain_path(written) for written in places}
     named_folders = {folded(name_of(folder_of(path))) for path in paths.values()} - {""}
     by_stem = defaultdict(list)
-    for file in tree.photos:
+    for file in listing.photos:
         by_stem[_stem_key(stem_of(file))].append(file)
 
     found = {}
     for written, path in paths.items():
         name = name_of(path)
-        namesakes = tree.named(name) or tree.named(unquote(name)) or tree.named(tidy(name))
+        namesakes = listing.named(name) or listing.named(unquote(name)) or listing.named(tidy(name))
         namesakes = namesakes or ([] if is_photo(name) else by_stem.get(_stem_key(name), []))
         matches = _best(path, folder_of(table), namesakes, named_folders)
         if len(matches) > 1:
             cause = f"`{written}` could be {matches[0]} or {matches[1]}: write the whole path"
-            raise InputError(tree.root / table, cause, place=places[written])
+            raise InputError(listing.root / table, cause, place=places[written])
         if matches:
             found[written] = matches[0]
 
@@ -58,7 +58,7 @@ def find_photos(tree: Tree, table: str, places: Mapping[str, str]) -> dict[str, 
     for written, path in paths.items():
         if written not in found:
             expected = posixpath.join(homes.get(folder_of(path), folder_of(path)), name_of(path))
-            problem = OUTSIDE if _is_outside(tree, table, path) else MISSING
+            problem = OUTSIDE if _is_outside(listing, table, path) else MISSING
             photos[written] = own_photo(tidy(expected), problem)
     return photos
 
@@ -95,5 +95,5 @@ def _stem_key(stem: str) -> str:
     return stem.lstrip("0") if stem.isdecimal() else folded(stem)
 
 
-def _is_outside(tree: Tree, table: str, path: str) -> bool:
-    return path.startswith(("/", "../")) and os.path.isfile(tree.root / folder_of(table) / path)
+def _is_outside(listing: Listing, table: str, path: str) -> bool:
+    return path.startswith(("/", "../")) and os.path.isfile(listing.root / folder_of(table) / path)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from stylecap.datasets.entries import SPLIT_NAMES
-from stylecap.datasets.tree import folded, folder_of
+from stylecap.datasets.listing import folded, folder_of
 from stylecap.store.manifest import Split
 
 

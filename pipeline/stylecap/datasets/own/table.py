@@ -18,13 +18,13 @@ from stylecap.datasets.entries import (
     style_name,
     tidy,
 )
+from stylecap.datasets.listing import Listing, is_photo
 from stylecap.datasets.own.columns import Columns, NotCaptionsError, Sheet, find_columns
 from stylecap.datasets.own.delimited import read_delimited
 from stylecap.datasets.own.photo_names import find_photos
 from stylecap.datasets.own.records import read_records
 from stylecap.datasets.own.split_names import folder_splits, split_named
 from stylecap.datasets.own.workbook import read_workbook
-from stylecap.datasets.tree import Tree, is_photo
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Skipped, Split
 
@@ -79,9 +79,9 @@ def open_table(path: Path) -> Table:
     return Table(path, sheets)
 
 
-def read_table(tree: Tree, file: str, table: Table, split: Split | None = None) -> Reading:
+def read_table(listing: Listing, file: str, table: Table, split: Split | None = None) -> Reading:
     """`split` is that of the rows that state none."""
-    photos = find_photos(tree, file, table.written_photos())
+    photos = find_photos(listing, file, table.written_photos())
     by_folder = folder_splits(photo.path for photo in photos.values())
     for sheet, columns in table.sheets:
         yield Note(_understood(file, sheet, columns))

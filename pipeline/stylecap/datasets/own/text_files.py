@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 
 from stylecap.datasets.charsets import opening, read_lines
 from stylecap.datasets.entries import MISSING, Entry, Note, Reading, counted, some, style_name
-from stylecap.datasets.own.columns import is_usual_style
-from stylecap.datasets.own.photo_names import own_photo
-from stylecap.datasets.own.split_names import folder_splits, split_named
-from stylecap.datasets.tree import (
+from stylecap.datasets.listing import (
     PHOTO_SUFFIXES,
-    Tree,
+    Listing,
     folded,
     folder_of,
     is_photo,
     name_of,
     stem_of,
 )
+from stylecap.datasets.own.columns import is_usual_style
+from stylecap.datasets.own.photo_names import own_photo
+from stylecap.datasets.own.split_names import folder_splits, split_named
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Skipped
 
@@ -42,9 +42,9 @@ class TextFiles:
     unread: list[str] = field(default_factory=list)
 
 
-def sort_text_files(tree: Tree, files: Sequence[str]) -> TextFiles:
+def sort_text_files(listing: Listing, files: Sequence[str]) -> TextFiles:
     photos = defaultdict(list)
-    for photo in tree.photos:
+    for photo in listing.photos:
         for name in {folded(name_of(photo)), folded(stem_of(photo))}:
             photos[name].append(photo)
     texts = TextFiles()
@@ -60,19 +60,19 @@ def sort_text_files(tree: Tree, files: Sequence[str]) -> TextFiles:
             texts.beside[file] = found, style
     homes = {folder_of(file) for file in texts.beside}
     for file in (file for file in files if file not in texts.beside):
-        lines = opening(tree.root / file).splitlines()
+        lines = opening(listing.root / file).splitlines()
         if 2 * sum(bool(_PHOTO_NAME.search(line)) for line in lines) >= max(len(lines), 1):
             texts.tables.append(file)
         elif _PAPERWORK.fullmatch(folded(stem_of(file))):
             continue
-        elif _is_style_file(tree, file, among_captions=folder_of(file) in homes):
+        elif _is_style_file(listing, file, among_captions=folder_of(file) in homes):
             texts.styles.append(file)
         else:
             (texts.orphans if folder_of(file) in homes else texts.unread).append(file)
     return texts
 
 
-def read_beside(tree: Tree, texts: TextFiles) -> Reading:
+def read_beside(listing: Listing, texts: TextFiles) -> Reading:
     yield Note(f"{counted(len(texts.beside), 'text file')} beside photos: each line is a caption")
     described = {photos[0] for photos, _ in texts.beside.values()}
     example = min(described)
@@ -81,21 +81,21 @@ def read_beside(tree: Tree, texts: TextFiles) -> Reading:
     for file, (photos, style) in texts.beside.items():
         if len(photos) > 1:
             cause = f"it could describe {some(photos)}: put it beside one, as {photos[0]}.txt"
-            raise InputError(tree.root / file, cause)
-        if not (lines := read_lines(tree.root / file)):
+            raise InputError(listing.root / file, cause)
+        if not (lines := read_lines(listing.root / file)):
             yield Skipped("caption", file, None, "the file has no caption", None)
         for place, line in lines:
             yield Entry(file, place, own_photo(photos[0]), style, line, splits.get(photos[0]))
     for file, photo in expected.items():
-        for place, line in read_lines(tree.root / file):
+        for place, line in read_lines(listing.root / file):
             yield Entry(file, place, own_photo(photo, MISSING), FACTUAL, line, splits.get(photo))
-    if bare := [photo for photo in tree.photos if photo not in described]:
+    if bare := [photo for photo in listing.photos if photo not in described]:
         yield Note(f"not used, having no text file: {some(bare)}")
 
 
-def read_style_file(tree: Tree, file: str) -> Reading:
+def read_style_file(listing: Listing, file: str) -> Reading:
     yield Note(f"{file}: text without photos, in the style `{style_name(stem_of(file))}`")
-    for place, line in read_lines(tree.root / file):
+    for place, line in read_lines(listing.root / file):
         yield Entry(file, place, None, stem_of(file), line, None)
 
 
@@ -114,14 +114,14 @@ def _photo_expected(file: str, like: str) -> str:
     return stem if is_photo(stem) else f"{stem}.{like.rpartition('.')[2]}"
 
 
-def _is_style_file(tree: Tree, file: str, among_captions: bool) -> bool:
+def _is_style_file(listing: Listing, file: str, among_captions: bool) -> bool:
     """Any file in `styles/`. At the top or in `text/`, sentences under a name without digits."""
     folder, name = folded(name_of(folder_of(file))), stem_of(file)
     if folder == "styles":
         return True
     if folder not in _TEXT_FOLDERS or re.search(r"\d", name) or split_named(name):
         return False
-    lines = [line for _, line in read_lines(tree.root / file)]
+    lines = [line for _, line in read_lines(listing.root / file)]
     if is_usual_style(name):  # such as `romantic`
         return bool(lines)
     sentences = sum(len(line.split()) > 3 or not line.isascii() for line in lines)

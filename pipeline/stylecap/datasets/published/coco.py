@@ -7,8 +7,8 @@ from typing import Any
 from stylecap.datasets.charsets import read_lines
 from stylecap.datasets.entries import Claim, Entry, Note, PhotoRef, Reading
 from stylecap.datasets.json_values import published_json
+from stylecap.datasets.listing import Listing, folded, name_of, stem_of
 from stylecap.datasets.published.karpathy import read_karpathy
-from stylecap.datasets.tree import Tree, folded, name_of, stem_of
 from stylecap.store.manifest import FACTUAL, Split
 
 KARPATHY_LISTS: dict[str, Split] = {"coco_val.txt": "val", "coco_test.txt": "test"}
@@ -16,23 +16,23 @@ _OFFICIAL = [f"captions_{part}{year}.json" for year in (2014, 2017) for part in 
 _SENTIMENTS = {0: "negative", 1: "positive"}
 
 
-def find_coco(tree: Tree) -> list[str]:
-    return [file for name in ("dataset_coco.json", *_OFFICIAL) if (file := tree.find(name))]
+def find_coco(listing: Listing) -> list[str]:
+    return [file for name in ("dataset_coco.json", *_OFFICIAL) if (file := listing.find(name))]
 
 
-def find_senticap(tree: Tree) -> list[str]:
-    return tree.named("senticap_dataset.json")
+def find_senticap(listing: Listing) -> list[str]:
+    return listing.named("senticap_dataset.json")
 
 
-def read_coco(tree: Tree, files: Sequence[str]) -> Reading:
+def read_coco(listing: Listing, files: Sequence[str]) -> Reading:
     """Karpathy's file if it is there, else one year's official files: both years hold the same."""
     if folded(name_of(files[0])) == "dataset_coco.json":
         yield Note(f"COCO's captions and split come from {files[0]}")
-        yield from read_karpathy(tree, files[0], coco_photo)
+        yield from read_karpathy(listing, files[0], coco_photo)
         return
     by_year = [[file for file in files if year in name_of(file)] for year in ("2014", "2017")]
     chosen = max(by_year, key=len)
-    listed = _karpathy_lists(tree)
+    listed = _karpathy_lists(listing)
     unlisted: Sequence[Claim]
     if listed:
         how, unlisted = "Karpathy's lists give the split", ["train"] * len(chosen)
@@ -42,42 +42,44 @@ def read_coco(tree: Tree, files: Sequence[str]) -> Reading:
         how, unlisted = "the seed gives the split", [None]
     yield Note(f"COCO's captions come from {' and '.join(chosen)}; {how}")
     for file, claim in zip(chosen, unlisted, strict=True):
-        yield from _read_official(tree, file, listed, claim)
+        yield from _read_official(listing, file, listed, claim)
 
 
-def read_senticap(tree: Tree, files: Sequence[str]) -> Reading:
+def read_senticap(listing: Listing, files: Sequence[str]) -> Reading:
     def sentiment(sentence: Mapping[str, Any]) -> str:
         return _SENTIMENTS[sentence["sentiment"]]
 
     yield Note(f"SentiCap's captions and split come from {files[0]}")
-    yield from read_karpathy(tree, files[0], coco_photo, sentiment)
+    yield from read_karpathy(listing, files[0], coco_photo, sentiment)
 
 
-def coco_photo(tree: Tree, name: str, alias: str | None = None) -> PhotoRef:
+def coco_photo(listing: Listing, name: str, alias: str | None = None) -> PhotoRef:
     """A photo has the same number in the 2014 and 2017 releases, under different names."""
     digits = stem_of(name).rpartition("_")[2]
     if not digits.isdecimal():
-        return tree.photo(f"coco:{name}", name_of(name))
+        return listing.photo(f"coco:{name}", name_of(name))
     plain = f"{int(digits):012d}.jpg"
     names = (name_of(name), plain, f"COCO_val2014_{plain}", f"COCO_train2014_{plain}")
-    return tree.photo(f"coco:{int(digits)}", *names, alias=alias)
+    return listing.photo(f"coco:{int(digits)}", *names, alias=alias)
 
 
-def _karpathy_lists(tree: Tree) -> dict[str, Split]:
-    files = {split: file for name, split in KARPATHY_LISTS.items() if (file := tree.find(name))}
+def _karpathy_lists(listing: Listing) -> dict[str, Split]:
+    files = {split: file for name, split in KARPATHY_LISTS.items() if (file := listing.find(name))}
     if len(files) < len(KARPATHY_LISTS):
         return {}
     return {
-        coco_photo(tree, name).key: split
+        coco_photo(listing, name).key: split
         for split, file in files.items()
-        for _, name in read_lines(tree.root / file)
+        for _, name in read_lines(listing.root / file)
     }
 
 
-def _read_official(tree: Tree, file: str, listed: Mapping[str, Split], unlisted: Claim) -> Reading:
-    with published_json(tree.root / file, "COCO's captions") as content:
+def _read_official(
+    listing: Listing, file: str, listed: Mapping[str, Split], unlisted: Claim
+) -> Reading:
+    with published_json(listing.root / file, "COCO's captions") as content:
         photos = {
-            image["id"]: coco_photo(tree, image["file_name"], _flickr_key(image))
+            image["id"]: coco_photo(listing, image["file_name"], _flickr_key(image))
             for image in content["images"]
         }
         for number, annotation in enumerate(content["annotations"], start=1):

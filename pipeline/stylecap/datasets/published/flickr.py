@@ -13,8 +13,8 @@ from pathlib import Path
 
 from stylecap.datasets.charsets import opening, read_bytes, read_lines
 from stylecap.datasets.entries import Claim, Entry, Note, PhotoRef, Reading
+from stylecap.datasets.listing import Listing, folded, name_of
 from stylecap.datasets.published.karpathy import read_karpathy
-from stylecap.datasets.tree import Tree, folded, name_of
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Skipped, Split
 
@@ -42,47 +42,47 @@ _PICKLED_MEMO = {"PUT", "BINPUT", "LONG_BINPUT", "MEMOIZE"}
 log = logging.getLogger(__name__)
 
 
-def find_flickrstyle(tree: Tree) -> list[str]:
-    return [file for name in STYLE_FILES if (file := tree.find(name))]
+def find_flickrstyle(listing: Listing) -> list[str]:
+    return [file for name in STYLE_FILES if (file := listing.find(name))]
 
 
-def find_flickr8k(tree: Tree) -> list[str]:
-    kaggle = _holding(tree, "captions.txt", r"^\d{6,}_[0-9a-f]{10}\.jpg,")
-    return tree.named("Flickr8k.token.txt", "dataset_flickr8k.json") + kaggle
+def find_flickr8k(listing: Listing) -> list[str]:
+    kaggle = _holding(listing, "captions.txt", r"^\d{6,}_[0-9a-f]{10}\.jpg,")
+    return listing.named("Flickr8k.token.txt", "dataset_flickr8k.json") + kaggle
 
 
-def find_flickr30k(tree: Tree) -> list[str]:
-    kaggle = _holding(tree, "results.csv", r"^image_name\W+comment_number")
-    kaggle += _holding(tree, "captions.txt", r"^\d{9,}\.jpg,")
-    return tree.named("dataset_flickr30k.json", "results_20130124.token") + kaggle
+def find_flickr30k(listing: Listing) -> list[str]:
+    kaggle = _holding(listing, "results.csv", r"^image_name\W+comment_number")
+    kaggle += _holding(listing, "captions.txt", r"^\d{9,}\.jpg,")
+    return listing.named("dataset_flickr30k.json", "results_20130124.token") + kaggle
 
 
-def read_flickrstyle(tree: Tree, files: Sequence[str]) -> Reading:
+def read_flickrstyle(listing: Listing, files: Sequence[str]) -> Reading:
     splits: dict[str, Split] = {}
     for file in files:
         style = STYLE_FILES[folded(name_of(file))]
-        for row, (name, line) in enumerate(_styled_lines(tree.root / file)):
-            photo = flickr_photo(tree, name)
+        for row, (name, line) in enumerate(_styled_lines(listing.root / file)):
+            photo = flickr_photo(listing, name)
             splits[photo.key] = split = _split_of_row(row)
             yield Entry(file, f"line {row + 1}", photo, style, line, split)
-    if not (factual := find_flickr8k(tree)):
-        log.warning("Flickr8k.token.txt is not under %s: no factual captions from it", tree.root)
+    if not (factual := find_flickr8k(listing)):
+        log.warning("Flickr8k.token.txt is not under %s: no factual captions from it", listing.root)
         return
-    for item in read_flickr8k(tree, factual):
+    for item in read_flickr8k(listing, factual):
         if not isinstance(item, Entry):
             yield item
         elif item.photo and item.photo.key in splits:
             yield replace(item, split=splits[item.photo.key])
 
 
-def flickrstyle_splits(tree: Tree) -> dict[str, Split]:
+def flickrstyle_splits(listing: Listing) -> dict[str, Split]:
     """By photo. Flickr8k's training and dev lists, one after the other, have `train.p`'s order."""
-    if styled := find_flickrstyle(tree):
-        names = _pickled_names((tree.root / styled[0]).with_name("train.p"))
+    if styled := find_flickrstyle(listing):
+        names = _pickled_names((listing.root / styled[0]).with_name("train.p"))
     else:
-        lists = [tree.find(name) for name in list(FLICKR8K_LISTS)[:2]]
+        lists = [listing.find(name) for name in list(FLICKR8K_LISTS)[:2]]
         found = [] if None in lists else filter(None, lists)
-        names = [name for file in found for _, name in read_lines(tree.root / file)]
+        names = [name for file in found for _, name in read_lines(listing.root / file)]
     return {name: _split_of_row(row) for row, name in enumerate(names)}
 
 
@@ -90,44 +90,48 @@ def _split_of_row(row: int) -> Split:
     return "train" if row < 5500 else "val" if row < 6000 else "test"
 
 
-def read_flickr8k(tree: Tree, files: Sequence[str]) -> Reading:
+def read_flickr8k(listing: Listing, files: Sequence[str]) -> Reading:
     """The official lists give the split, if they are there. Photos that they omit train."""
     yield Note(f"Flickr8k's captions come from {files[0]}")
-    lists = {split: file for name, split in FLICKR8K_LISTS.items() if (file := tree.find(name))}
-    splits = {name: split for split in lists for _, name in read_lines(tree.root / lists[split])}
-    yield from _read_captions(tree, files[0], splits, unlisted="train" if splits else None)
+    lists = {split: file for name, split in FLICKR8K_LISTS.items() if (file := listing.find(name))}
+    splits = {name: split for split in lists for _, name in read_lines(listing.root / lists[split])}
+    yield from _read_captions(listing, files[0], splits, unlisted="train" if splits else None)
 
 
-def read_flickr30k(tree: Tree, files: Sequence[str]) -> Reading:
+def read_flickr30k(listing: Listing, files: Sequence[str]) -> Reading:
     yield Note(f"Flickr30k's captions come from {files[0]}")
-    yield from _read_captions(tree, files[0], {}, unlisted=None)
+    yield from _read_captions(listing, files[0], {}, unlisted=None)
 
 
-def flickr_photo(tree: Tree, name: str) -> PhotoRef:
+def flickr_photo(listing: Listing, name: str) -> PhotoRef:
     """Flickr8k's `123_abc.jpg` is Flickr30k's `123.jpg`."""
     number = re.split(r"[_.]", name)[0]
-    return tree.photo(f"flickr:{number}", name, f"{number}.jpg")
+    return listing.photo(f"flickr:{number}", name, f"{number}.jpg")
 
 
-def _holding(tree: Tree, name: str, pattern: str) -> list[str]:
+def _holding(listing: Listing, name: str, pattern: str) -> list[str]:
     """The files of this common name that start as the pattern says."""
     return [
-        file for file in tree.named(name) if re.search(pattern, opening(tree.root / file), re.M)
+        file
+        for file in listing.named(name)
+        if re.search(pattern, opening(listing.root / file), re.M)
     ]
 
 
-def _read_captions(tree: Tree, file: str, splits: Mapping[str, Split], unlisted: Claim) -> Reading:
+def _read_captions(
+    listing: Listing, file: str, splits: Mapping[str, Split], unlisted: Claim
+) -> Reading:
     if file.lower().endswith(".json"):
-        yield from read_karpathy(tree, file, flickr_photo)
+        yield from read_karpathy(listing, file, flickr_photo)
         return
     photos: dict[str, PhotoRef] = {}
-    for place, line in read_lines(tree.root / file):
+    for place, line in read_lines(listing.root / file):
         if found := _LINE.fullmatch(line):
             name, text = found["name"], found["text"].strip()
             if line[len(name)] == "," and re.fullmatch(r'"(?:[^"]|"")*"', text):
                 text = text[1:-1].replace('""', '"')
             if name not in photos:
-                photos[name] = flickr_photo(tree, name)
+                photos[name] = flickr_photo(listing, name)
             yield Entry(file, place, photos[name], FACTUAL, text, splits.get(name, unlisted))
         elif not line.startswith("image"):  # Kaggle's header
             yield Skipped("caption", file, place, "not a photo's name and a caption", None)

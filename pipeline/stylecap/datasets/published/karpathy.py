@@ -5,20 +5,20 @@ from typing import Any
 
 from stylecap.datasets.entries import SPLIT_NAMES, Entry, PhotoRef, Reading
 from stylecap.datasets.json_values import published_json
-from stylecap.datasets.tree import Tree
+from stylecap.datasets.listing import Listing
 from stylecap.store.manifest import FACTUAL
 
 
 def read_karpathy(
-    tree: Tree,
+    listing: Listing,
     file: str,
-    photo_of: Callable[[Tree, str], PhotoRef],
+    photo_of: Callable[[Listing, str], PhotoRef],
     style_of: Callable[[Mapping[str, Any]], str] = lambda sentence: FACTUAL,
 ) -> Reading:
     """`restval` trains, as is usual."""
-    with published_json(tree.root / file, "Karpathy's split files") as content:
+    with published_json(listing.root / file, "Karpathy's split files") as content:
         for number, record in enumerate(content["images"], start=1):
-            photo, place = photo_of(tree, record["filename"]), f"image {number}"
+            photo, place = photo_of(listing, record["filename"]), f"image {number}"
             split = SPLIT_NAMES[record["split"]]
             for sentence in record["sentences"]:
                 yield Entry(file, place, photo, style_of(sentence), sentence["raw"].strip(), split)

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 from stylecap.datasets.charsets import read_lines
 from stylecap.datasets.entries import Entry, Note, PhotoRef, Reading
+from stylecap.datasets.listing import Listing
 from stylecap.datasets.own.delimited import read_delimited
-from stylecap.datasets.tree import Tree
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Skipped, Split
 
@@ -17,33 +17,33 @@ CAPTIONS, MAPPING = "msvd_cn_captions_release_utf8.csv", "youtube_mapping.txt"
 COLUMNS = "video_id", "sentence"
 
 
-def find_msvd_cn(tree: Tree) -> list[str]:
-    return tree.named(CAPTIONS)
+def find_msvd_cn(listing: Listing) -> list[str]:
+    return listing.named(CAPTIONS)
 
 
-def read_msvd_cn(tree: Tree, files: Sequence[str]) -> Reading:
+def read_msvd_cn(listing: Listing, files: Sequence[str]) -> Reading:
     """A clip goes by its YouTube name, as in MSVD's archive, or by its number."""
     file, stems = files[0], {}
-    if mapping := tree.find(MAPPING):
-        lines = (line.split() for _, line in read_lines(tree.root / mapping))
+    if mapping := listing.find(MAPPING):
+        lines = (line.split() for _, line in read_lines(listing.root / mapping))
         stems = {words[-1]: words[0] for words in lines}
     else:
         yield Note(f"{MAPPING} is not here, so only clips named as vid1.mp4 is can be found")
-    sheet = read_delimited(tree.root / file)
+    sheet = read_delimited(listing.root / file)
     if not set(COLUMNS) <= set(sheet.header):
-        raise InputError(tree.root / file, f"expected the columns {' and '.join(COLUMNS)}")
+        raise InputError(listing.root / file, f"expected the columns {' and '.join(COLUMNS)}")
     for place, cells in sheet.rows:
         name, text = (cells[sheet.header.index(column)].strip() for column in COLUMNS)
         if found := re.fullmatch(r"(vid(\d+))(?:\.\w+)?", name):
-            clip = _clip(tree, found[1], stems.get(found[1], found[1]))
+            clip = _clip(listing, found[1], stems.get(found[1], found[1]))
             yield Entry(file, place, clip, FACTUAL, text, _split(int(found[2])))
         else:
             yield Skipped("caption", file, place, "the row names no clip", None)
 
 
-def _clip(tree: Tree, number: str, stem: str) -> PhotoRef:
+def _clip(listing: Listing, number: str, stem: str) -> PhotoRef:
     names = (f"{name}.{suffix}" for name in (stem, number) for suffix in ("avi", "mp4"))
-    return tree.photo(f"msvd:{number}", *names)
+    return listing.photo(f"msvd:{number}", *names)
 
 
 def _split(number: int) -> Split:

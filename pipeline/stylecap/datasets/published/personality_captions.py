@@ -5,29 +5,29 @@ from collections.abc import Sequence
 from stylecap.datasets.charsets import opening
 from stylecap.datasets.entries import SPLIT_NAMES, Entry, Note, Reading
 from stylecap.datasets.json_values import published_json
-from stylecap.datasets.tree import Tree, folded, stem_of
+from stylecap.datasets.listing import Listing, folded, stem_of
 
 _FILES = (("train.json",), ("val.json", "valid.json"), ("test.json",))
 _RECORD_BYTES = 200_000  # a test record lists 500 candidates, which may come before its other keys
 
 
-def find_personality_captions(tree: Tree) -> list[str]:
+def find_personality_captions(listing: Listing) -> list[str]:
     def is_ours(file: str) -> bool:
-        start = opening(tree.root / file, _RECORD_BYTES)
+        start = opening(listing.root / file, _RECORD_BYTES)
         return '"image_hash"' in start and '"personality"' in start
 
-    found = (next(filter(is_ours, tree.named(*names)), None) for names in _FILES)
+    found = (next(filter(is_ours, listing.named(*names)), None) for names in _FILES)
     return [file for file in found if file]
 
 
-def read_personality_captions(tree: Tree, files: Sequence[str]) -> Reading:
+def read_personality_captions(listing: Listing, files: Sequence[str]) -> Reading:
     """A test record's `additional_comments` are its further references."""
     yield Note(f"PERSONALITY-CAPTIONS comes from {', '.join(files)}")
     for file in files:
         split = SPLIT_NAMES[folded(stem_of(file))]
-        with published_json(tree.root / file, "PERSONALITY-CAPTIONS") as records:
+        with published_json(listing.root / file, "PERSONALITY-CAPTIONS") as records:
             for number, record in enumerate(records, start=1):
-                photo = tree.photo(f"yfcc:{record['image_hash']}", f"{record['image_hash']}.jpg")
+                photo = listing.photo(f"yfcc:{record['image_hash']}", f"{record['image_hash']}.jpg")
                 trait = record["personality"].strip()
                 for text in (record["comment"], *(record.get("additional_comments") or ())):
                     yield Entry(file, f"record {number}", photo, trait, text.strip(), split)

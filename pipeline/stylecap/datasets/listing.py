@@ -48,7 +48,7 @@ def is_among(path: str, media: Media) -> bool:
     return media in ("both", "clips" if is_clip(path) else "photos")
 
 
-class Tree:
+class Listing:
     """Paths are from the root, with forward slashes, and the shallowest come first."""
 
     def __init__(self, root: Path, media: Media = "both") -> None:
