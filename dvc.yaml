@@ -123,6 +123,7 @@ stages:
         - data/index/objects.faiss
         - data/index/rows.json
         - stages/saco_train.py
+        - pipeline/stylecap/vision
         - pipeline/stylecap/saco
         - pipeline/stylecap/training
         - pipeline/stylecap/retrieval

@@ -88,11 +88,15 @@ saco:
     cell_dropout: 0.5  # share of the 49 grid cells that each training step leaves out
     min_count: 1  # rarer words are left out of the corpus's vocabulary
     decoder_reads_style: true  # false is Table 4's "Dec w/o style"
+    centred: false  # true takes the training photos' mean from the features
+    feature_dropout: 0.0  # share of a photo's features that each training step leaves out
+    word_prior: false  # true favours the words that SigLIP matches with the photo
 
 saco_train:
   epochs: 12
   batch_size: 24
   micro_batch: null  # the most of a batch that a process holds at once, to save memory
+  optimizer: adamw  # or muon, which learns more in a few epochs; any phase may have this key
   learning_rate: 0.003
   warmup: 0.1  # share of the steps
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none

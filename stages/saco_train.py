@@ -1,5 +1,6 @@
 """Trains SACO on the caption loss and its two contrasts."""
 
+from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
@@ -7,6 +8,8 @@ from stylecap.saco.train import IndexFiles, train_saco
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
 from stylecap.training.run import resumable
+from stylecap.vision.settings import FeatureSettings
+from stylecap.vision.word_vectors import word_vectors
 
 
 def main(params: Params) -> None:
@@ -21,7 +24,9 @@ def main(params: Params) -> None:
     curves, inputs = Path("reports/saco_train"), [captions, grids, files.objects]
     settings = params.saco, params.saco_train
     with resumable(curves, params.training, params.device, settings, inputs) as run:
-        network = train_saco(read_captions(captions), Grids(grids), files, *settings, run)
+        seen = Grids(grids)
+        vectors_of = partial(word_vectors, FeatureSettings(**seen.settings), run.device)
+        network = train_saco(read_captions(captions), seen, files, *settings, run, vectors_of)
         network.save(Path("models/saco_train"))
 
 

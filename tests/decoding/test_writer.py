@@ -6,7 +6,7 @@ import torch
 from pycocoevalcap.cider.cider import Cider
 
 from stylecap.decoding.guidance import Guided
-from stylecap.decoding.ranking import Ranker
+from stylecap.decoding.ranking import Evidence, Ranker
 from stylecap.decoding.sampling import draw
 from stylecap.decoding.settings import RankingSettings, WritingSettings
 from stylecap.decoding.writer import Writer
@@ -62,18 +62,18 @@ def test_agreement_is_pycocoevalcaps_cider_against_the_other_candidates(ranker):
     references = others | {i: [f"word{i} <eos>"] for i in range(4, 20)}
     _, expected = Cider().compute_score(references, {i: [(closed * 5)[i]] for i in references})
     cider = CiderD([text.split() for text in own] for own in references.values())
-    merits = Ranker(cider, ranker.classifier).merits(texts, np.zeros(4), "romantic")
+    merits = Ranker(cider, ranker.classifier).merits(texts, np.zeros(4), "romantic", Evidence())
     np.testing.assert_allclose(merits.agreement, expected[:4], atol=1e-9)
 
 
 def test_the_other_merits_favour_the_right_style_and_a_fresh_ending(ranker):
     texts = ["a dog" + ending for ending in (*toy.ENDINGS.values(), "", " dreaming of love")]
-    merits = ranker.merits(texts, np.zeros(4), "romantic")
+    merits = ranker.merits(texts, np.zeros(4), "romantic", Evidence())
     assert (merits.style > np.log(0.5)).tolist() == [True, False, False, False]
     np.testing.assert_allclose(merits.variety, -np.log([24, 24, 1, 1]))  # 24 training photos
-    assert ranker.merits(["a dog dreaming", "for love"], np.zeros(2), "romantic").closure == (
-        pytest.approx([np.log(1 / 24), 0])
-    )
+    assert ranker.merits(
+        ["a dog dreaming", "for love"], np.zeros(2), "romantic", Evidence()
+    ).closure == (pytest.approx([np.log(1 / 24), 0]))
 
 
 def test_a_ranker_learns_nothing_from_photos_or_held_out_text(toy_data, ranker):
@@ -89,7 +89,35 @@ def test_a_ranked_caption_is_the_candidate_with_the_most_merit(ranker):
         ranking = RankingSettings(samples=40, temperature=1.0, **weights)
         writer = Writer(WritingSettings(**SEARCH, ranking=ranking), ranker, True)
         texts = [c for (c,) in writer.write(lambda _: decoder, [Request("p", style)] * 4)]
-        return ranker.merits(texts, np.zeros(4), style).style.mean()
+        return ranker.merits(texts, np.zeros(4), style, Evidence()).style.mean()
 
     for style in toy.ENDINGS:
         assert reads_as(style, 100.0) > reads_as(style, 0.0)
+
+
+def test_evidence_favours_what_the_factual_captions_and_the_matches_say(ranker):
+    texts = ["a dog on the hill", "a boat, a boat", "a kite"]
+    seen = Evidence(["the dog is on the hill", "a dog"], {"boat": 2.0, "a": 0.25})
+    merits = ranker.merits(texts, np.zeros(3), "romantic", seen)
+    assert merits.plain.argmax() == 0
+    assert merits.match.tolist() == [0.25, 2.25, 0.25]
+
+
+@pytest.mark.parametrize("weight", ["plain", "match"])
+def test_a_writer_gathers_the_evidence_that_its_ranking_weighs(ranker, weight):
+    words = "dog boat horse kite beach hill street"
+    styled, plain = gpt2_decoder(words, 6), gpt2_decoder("kite", 6)
+    styled.matches = torch.zeros(6, len(styled.vocabulary))
+    styled.matches[:, styled.vocabulary.word_ids(["kite"])] = 3
+
+    def kites(value):
+        weights = {"style": 0.0, "variety": 0.0, "fluency": 0.0, weight: value}
+        ranking = RankingSettings(samples=60, temperature=2.0, **weights)
+        writer = Writer(WritingSettings(**SEARCH, ranking=ranking), ranker, True)
+        written = writer.write(
+            lambda some: plain if some[0].style == "factual" else styled,
+            [Request("p", "romantic")] * 6,
+        )
+        return sum("kite" in caption for (caption,) in written)
+
+    assert kites(0.0) < kites(100.0) == 6

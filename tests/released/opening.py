@@ -10,6 +10,7 @@ import torch
 
 from stylecap.baselines.network import Baseline
 from stylecap.decoding.packing import read_writing
+from stylecap.decoding.ranking import Evidence
 from stylecap.decoding.writer import Writer
 from stylecap.inspection.votes import read_votes
 from stylecap.judges.bert import BertJudge
@@ -88,7 +89,8 @@ def _models(folder):
         found[model.name] = {
             "captions": Writer(settings, ranker, True).write(read, REQUESTS),
             "scores": log_probability(decoder, 0, decoder.vocabulary.encode(" ".join(WORDS))),
-            "merits": ranker and ranker.merits(["a dog floats", "a dog"], np.ones(2), "romantic"),
+            "merits": ranker
+            and ranker.merits(["a dog floats", "a dog"], np.ones(2), "romantic", Evidence()),
         }
     return found
 

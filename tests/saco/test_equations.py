@@ -185,7 +185,7 @@ def test_micro_batches_give_the_whole_batchs_losses_and_gradient(toy_data, tmp_p
     for most in (None, 5):
         task = make_task(toy_data, saco={"negatives": negatives}, saco_train={"micro_batch": most})
         step, gradients = Stepper(task, task.settings, toy.run(tmp_path)), []
-        step.optimizer.register_step_pre_hook(
+        step.optimizers[0].register_step_pre_hook(
             lambda *_, kept=gradients, task=task: kept.extend(w.grad for w in task.parameters())
         )
         ((batch, parts),) = step.loaded(plan(task, 1).batches[:1])

@@ -142,7 +142,7 @@ def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_dat
     torch.testing.assert_close(ours, published(tokens).logits[0], atol=1e-3, rtol=1e-4)
     states = decoder.states(torch.tensor([0]), tokens, tokens >= 0)[0]
     with torch.autocast("cpu"):
-        torch.testing.assert_close(decoder.head(states), ours)
+        torch.testing.assert_close(decoder.head(states, torch.zeros(len(states), dtype=int)), ours)
 
     with pytest.raises(StylecapError, match="decoder_layers: 6, feed_forward: 3072"):
         Saco.untrained(toy.params(saco__network=DISTILGPT2).saco.network, triplets, toy_data.grids)

@@ -11,6 +11,7 @@ from transformers import get_linear_schedule_with_warmup
 from stylecap.errors import StylecapError
 from stylecap.training import run as run_module
 from stylecap.training.loop import learning_rate, train
+from stylecap.training.optimizers import optimizers_for
 from stylecap.training.run import resumable
 from stylecap.training.step import divided
 from stylecap.training.task import Epoch, Task, Validation, shuffled_batches
@@ -91,14 +92,24 @@ def test_memcaps_schedule_falls_by_a_fifth_every_ten_epochs():
     assert rates == pytest.approx([0.05, 0.05, 0.04, 0.032])
 
 
+def test_muon_takes_the_hidden_layers_and_adamw_all_else():
+    hidden = torch.nn.Linear(8, 16)
+    network = torch.nn.Sequential(torch.nn.Embedding(9, 8), hidden, torch.nn.Linear(16, 1))
+    adam, muon = optimizers_for(network, SETTINGS.model_copy(update={"optimizer": "muon"}))
+    assert muon.param_groups[0]["params"] == [hidden.weight]
+    assert [len(group["params"]) for group in adam.param_groups] == [2, 2]
+    assert len(optimizers_for(network, SETTINGS)) == 1
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "muon"])
 @pytest.mark.parametrize("dies_at", [2, 6, 7, 8, 18])
-def test_a_killed_run_ends_exactly_as_an_unbroken_one(tmp_path, dies_at):
-    whole, resumed = Line(), Line()
-    expected = train(whole, SETTINGS, toy.run(tmp_path / "whole"))
+def test_a_killed_run_ends_exactly_as_an_unbroken_one(tmp_path, dies_at, optimizer):
+    whole, resumed, settings = Line(), Line(), SETTINGS.model_copy(update={"optimizer": optimizer})
+    expected = train(whole, settings, toy.run(tmp_path / "whole"))
     run = toy.run(tmp_path / "killed", seconds=0)
     with pytest.raises(KeyboardInterrupt):
-        train(Line(dies_at=dies_at), SETTINGS, run)
-    assert train(resumed, SETTINGS, run).plans == expected.plans
+        train(Line(dies_at=dies_at), settings, run)
+    assert train(resumed, settings, run).plans == expected.plans
     assert resumed.steps == 18 - dies_at + 1
     assert toy.same_weights(whole, resumed)
     assert files(run.curves) == files(tmp_path / "whole/curves")

@@ -21,6 +21,7 @@ def fetch_models() -> None:
     from stylecap.vision.backbone import Backbone
     from stylecap.vision.describer import Describer
     from stylecap.vision.objects import load_detector
+    from stylecap.vision.word_vectors import text_tower
 
     cpu = torch.device("cpu")
     loaders: dict[str, Callable[[str], object]] = {
@@ -31,6 +32,7 @@ def fetch_models() -> None:
             pretrained_vocabulary(name),
             pretrained_gpt2(name),
         ),
+        "saco.network.word_prior": text_tower,
         "parse.model": lambda _: load_parser(params.parser()),
         "judge.model": lambda name: BertJudge.pretrained(name, styles=["one", "another"]),
         "evaluate.relevance_model": lambda name: Relevance(name, {}, "cpu"),

@@ -95,11 +95,13 @@ class Params(Settings):
         detects = methods.saco or (methods.memcap and self.updown.reads == "objects")
         on_grids = methods.saco or methods.baselines or self.updown.reads == "features"
         sees = self.features.backend != "none" and on_grids
+        prior = methods.saco and self.saco.network.word_prior
         named = {
             "features.backbone": sees and self.features.backbone,
             "objects.model": detects and self.objects.model,
             "describe.model": self.describe.model,
             "saco.network.pretrained": methods.saco and self.saco.network.pretrained,
+            "saco.network.word_prior": prior and self.features.backbone,
             "parse.model": (methods.memcap or "tuple_f" in metrics) and self.parser().model,
             "judge.model": self.judge.model,
             "evaluate.relevance_model": "relevance" in metrics and self.evaluate.relevance_model,
@@ -128,6 +130,15 @@ class Params(Settings):
             raise ValueError(
                 "`updown.reads: objects` needs the region features of `objects.backend: "
                 "faster_rcnn`. With DETR, set `updown.reads: features`."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _prior_has_siglip(self) -> Self:
+        if self.methods.saco and self.saco.network.word_prior and self.features.backend != "siglip":
+            raise ValueError(
+                "`saco.network.word_prior` compares words with SigLIP's vector of a photo: set it "
+                "to false, or set `features.backend: siglip`."
             )
         return self
 

@@ -1,6 +1,6 @@
 """What search and training need from a network, be it GPT-2 or an LSTM."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
@@ -31,6 +31,13 @@ class Decoder(Protocol):
 
     def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
         """Reads `tokens` [rows, T] about `inputs` [rows]; logits where `real` [rows, T] holds."""
+
+
+@runtime_checkable
+class Matching(Protocol):
+    """A decoder that may know how well each word fits each input, in standard deviations."""
+
+    matches: Tensor | None  # [inputs, vocabulary]
 
 
 class Rules:

@@ -1,10 +1,12 @@
 """Choosing among a photo's candidate captions, with nothing but what the training text tells.
 
 A candidate's merit is its CIDEr against the other candidates (minimum Bayes risk decoding: what
-many of them say is likely to be true), plus terms for its style, a fresh, whole ending and fluency.
+many of them say is likely to be true), plus terms for its style, a fresh, whole ending, fluency,
+and what else the model knows of the photo.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,11 +23,19 @@ from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.vocabulary import END
-from stylecap.text.words import scored_words
+from stylecap.text.words import scored_words, split_words
 
 NGRAMS = "ngrams.safetensors"
 
 Figures = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a model knows of a photo, beside its candidates."""
+
+    plain: Sequence[str] = ()  # factual captions that it drew
+    matches: Mapping[str, float] = field(default_factory=dict)  # the words that fit, by how much
 
 
 class Merits(NamedTuple):
@@ -36,11 +46,14 @@ class Merits(NamedTuple):
     variety: Figures  # less the log of how many training sentences end in its last three words
     fluency: Figures  # its tokens' mean log-probability
     closure: Figures  # the log of the share of its last word's uses that end a training sentence
+    plain: Figures  # its CIDEr against the photo's factual captions
+    match: Figures  # the sum of its different words' matches with the photo
 
     def total(self, weights: RankingSettings) -> Figures:
         style, variety = weights.style * self.style, weights.variety * self.variety
         wording = weights.fluency * self.fluency + weights.closure * self.closure
-        return self.agreement + style + variety + wording
+        content = self.agreement + weights.plain * self.plain + weights.match * self.match
+        return content + style + variety + wording
 
 
 class Ranker:
@@ -57,7 +70,7 @@ class Ranker:
             CiderD([[*words, END]] for text in styles.values() for words in text), classifier
         )
 
-    def merits(self, texts: Sequence[str], fluency: Figures, style: str) -> Merits:
+    def merits(self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence) -> Merits:
         words = list(map(scored_words, texts))
         closed, count = [[*each, END] for each in words], len(texts)
         with_itself = self.cider.scores(closed * 2, [closed] * count + [[each] for each in closed])
@@ -65,7 +78,10 @@ class Ranker:
         stock = self.cider.frequency(closed)
         ends, uses = (self.cider.frequency([own[-2:stop] for own in closed]) for stop in (None, -1))
         closure = np.log(np.minimum(1, ends / uses))
-        return Merits(agreement, self._style(words, style), -np.log(stock), fluency, closure)
+        plain = self.cider.scores(words, [list(map(scored_words, seen.plain))] * count)
+        match = [sum(seen.matches.get(w, 0) for w in dict.fromkeys(split_words(t))) for t in texts]
+        wording = self._style(words, style), -np.log(stock), fluency, closure
+        return Merits(agreement, *wording, plain, np.array(match, float))
 
     def _style(self, words: Sequence[Sequence[str]], style: str) -> Figures:
         if style not in self.classifier.styles:

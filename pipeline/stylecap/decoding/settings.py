@@ -23,6 +23,8 @@ class RankingSettings(Settings):
     variety: NonNegativeFloat
     fluency: NonNegativeFloat
     closure: NonNegativeFloat = 0.0
+    plain: NonNegativeFloat = 0.0
+    match: NonNegativeFloat = 0.0
 
 
 class WritingSettings(SearchSettings):

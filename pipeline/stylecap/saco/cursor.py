@@ -15,13 +15,14 @@ from stylecap.saco.encoder import attention_weights
 
 
 class Gpt2Cursor:
-    def __init__(self, gpt2: Any, memory: Tensor, head: Callable[[Tensor], Tensor]) -> None:
+    def __init__(self, gpt2: Any, memory: Tensor, head: Callable[[Tensor, Tensor], Tensor]) -> None:
         self.gpt2, self.head, self.heads = gpt2, head, gpt2.config.n_head
         projected = (block.crossattention.c_attn(memory) for block in gpt2.h)
         # For each layer: keys and values, [2, photos, heads, 50, d] and [2, rows, heads, T, d].
         self.seen = [self._split(both, 2).contiguous() for both in projected]
         self.written = [seen[:, :, :, :0] for seen in self.seen]
         self.photo = torch.arange(len(memory), device=memory.device)  # of each row
+        self.inputs = self.photo  # the same, but never numbered afresh
         self.seat, self.seats = torch.zeros_like(self.photo), 1  # its place among that photo's
         self.order: Tensor | None = None  # of the rows of `written` that are kept
 
@@ -34,11 +35,11 @@ class Gpt2Cursor:
             x = x + block.crossattention.c_proj(self._attend_to_photo(layer, query))
             x = x + block.mlp(block.ln_2(x))
         self.order = None
-        return self.head(self.gpt2.ln_f(x))
+        return self.head(self.gpt2.ln_f(x), self.inputs)
 
     def keep(self, rows: Tensor) -> None:
         self.order = rows if self.order is None else self.order[rows]
-        self.photo = self.photo[rows]
+        self.photo, self.inputs = self.photo[rows], self.inputs[rows]
         photos, compact, counts = self.photo.unique(return_inverse=True, return_counts=True)
         first, by_photo = counts.cumsum(0) - counts, compact.argsort(stable=True)
         self.seat = by_photo.argsort() - first[compact]

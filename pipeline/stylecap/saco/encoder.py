@@ -46,11 +46,15 @@ class SelfAttention(nn.Module):
 
 
 class StyleAwareEncoder(nn.Module):
+    centre: Tensor | None  # the training photos' mean cell
+
     def __init__(self, settings: SacoNetworkSettings, feature_width: int, styles: int) -> None:
         super().__init__()
         self.style = nn.Embedding(styles, settings.width)  # Eq. 2: a linear map of a one-hot vector
         self.project = mlp(feature_width, settings.width, settings.width)  # Eq. 3
         self.dropout, self.cell_dropout = nn.Dropout(settings.dropout), settings.cell_dropout
+        self.feature_dropout = nn.Dropout1d(settings.feature_dropout)  # the same in every cell
+        self.register_buffer("centre", torch.zeros(feature_width) if settings.centred else None)
         layers = [SelfAttention(settings) for _ in range(settings.encoder_layers)]
         self.layers = nn.Sequential(*layers, nn.LayerNorm(settings.width))
 
@@ -58,9 +62,10 @@ class StyleAwareEncoder(nn.Module):
         """Eq. 4: [V^s; s^v], [pairs, 50, width], for pairs of a row of `grids` and a style."""
         if self.training and self.cell_dropout:
             grids = some_cells(grids, 1 - self.cell_dropout)
-        grids = grids.float()
+        grids = grids.float() if self.centre is None else grids.float() - self.centre
         # Backbones differ a hundredfold in scale, so each photo's features are standardised.
-        visual = self.project(F.layer_norm(grids, grids.shape[1:]))  # [photos, 49, width]
+        grids = self.feature_dropout(F.layer_norm(grids, grids.shape[1:]).mT).mT
+        visual = self.project(grids)  # [photos, 49, width]
         visual = self.dropout(visual.index_select(0, photos))
         return self.layers(torch.cat([visual, self.style(styles)[:, None]], dim=1))
 

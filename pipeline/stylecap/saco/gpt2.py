@@ -9,6 +9,7 @@ from stylecap.errors import StylecapError
 from stylecap.pretrained import from_hub
 from stylecap.saco.cursor import Gpt2Cursor
 from stylecap.saco.settings import SacoNetworkSettings
+from stylecap.saco.word_prior import WordPrior
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
 KEY = "saco.network.pretrained"
@@ -77,11 +78,18 @@ class Gpt2Decoder:
     """GPT-2 with a batch of encoded photos to attend to."""
 
     def __init__(
-        self, gpt2: GPT2Model, vocabulary: Vocabulary, memory: Tensor, exact_head: bool = False
+        self,
+        gpt2: GPT2Model,
+        vocabulary: Vocabulary,
+        memory: Tensor,
+        exact_head: bool = False,
+        prior: WordPrior | None = None,
+        matches: Tensor | None = None,
     ) -> None:
         """A published GPT-2 needs `exact_head`: its logits lie where bfloat16 is too coarse."""
         self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
         self.device, self.exact_head = memory.device, exact_head
+        self.prior, self.matches = prior, matches  # [inputs, vocabulary]
 
     def __len__(self) -> int:
         return len(self.memory)
@@ -98,15 +106,25 @@ class Gpt2Decoder:
             parts.append(F.pad(out.last_hidden_state, (0, 0, 0, tokens.shape[1] - longest)))
         return torch.cat(parts).index_select(0, torch.cat(groups).argsort())
 
-    def head(self, states: Tensor) -> Tensor:
-        """Eq. 7, before the softmax. The head shares the embedding's weights."""
-        if not self.exact_head:
-            return F.linear(states, self.gpt2.wte.weight)
-        with torch.autocast(self.device.type, enabled=False):
-            return F.linear(states.float(), self.gpt2.wte.weight)
+    def head(self, states: Tensor, inputs: Tensor) -> Tensor:
+        """Eq. 7, before the softmax, of `states` [rows, width] about `inputs` [rows].
+
+        The head shares the embedding's weights.
+        """
+        if self.exact_head:
+            with torch.autocast(self.device.type, enabled=False):
+                return F.linear(states.float(), self.gpt2.wte.weight)
+        logits = F.linear(states, self.gpt2.wte.weight)
+        if self.prior is None or self.matches is None:
+            return logits
+        return self.prior(logits, states, self.matches.to(logits).index_select(0, inputs))
+
+    def logits_of(self, states: Tensor, inputs: Tensor, real: Tensor) -> Tensor:
+        """Of whole captions' `states` [rows, T, width], wherever `real` holds."""
+        return self.head(states[real], inputs[:, None].expand_as(real)[real])
 
     def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
-        return self.head(self.states(inputs, tokens, real)[real])
+        return self.logits_of(self.states(inputs, tokens, real), inputs, real)
 
     def cursor(self) -> Gpt2Cursor:
         return Gpt2Cursor(self.gpt2, self.memory, self.head)

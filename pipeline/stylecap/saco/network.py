@@ -1,6 +1,6 @@
 """SACO's network, and its folder on disk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,17 @@ from torch import Tensor, nn
 from stylecap.saco.encoder import StyleAwareEncoder, attention_weights, mlp
 from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
 from stylecap.saco.settings import SacoNetworkSettings
+from stylecap.saco.word_prior import WordPrior
 from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import Caption
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.store.results import Request
 from stylecap.text.vocabulary import Vocabulary
+from stylecap.training.references import fixed_subset
+
+FITTED_ON = 500  # photos, for the features' mean
+
+WordVectors = Callable[[Sequence[str]], Tensor]
 
 CARD = """\
 # SACO captioner
@@ -48,11 +54,18 @@ class Saco(nn.Module):
         self.gpt2 = new_gpt2(settings, vocabulary)
         self.triplet = mlp(settings.width, settings.width, settings.width)  # Eq. 9
         self.match = nn.Linear(settings.width, 1)  # only for the rival losses of Table 5
+        shape = len(vocabulary), feature_width, settings.width
+        self.prior = WordPrior(*shape) if settings.word_prior else None
 
     @classmethod
     def untrained(
-        cls, settings: SacoNetworkSettings, triplets: Sequence[Caption], grids: Grids
+        cls,
+        settings: SacoNetworkSettings,
+        triplets: Sequence[Caption],
+        grids: Grids,
+        vectors_of: WordVectors | None = None,
     ) -> "Saco":
+        """`vectors_of` serves the word prior."""
         if settings.pretrained:
             vocabulary = pretrained_vocabulary(settings.pretrained)
         else:
@@ -61,7 +74,18 @@ class Saco(nn.Module):
         network = cls(settings, vocabulary, styles, grids.settings, grids.width)
         if settings.pretrained:
             load_pretrained(network.gpt2, settings.pretrained)
+        if settings.centred or settings.word_prior:
+            photos = fixed_subset({str(row.image) for row in triplets}, FITTED_ON)
+            network._fit_to(torch.from_numpy(grids.read(photos)), vectors_of)
         return network
+
+    def _fit_to(self, grids: Tensor, vectors_of: WordVectors | None) -> None:
+        if self.encoder.centre is not None:
+            self.encoder.centre.copy_(grids.mean(dim=(0, 1), dtype=torch.float32))
+        if self.prior and vectors_of:
+            placeholders = [self.vocabulary.end, *self.vocabulary.unwritable]
+            self.prior.fit(vectors_of(self.vocabulary.tokens), placeholders, grids)
+            self.prior.start_embeddings(self.gpt2.wte.weight)
 
     @property
     def device(self) -> torch.device:
@@ -89,12 +113,20 @@ class Saco(nn.Module):
             self.encode(requests, grids)
         return torch.stack(maps).mean(dim=0)
 
-    def decoder(self, encoded: Tensor) -> Gpt2Decoder:
+    def matches(self, requests: Sequence[Request], grids: GridBatch) -> Tensor | None:
+        """With a word prior, how well each word fits each photo: [requests, vocabulary]."""
+        if self.prior is None:
+            return None
+        first_cells = torch.from_numpy(grids.cells[:, :1]).to(self.device)
+        return self.prior.matches(first_cells)[grids.rows_of(requests)]
+
+    def decoder(self, encoded: Tensor, matches: Tensor | None = None) -> Gpt2Decoder:
         memory = encoded if self.settings.decoder_reads_style else encoded[:, :-1]
-        return Gpt2Decoder(self.gpt2, self.vocabulary, memory, bool(self.settings.pretrained))
+        exact = bool(self.settings.pretrained)
+        return Gpt2Decoder(self.gpt2, self.vocabulary, memory, exact, self.prior, matches)
 
     def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder:
-        return self.decoder(self.encode(requests, grids))
+        return self.decoder(self.encode(requests, grids), self.matches(requests, grids))
 
     def triplet_vectors(self, states: Tensor, real: Tensor) -> Tensor:
         """Eq. 9, without its stray minus sign: the mean of MLP(h_i) over each caption's tokens."""

@@ -27,11 +27,20 @@ class SacoNetworkSettings(Settings):
     cell_dropout: float = Field(ge=0, lt=1)
     min_count: PositiveInt
     decoder_reads_style: bool
+    centred: bool = False
+    feature_dropout: float = Field(default=0.0, ge=0, lt=1)
+    word_prior: bool = False
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
         if self.width % self.heads:
             raise ValueError(f"`heads` ({self.heads}) must divide `width` ({self.width})")
+        return self
+
+    @model_validator(mode="after")
+    def _prior_needs_whole_words(self) -> Self:
+        if self.word_prior and self.pretrained:
+            raise ValueError("`word_prior` needs whole words, so `pretrained` must be null")
         return self
 
 

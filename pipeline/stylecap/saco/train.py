@@ -23,7 +23,7 @@ from stylecap.saco import own_losses
 from stylecap.saco.batches import Batch, described, draw_anchors, with_examples
 from stylecap.saco.encoder import pooled_visual, style_feature
 from stylecap.saco.losses import comp, contrast, pointwise
-from stylecap.saco.network import Saco
+from stylecap.saco.network import Saco, WordVectors
 from stylecap.saco.own_losses import Pass
 from stylecap.saco.settings import SacoSettings, SacoTrainSettings
 from stylecap.store.files import write_json
@@ -80,7 +80,7 @@ class SacoTraining(PhotoTask[Batch]):
         seen = self._pass(rows, batch.read(self.requests, self.grids))
         own = seen.first(len(batch))
         _, targets, real = own.forced
-        logits = own.decoder.head(own.states[real])
+        logits = own.decoder.logits_of(own.states, own.pairs, real)
         terms = {"caption": caption_loss(logits, targets, real, self.settings.label_smoothing)}
         terms |= {name: loss(own) for name, loss in self.own_losses.items()}
         return terms | self._contrasts(seen, rows, batch.examples) if batch.examples else terms
@@ -140,7 +140,7 @@ class SacoTraining(PhotoTask[Batch]):
         pairs = torch.tensor([distinct[request] for request in requests], device=network.device)
         encoded = network.encode(list(distinct), grids)
         forced = force([self.captions[row] for row in rows], network.vocabulary.start, pairs.device)
-        decoder = network.decoder(encoded)
+        decoder = network.decoder(encoded, network.matches(list(distinct), grids))
         states = decoder.states(pairs, forced.tokens, forced.real)
         return Pass(decoder, encoded, pairs, forced, states)
 
@@ -182,10 +182,11 @@ def train_saco(
     saco: SacoSettings,
     settings: SacoTrainSettings,
     run: Run,
+    vectors_of: WordVectors | None = None,
 ) -> Saco:
     triplets = training_triplets(captions)
     index = load_object_index(files.objects, files.rows, triplets)
-    network = Saco.untrained(saco.network, triplets, grids)
+    network = Saco.untrained(saco.network, triplets, grids, vectors_of)
     validation = stylized_validation(captions, network.styles, run.settings.val_size)
     task = SacoTraining(network, triplets, grids, index, validation, saco, settings)
     progress = train(task, settings, run)

@@ -22,7 +22,7 @@ class Vocabulary:
         self._tokenizer = tokenizer
         self._whole_words = isinstance(tokenizer.model, WordLevel)
         self._ids: dict[str, int] = tokenizer.get_vocab()
-        self._tokens = sorted(self._ids, key=self._ids.__getitem__)
+        self.tokens = sorted(self._ids, key=self._ids.__getitem__)
         self.start = self._ids[START if self._whole_words else GPT2_END]
         self.end = self._ids[END if self._whole_words else GPT2_END]
 
@@ -56,11 +56,11 @@ class Vocabulary:
         """A corpus's vocabulary with more words, which follow its own in alphabetical order."""
         if not (new := sorted(set(words) - self._ids.keys())):
             return self
-        ids = {word: i for i, word in enumerate([*self._tokens, *new])}
+        ids = {word: i for i, word in enumerate([*self.tokens, *new])}
         return Vocabulary(Tokenizer(WordLevel(ids, unk_token=UNKNOWN)))
 
     def __len__(self) -> int:
-        return len(self._tokens)
+        return len(self.tokens)
 
     def word_ids(self, words: Iterable[str]) -> list[int]:
         """One id for each word. Only a corpus's vocabulary can give that."""
@@ -79,7 +79,7 @@ class Vocabulary:
     def decode(self, ids: Sequence[int]) -> str:
         ids = [i for i in ids if i != self.end]
         if self._whole_words:
-            return join_words(self._tokens[i] for i in ids)
+            return join_words(self.tokens[i] for i in ids)
         return " ".join(self._tokenizer.decode(ids).split())
 
     @cached_property
@@ -104,6 +104,6 @@ class Vocabulary:
     def _pieces(self) -> list[str]:
         """What each token adds to a text, with the space before it if there is one."""
         if self._whole_words:
-            return [join_words(["", word]) for word in self._tokens]
+            return [join_words(["", word]) for word in self.tokens]
         singles = [[i] for i in range(len(self))]
         return self._tokenizer.decode_batch(singles, skip_special_tokens=False)

@@ -1,6 +1,7 @@
 """All that an unfinished run needs to go on exactly as it would have."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
 from stylecap.store.cache import read_arrays, write_arrays
 
@@ -40,9 +42,10 @@ def copy_weights(network: nn.Module) -> Weights:
     return {name: tensor.to("cpu", copy=True) for name, tensor in network.state_dict().items()}
 
 
-def save_checkpoint(path: Path, state: State, optimizer: torch.optim.Optimizer) -> None:
+def save_checkpoint(path: Path, state: State, optimizers: Sequence[Optimizer]) -> None:
     groups = {"current": state.current, "epoch_start": state.epoch_start, "best": state.best}
-    groups |= {str(i): moments for i, moments in optimizer.state_dict()["state"].items()}
+    for n, optimizer in enumerate(optimizers):
+        groups |= {f"{n}.{i}": moments for i, moments in optimizer.state_dict()["state"].items()}
     arrays = {
         f"{group}/{name}": tensor.cpu().numpy()
         for group, tensors in groups.items()
@@ -51,8 +54,8 @@ def save_checkpoint(path: Path, state: State, optimizer: torch.optim.Optimizer) 
     write_arrays(path, arrays | {"progress": np.array(json.dumps(asdict(state.progress)))})
 
 
-def load_checkpoint(path: Path, optimizer: torch.optim.Optimizer) -> State | None:
-    """Restores the optimizer and returns the rest, or None if there is no sound checkpoint."""
+def load_checkpoint(path: Path, optimizers: Sequence[Optimizer]) -> State | None:
+    """Restores the optimizers and returns the rest, or None if there is no sound checkpoint."""
     arrays = read_arrays(path)
     if arrays is None:
         return None
@@ -61,6 +64,8 @@ def load_checkpoint(path: Path, optimizer: torch.optim.Optimizer) -> State | Non
     for key, array in arrays.items():
         group, name = key.split("/", maxsplit=1)
         groups.setdefault(group, {})[name] = torch.from_numpy(array)
-    moments = {int(group): tensors for group, tensors in groups.items() if group.isdigit()}
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+    for n, optimizer in enumerate(optimizers):
+        own = (group for group in groups if group.startswith(f"{n}."))
+        moments = {int(group.removeprefix(f"{n}.")): groups[group] for group in own}
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
     return State(groups["current"], groups["epoch_start"], groups["best"], progress)

@@ -62,7 +62,7 @@ class _Trainer:
         self.task, self.settings, self.run = task, settings, run
         self.step = Stepper(task.to(run.device), settings, run)
         start = copy_weights(task)
-        resumed = load_checkpoint(run.checkpoint, self.step.optimizer)
+        resumed = load_checkpoint(run.checkpoint, self.step.optimizers)
         self.state = resumed or State(start, start, start, Progress())
         self.progress = self.state.progress
         self.curves = Curves(run.curves, self.progress)
@@ -134,5 +134,5 @@ class _Trainer:
     def save(self) -> None:
         self.state.current = copy_weights(self.task)
         self.progress.scaler = self.step.scaler.state_dict()
-        save_checkpoint(self.run.checkpoint, self.state, self.step.optimizer)
+        save_checkpoint(self.run.checkpoint, self.state, self.step.optimizers)
         self.saved_at = time.monotonic()

@@ -31,6 +31,7 @@ class PhaseSettings(Settings):
     warmup: Share
     decay: Literal["linear", "stepped", "none"]
     weight_decay: NonNegativeFloat
+    optimizer: Literal["adamw", "muon"] = "adamw"
     micro_batch: PositiveInt | None = None  # the most of a batch that a process takes at once
 
 

@@ -16,6 +16,7 @@ import torch
 from stylecap import team
 from stylecap.errors import StylecapError
 from stylecap.threads import ahead
+from stylecap.training.optimizers import optimizers_for
 from stylecap.training.run import Run
 from stylecap.training.settings import PhaseSettings
 from stylecap.training.task import Task
@@ -28,7 +29,7 @@ Parts = list[tuple[int, Any]]  # this process's parts of a batch, each with its 
 class Stepper:
     def __init__(self, task: Task[Any], settings: PhaseSettings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
-        self.optimizer = _adam(task, settings)
+        self.optimizers = optimizers_for(task, settings)
         self.scaler = torch.amp.GradScaler(run.device.type, enabled=run.dtype == torch.float16)
 
     def loaded(self, batches: Sequence[Any]) -> Iterator[tuple[Any, Parts]]:
@@ -49,16 +50,19 @@ class Stepper:
         for terms in (terms for each in team.gather(own) for terms in each):
             totals.update(terms)
         self.scaler.scale(torch.zeros((), device=self.run.device))  # starts it, if nothing was ours
-        self.scaler.unscale_(self.optimizer)
+        for optimizer in self.optimizers:
+            self.scaler.unscale_(optimizer)
         norm = float(torch.nn.utils.clip_grad_norm_(self.task.parameters(), MAX_GRADIENT_NORM))
         values: dict[str, float] = dict(totals)
-        # In float16 an overflow is routine: the scaler skips that step and lowers its scale.
+        # In float16 an overflow is routine: that step is skipped, and the scaler lowers its scale.
         self._check_finite(values | {"gradient": 0 if self.scaler.is_enabled() else norm}, step)
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.scaler.step(self.optimizer)
+        for optimizer in self.optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = rate
+            if math.isfinite(norm):  # an overflow in any weight spoils the clipping of all
+                self.scaler.step(optimizer)
         self.scaler.update()
-        self.optimizer.zero_grad()
+        self.task.zero_grad()
         self.task.after_step(batch)
         return values
 
@@ -89,11 +93,3 @@ def divided(examples: int, processes: int, most: int | None) -> list[slice]:
     rounds = math.ceil(examples / processes / (most or examples))
     count = min(examples, rounds * processes)
     return [slice(*ends) for ends in pairwise(n * examples // count for n in range(count + 1))]
-
-
-def _adam(task: Task[Any], settings: PhaseSettings) -> torch.optim.Optimizer:
-    """Adam with decoupled weight decay, which spares biases and norms."""
-    matrices = [weight for weight in task.parameters() if weight.ndim > 1]
-    vectors = [weight for weight in task.parameters() if weight.ndim <= 1]
-    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)

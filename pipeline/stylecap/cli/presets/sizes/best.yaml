@@ -9,9 +9,17 @@ objects:
 saco:
   network:
     encoder_layers: 1
+    cell_dropout: 0.75
+    centred: true
+    feature_dropout: 0.25
+    word_prior: true
 saco_train:
-  epochs: 7
-  factual_share: 0.65
+  epochs: 8
+  batch_size: 140
+  optimizer: muon
+  learning_rate: 0.003
+  weight_decay: 0.1
+  factual_share: null
 saco_finetune:
   learning_rate: 0.00006
 generate:

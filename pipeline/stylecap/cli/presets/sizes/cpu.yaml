@@ -24,16 +24,21 @@ saco:
     decoder_layers: 2
     feed_forward: 384
     cell_dropout: 0.5
+    centred: false
+    feature_dropout: 0.0
+    word_prior: false
     min_count: 3
 saco_train:
   epochs: 8
   batch_size: 80
   micro_batch: null
+  optimizer: adamw
   learning_rate: 0.0025
   label_smoothing: 0.1
   factual_share: 0.5
   anchor_share: 0.05
   contrast_weight: 0.01
+  weight_decay: 0.01
 saco_finetune:
   epochs: 1
   batch_size: 40

@@ -25,16 +25,21 @@ saco:
     decoder_layers: 6
     feed_forward: 3072
     cell_dropout: 0.0
+    centred: false
+    feature_dropout: 0.0
+    word_prior: false
     min_count: 1
 saco_train:
   epochs: 10
   batch_size: 128
   micro_batch: 32
+  optimizer: adamw
   learning_rate: 0.0001
   label_smoothing: 0.0
   factual_share: null
   anchor_share: 1.0
   contrast_weight: 1.0
+  weight_decay: 0.01
 saco_finetune:
   epochs: 3
   batch_size: 128

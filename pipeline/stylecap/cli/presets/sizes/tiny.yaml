@@ -24,16 +24,21 @@ saco:
     decoder_layers: 2
     feed_forward: 192
     cell_dropout: 0.5
+    centred: false
+    feature_dropout: 0.0
+    word_prior: false
     min_count: 1
 saco_train:
   epochs: 12
   batch_size: 24
   micro_batch: null
+  optimizer: adamw
   learning_rate: 0.003
   label_smoothing: 0.0
   factual_share: 0.25
   anchor_share: 0.25
   contrast_weight: 0.25
+  weight_decay: 0.01
 saco_finetune:
   epochs: 1
   batch_size: 24

@@ -1,0 +1,33 @@
+"""Which optimizer moves which weight."""
+
+from typing import Any
+
+from torch import nn, optim
+
+from stylecap.training.settings import PhaseSettings
+
+MOST_OBLONG = 4  # a hidden layer's ratio of sides; those that read features or score are beyond it
+
+
+def optimizers_for(network: nn.Module, settings: PhaseSettings) -> list[optim.Optimizer]:
+    """AdamW, whose decay spares biases and norms; and Muon for the hidden layers, if asked for.
+
+    Muon (Jordan et al., 2024) orthogonalises each update. It is scaled to take AdamW's rate.
+    """
+    hidden = _hidden(network) if settings.optimizer == "muon" else []
+    others = [weight for weight in network.parameters() if all(weight is not w for w in hidden)]
+    groups: list[dict[str, Any]] = [
+        {"params": [weight for weight in others if weight.ndim > 1]},
+        {"params": [weight for weight in others if weight.ndim <= 1], "weight_decay": 0.0},
+    ]
+    decay = settings.weight_decay
+    adam = optim.AdamW(groups, weight_decay=decay, fused=True)
+    if not hidden:
+        return [adam]
+    return [adam, optim.Muon(hidden, weight_decay=decay, adjust_lr_fn="match_rms_adamw")]
+
+
+def _hidden(network: nn.Module) -> list[nn.Parameter]:
+    tables = {id(each.weight) for each in network.modules() if isinstance(each, nn.Embedding)}
+    matrices = (w for w in network.parameters() if w.ndim == 2 and id(w) not in tables)
+    return [weight for weight in matrices if max(weight.shape) <= MOST_OBLONG * min(weight.shape)]
