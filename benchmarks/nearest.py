@@ -56,7 +56,7 @@ def main() -> None:
         copying = nearest_cider(captions(), Grids(Path("data/features/grid.h5")))
     scores = read_json(path := RESULTS / args.row / SCORES)
     headline = {"cider": scores[FACTUAL]["cider"], "nearest_cider": round(copying, 4)}
-    write_json(path, headline | scores | headline)
+    write_json(path, scores | headline)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The docs' tables of speed, scale and voices, from the files in results/."""
+"""The docs' tables of speed, scale, levers, voices and Chinese, from the files in results/."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -34,6 +34,21 @@ def full(folder: Path) -> Lines:
         yield stage, f"{size['seconds']:,.0f}", f"{size['mb']:,}"
 
 
+def levers(folder: Path) -> Lines:
+    columns = {"cider": "CIDEr", "cls": "`cls`", "own_style": "Own style", "endings": "`endings`"}
+    yield "Humorous / romantic", *columns.values()
+    for lever, styles in read_json(folder / "levers.json")["levers"].items():
+        yield lever, *(" / ".join(f"{own[key]:.1f}" for own in styles.values()) for key in columns)
+
+
+def chinese(folder: Path) -> Lines:
+    found = read_json(folder / "flickr8k-cn-cpu/metrics.json")
+    columns = {"bleu1": "BLEU-1", "bleu4": "BLEU-4", "rouge_l": "ROUGE-L", "cider": "CIDEr"}
+    yield *columns.values(), "CIDEr of copying", "Ratio"
+    figures = [*(found["factual"][key] for key in columns), found["nearest_cider"]]
+    yield *(f"{each:.1f}" for each in figures), f"{found['cider'] / found['nearest_cider']:.2f}"
+
+
 def voice(folder: Path) -> Lines:
     columns = {"cider": "CIDEr", "cls": "`cls`", "cls_bert": "`cls_bert`"}
     columns |= {"variety": "Variety", "relevance": "`relevance`"}
@@ -44,5 +59,5 @@ def voice(folder: Path) -> Lines:
 
 
 TABLES: dict[str, Callable[[Path], Lines]] = {
-    table.__name__: table for table in (speed, growth, full, voice)
+    table.__name__: table for table in (speed, growth, full, levers, voice, chinese)
 }

@@ -91,7 +91,7 @@ def test_a_preset_is_what_its_rows_ran(row):
     (preset,) = read_presets([row.split("-")[-1]])
     ran = ran_with(RESULTS / f"flickrstyle-{row}")
     differing = {key for key, value in leaves(preset) if value != ran[key]}
-    other = "generate.memcap." if row.startswith("saco") else "generate.saco."
+    other = "generate.memcap." if row.startswith("saco") else ("saco", "generate.saco.")
     differing = {key for key in differing if not key.startswith(other)}
     assert differing <= {"features.batch_size"}  # which changes no feature
 
@@ -125,6 +125,15 @@ def test_the_published_captions_get_their_cider_from_pycocoevalcap(real_data, st
         cider, _ = Cider().compute_score(references, {name: captions[name] for name in references})
         published = Evaluation.load(RESULTS / row).scores[style]["cider"]
         assert 100 * cider == pytest.approx(published, abs=0.01)
+
+
+def test_the_chinese_row_beats_copying_by_half_and_its_params_are_accepted():
+    row = RESULTS / "flickr8k-cn-cpu"
+    headline, run = json.loads((row / "metrics.json").read_text()), Evaluation.load(row)
+    assert headline["cider"] == pytest.approx(run.tallies["factual"].scores()["cider"], abs=1e-3)
+    assert headline["cider"] >= 1.5 * headline["nearest_cider"]
+    assert (run.split, run.scores["factual"]["photos"]) == ("test", 1000)
+    assert load_params(row / "params.yaml").data.language == "zh"
 
 
 def test_the_voices_headline_is_its_rows_and_ran_the_preset():
