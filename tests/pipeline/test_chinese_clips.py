@@ -16,12 +16,12 @@ def test_both_methods_learn_chinese_styles_from_clips(tmp_path):
     demo = Workspace(tmp_path / "clone")
     demo.run("stylecap use demo chinese clips")
     small = {"backbone": "resnet18.a1_in1k", "precision": "auto"}
-    demo.set(demo={"photos": 36}, features=small, objects={"size": 64}, judge={"epochs": 1})
-    demo.set(memcap={"min_epoch": 200}, saco_train={"epochs": 30, "contrast_weight": 0.05})
+    demo.set(demo={"photos": 120}, features=small, objects={"size": 64}, judge={"epochs": 1})
+    demo.set(memcap={"min_epoch": 500}, saco_train={"epochs": 8, "contrast_weight": 0.05})
     assert "warning" not in demo.run("dvc repro").lower()
 
     with h5py.File(demo.folder / "data/features/grid.h5") as file:
-        assert file["grid"].shape == (36, 49, 512)
+        assert file["grid"].shape == (120, 49, 512)
     page = (demo.folder / "reports/index.html").read_text(encoding="utf-8")
     for method in ("saco", "memcap"):
         scores = demo.json(f"reports/{method}/metrics.json")

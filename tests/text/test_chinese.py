@@ -112,3 +112,7 @@ def test_the_rules_read_universal_dependencies_as_stanza_gives_them(real_data):
         own = [token.form for token in tree.tokens if token.upos == "PROPN"]
         found, nouns = found + sum(noun in named for noun in own), nouns + len(own)
     assert found > 0.9 * nouns
+
+
+def test_commas_in_a_row_are_all_chinese():
+    assert join_words(["狗", ",", ",", ",", "猫"]) == "狗" + 3 * "\uff0c" + "猫"

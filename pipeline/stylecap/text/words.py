@@ -15,7 +15,7 @@ _ATTACHED = re.compile(r" (?=,|n't\b|'(?:s|re|ve|ll|d|m)\b)")
 _CHINESE = re.compile(rf"{HAN}(?:\s*{HAN})*")
 _CHINESE_PAUSE = re.compile(f"[\u3001\u3002]+|(?<={HAN})[;:!?]+")
 _CHINESE_GAP = re.compile(rf"(?<={HAN}) |(?<=\S) (?={HAN})")
-_CHINESE_COMMA = re.compile(f"(?<={HAN}), ?|,(?={HAN})")
+_CHINESE_COMMA = re.compile(f"(?<={HAN}),+ ?|,+(?={HAN})")
 
 
 def split_words(text: str) -> list[str]:
@@ -31,7 +31,9 @@ def split_words(text: str) -> list[str]:
 def join_words(words: Iterable[str]) -> str:
     """Readable text: that of `split_words` comes apart into the same words again."""
     text = _ATTACHED.sub("", " ".join(words))
-    return text if text.isascii() else _CHINESE_COMMA.sub("\uff0c", _CHINESE_GAP.sub("", text))
+    if text.isascii():
+        return text
+    return _CHINESE_COMMA.sub(lambda run: "\uff0c" * run[0].count(","), _CHINESE_GAP.sub("", text))
 
 
 def scored_words(text: str) -> list[str]:
