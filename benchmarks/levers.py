@@ -1,0 +1,142 @@
+"""What each lever of SACO's `best` size adds, and what style strength costs.
+
+    python -m benchmarks.levers WORKSPACE
+
+The workspace must have run that size on FlickrStyle. All is on validation photos. Writes
+results/levers.json and docs/strength.svg.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import chdir
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from benchmarks import results_page
+from benchmarks.races.race import captions, cpu_params, photos
+from benchmarks.speed import RESULTS
+from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.packing import read_writing
+from stylecap.decoding.settings import WritingSettings
+from stylecap.decoding.writer import Pool, Read, Writer
+from stylecap.hardware import keep_freed_memory
+from stylecap.metrics.content import Item, tally_content
+from stylecap.metrics.style import Verdicts
+from stylecap.metrics.variety import variety
+from stylecap.saco.network import Saco
+from stylecap.store.files import write_json
+from stylecap.store.grids import Grids
+from stylecap.store.results import Request, requests_for
+from stylecap.text.classifier import StyleClassifier
+from stylecap.text.words import scored_words
+
+STRENGTHS = (-0.25, 0, 0.25, 0.5, 1)
+WEIGHTS = ("plain", "match", "fluency", "style", "variety", "closure")
+PLOT = results_page.HERE.parent / "docs/strength.svg"
+
+Scores = dict[str, dict[str, float]]  # by style
+
+
+@dataclass(frozen=True)
+class Remembering(Writer):
+    """Rankings that differ only in their weights choose among the same candidates."""
+
+    drawn: dict[Any, list[Pool]] = field(default_factory=dict)
+
+    def _pools(self, decoder: Decoder, seeds: Sequence[str], *how: Any) -> list[Pool]:  # type: ignore[override]
+        if (key := tuple(seeds)) not in self.drawn:
+            self.drawn[key] = super()._pools(decoder, seeds, *how)
+        return self.drawn[key]
+
+
+def levers(beam: WritingSettings, best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
+    """Each on top of those before it. `beam` is how the `cpu` size writes."""
+    assert best.ranking
+    yield "self-critical training", beam
+    ranking = best.ranking.model_copy(update=dict.fromkeys(WEIGHTS, 0))
+    count = ranking.samples + best.beam_size
+    yield f"agreement among {count}", best.model_copy(update={"ranking": ranking})
+    for name in WEIGHTS:
+        if weight := getattr(best.ranking, name):
+            ranking = ranking.model_copy(update={name: weight})
+            yield f"`{name}: {weight:g}`", best.model_copy(update={"ranking": ranking})
+
+
+def reader(model: Path) -> Read:
+    network, grids = Saco.load(model), Grids(Path("data/features/grid.h5"))
+    return lambda some: network.read(some, grids.of(some))
+
+
+def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
+    references = {(c.image, c.style): (c.text,) for c in captions()}
+    items = {
+        style: [
+            Item(request.photo, text, references[request])
+            for request, text in zip(requests, texts, strict=True)
+            if request.style == style
+        ]
+        for style in results_page.STYLES
+    }
+    judge, found = StyleClassifier.load(Path("models/classifiers")), {}
+    for style, tally in tally_content(items, ["cider"], NotImplemented).items():
+        words = [scored_words(item.caption) for item in items[style]]
+        verdicts = Verdicts(judge, words)
+        figures = {
+            "cider": float(tally.scores()["cider"]),
+            "cls": 100 * float(verdicts.in_style(style).mean()),
+            "own_style": verdicts.confusion(style)[style],
+            "endings": variety(words, ())["endings"],
+        }
+        found[style] = {name: round(value, 1) for name, value in figures.items()}
+    return found
+
+
+def measure() -> dict[str, dict[str, Scores]]:
+    finished, unfinished = reader(Path("models/saco")), reader(Path("models/saco_train"))
+    (best, ranker), beam = read_writing(Path("models/saco")), cpu_params().generate.saco
+    requests = requests_for(photos(), captions(), results_page.STYLES, "val")
+    drawn: dict[Any, list[Pool]] = {}
+
+    def run(settings: WritingSettings, read: Read = finished) -> Scores:
+        writer = Remembering(settings, ranker, True, drawn)
+        return scored(requests, writer.write_all(read, requests, "generate.saco"))
+
+    rows = {"The trained network, with a beam of 3": run(beam, unfinished)}
+    rows |= {f"+ {name}": run(settings) for name, settings in levers(beam, best)}
+    beams = (beam.model_copy(update={"strength": each}) for each in STRENGTHS)
+    return {"levers": rows, "strength": {f"{b.strength:g}": run(b) for b in beams}}
+
+
+def plot(curve: dict[str, Scores]) -> None:
+    figure = Figure(figsize=(5.5, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for style in results_page.STYLES:
+        points = np.array([(row[style]["cls"], row[style]["cider"]) for row in curve.values()])
+        axes.plot(*points.T, "o-", label=style)
+        for strength, point in zip(curve, points, strict=True):
+            axes.annotate(strength, point, (3, 4), textcoords="offset points", fontsize=8)
+    axes.set(xlabel="cls: % that read as stylized", ylabel="CIDEr")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "strength"}):
+        figure.savefig(PLOT, metadata={"Date": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("workspace", type=Path)
+    keep_freed_memory()
+    with chdir(parser.parse_args().workspace):
+        found = measure()
+    write_json(RESULTS.with_name("levers.json"), found)
+    plot(found["strength"])
+    results_page.main()
+
+
+if __name__ == "__main__":
+    main()
