@@ -48,7 +48,7 @@ class Remembering(Writer):
 
     drawn: dict[Any, list[Pool]] = field(default_factory=dict)
 
-    def _pools(self, decoder: Decoder, seeds: Sequence[str], *how: Any) -> list[Pool]:  # type: ignore[override]
+    def _pools(self, decoder: Decoder, seeds: Sequence[str], *how: Any) -> list[Pool]:
         if (key := tuple(seeds)) not in self.drawn:
             self.drawn[key] = super()._pools(decoder, seeds, *how)
         return self.drawn[key]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from stylecap.store.subsets import fixed_subset
 from stylecap.text.decompose import Decomposition, read_decompositions
 from stylecap.text.graphs.graph import SceneGraph, read_graphs
 from stylecap.text.words import join_words
-from stylecap.training.references import fixed_subset
 
 log = logging.getLogger(__name__)
 

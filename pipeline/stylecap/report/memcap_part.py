@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from stylecap.inspection.sentences import graph_view
-from stylecap.report.parts import GALLERY, Part, Written, scattered
+from stylecap.report.parts import GALLERY, Part, Written
 from stylecap.store.manifest import FACTUAL
+from stylecap.store.subsets import fixed_subset
 from stylecap.text.decompose import Decomposition
 from stylecap.text.graphs.graph import SceneGraph
 
@@ -28,11 +29,11 @@ def describe_memcap(
                 "perplexities": [s.before for s in row.steps[:1]] + [s.after for s in row.steps],
                 "graph": graph_view(graphs[row.id]),
             }
-            for row in map(stylized.__getitem__, scattered(cut or stylized, SENTENCES))
+            for row in map(stylized.__getitem__, fixed_subset(cut or stylized, SENTENCES))
         ],
-        "plain": {photo: plain[photo][FACTUAL] for photo in scattered(written, GALLERY)},
+        "plain": {photo: plain[photo][FACTUAL] for photo in fixed_subset(written, GALLERY)},
         "readings": {
             photo: {"plain": plain[photo][FACTUAL], "graph": graph_view(seen[photo])}
-            for photo in scattered(written, PHOTOS)
+            for photo in fixed_subset(written, PHOTOS)
         },
     }

@@ -12,11 +12,12 @@ from stylecap import __version__
 from stylecap.language import language_of
 from stylecap.report.html import environment
 from stylecap.report.papers import published
-from stylecap.report.parts import GALLERY, Part, scattered
+from stylecap.report.parts import GALLERY, Part
 from stylecap.report.pictures import as_uri, lit, open_picture
 from stylecap.store.files import write_text
 from stylecap.store.manifest import FACTUAL, POOLED, Caption, Photo
 from stylecap.store.media import is_clip
+from stylecap.store.subsets import fixed_subset
 
 COLUMNS = {
     "cider": "CIDEr",
@@ -84,7 +85,7 @@ def write_report(
         stylized=stylized,
         columns={n: t for n, t in COLUMNS.items() if any(n in p["scores"][POOLED] for p in parts)},
         others=_other_rows(parts, sources, styles, with_papers=language == "en"),
-        gallery=scattered({photo for part in parts for photo in part["gallery"]}, GALLERY),
+        gallery=fixed_subset({photo for part in parts for photo in part["gallery"]}, GALLERY),
         references=references,
         has_photos=bool(photos),
         media=" and ".join(sorted({"clips" if is_clip(p.path) else "photos" for p in photos})),

@@ -5,7 +5,7 @@ stage writes its part into one folder, and the page depends on that.
 """
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,13 @@ from stylecap.metrics.evaluation import Evaluation
 from stylecap.store.cache import key_of
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
 from stylecap.store.manifest import FACTUAL, POOLED
+from stylecap.store.subsets import fixed_subset
 
 FORMAT, VERSION = "report part", 1
 GALLERY, EXTREMES = 12, 4
 
 Part = dict[str, Any]
 Written = Mapping[str, Mapping[str, str]]  # by photo and style
-
-
-def scattered(names: Iterable[str], count: int) -> list[str]:
-    """The same few for every model, picked without looking at them."""
-    return sorted(names, key=key_of)[:count]
 
 
 def describe_model(
@@ -51,7 +47,7 @@ def describe_model(
         "human": {style: row["human"] for style, row in evaluation.details.items()},
         "unstyled": {style: row.get("unstyled") for style, row in evaluation.details.items()},
         "curves": {phase: _read_curves(folder) for phase, folder in curves.items()},
-        "gallery": {photo: written[photo] for photo in scattered(written, GALLERY)},
+        "gallery": {photo: written[photo] for photo in fixed_subset(written, GALLERY)},
         "best": cases[:EXTREMES],
         "worst": cases[EXTREMES:][::-1][:EXTREMES],
     }

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from stylecap.report.parts import Part, Written, scattered
+from stylecap.report.parts import Part, Written
 from stylecap.saco.network import Saco
 from stylecap.store.grids import Grids
 from stylecap.store.results import Request
+from stylecap.store.subsets import fixed_subset
 
 PHOTOS, MOST_STYLES, MOST_EPOCHS = 4, 4, 4
 
@@ -17,7 +18,7 @@ def describe_saco(network: Saco, grids: Grids, written: Written, examples: Seque
         epochs[n * (len(epochs) - 1) // (MOST_EPOCHS - 1)]
         for n in range(MOST_EPOCHS * bool(epochs))
     }
-    photos = scattered(written, PHOTOS) if network.settings.encoder_layers else []
+    photos = fixed_subset(written, PHOTOS) if network.settings.encoder_layers else []
     return {
         "attention": {photo: _maps(network, grids, photo, written) for photo in photos},
         "backend": network.features.get("backend", "timm"),

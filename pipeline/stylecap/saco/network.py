@@ -16,8 +16,8 @@ from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import Caption
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.store.results import Request
+from stylecap.store.subsets import fixed_subset
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.training.references import fixed_subset
 
 FITTED_ON = 500  # photos, for the features' mean
 

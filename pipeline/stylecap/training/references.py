@@ -8,9 +8,9 @@ from stylecap.decoding.beam import write_captions
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.settings import GREEDY
 from stylecap.metrics.cider import CiderD
-from stylecap.store.cache import key_of
 from stylecap.store.manifest import Caption
 from stylecap.store.results import Request
+from stylecap.store.subsets import fixed_subset
 from stylecap.text.vocabulary import END
 from stylecap.text.words import scored_words
 from stylecap.training.self_critical import Scores
@@ -31,11 +31,6 @@ def references_of(captions: Iterable[Caption]) -> dict[Request, list[str]]:
         if caption.image is not None:
             references.setdefault(Request(caption.image, caption.style), []).append(caption.text)
     return dict(sorted(references.items()))
-
-
-def fixed_subset(items: Iterable[Key], size: int) -> list[Key]:
-    """At most `size` items: scattered, yet the same whatever their order or the training seed."""
-    return sorted(items, key=lambda item: key_of(repr(item)))[:size]
 
 
 class CiderReward(Generic[Key]):
