@@ -11,6 +11,7 @@ from transformers import get_linear_schedule_with_warmup
 from stylecap.errors import StylecapError
 from stylecap.training import run as run_module
 from stylecap.training.loop import learning_rate, train
+from stylecap.training.muon import Muon
 from stylecap.training.optimizers import optimizers_for
 from stylecap.training.run import resumable
 from stylecap.training.step import divided
@@ -95,10 +96,28 @@ def test_memcaps_schedule_falls_by_a_fifth_every_ten_epochs():
 def test_muon_takes_the_hidden_layers_and_adamw_all_else():
     hidden = torch.nn.Linear(8, 16)
     network = torch.nn.Sequential(torch.nn.Embedding(9, 8), hidden, torch.nn.Linear(16, 1))
-    adam, muon = optimizers_for(network, SETTINGS.model_copy(update={"optimizer": "muon"}))
+    settings = SETTINGS.model_copy(update={"optimizer": "muon"})
+    adam, muon = optimizers_for(network, settings, torch.float32)
     assert muon.param_groups[0]["params"] == [hidden.weight]
     assert [len(group["params"]) for group in adam.param_groups] == [2, 2]
-    assert len(optimizers_for(network, SETTINGS)) == 1
+    assert len(optimizers_for(network, SETTINGS, torch.float32)) == 1
+
+
+@pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
+@pytest.mark.parametrize(("dtype", "error"), [(torch.bfloat16, 1e-5), (torch.float32, 0.05)])
+def test_muon_moves_a_matrix_as_torchs_does(shape, dtype, error):
+    torch.manual_seed(0)
+    start = torch.randn(shape)
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    muon = Muon([ours], 0.1, dtype)
+    muon.param_groups[0]["lr"] = 0.02
+    reference = torch.optim.Muon([theirs], 0.02, 0.1, adjust_lr_fn="match_rms_adamw")
+    for _ in range(4):
+        ours.grad = torch.randn(shape)
+        theirs.grad = ours.grad.clone()
+        muon.step()
+        reference.step()
+    assert (ours - theirs).norm() < error * (theirs - start).norm()
 
 
 @pytest.mark.parametrize("optimizer", ["adamw", "muon"])

@@ -2,18 +2,19 @@
 
 from typing import Any
 
+import torch
 from torch import nn, optim
 
+from stylecap.training.muon import Muon
 from stylecap.training.settings import PhaseSettings
 
 MOST_OBLONG = 4  # a hidden layer's ratio of sides; those that read features or score are beyond it
 
 
-def optimizers_for(network: nn.Module, settings: PhaseSettings) -> list[optim.Optimizer]:
-    """AdamW, whose decay spares biases and norms; and Muon for the hidden layers, if asked for.
-
-    Muon (Jordan et al., 2024) orthogonalises each update. It is scaled to take AdamW's rate.
-    """
+def optimizers_for(
+    network: nn.Module, settings: PhaseSettings, dtype: torch.dtype
+) -> list[optim.Optimizer]:
+    """AdamW, whose decay spares biases and norms; and Muon for the hidden layers, if asked."""
     hidden = _hidden(network) if settings.optimizer == "muon" else []
     others = [weight for weight in network.parameters() if all(weight is not w for w in hidden)]
     groups: list[dict[str, Any]] = [
@@ -22,9 +23,7 @@ def optimizers_for(network: nn.Module, settings: PhaseSettings) -> list[optim.Op
     ]
     decay = settings.weight_decay
     adam = optim.AdamW(groups, weight_decay=decay, fused=True)
-    if not hidden:
-        return [adam]
-    return [adam, optim.Muon(hidden, weight_decay=decay, adjust_lr_fn="match_rms_adamw")]
+    return [adam, Muon(hidden, decay, dtype)] if hidden else [adam]
 
 
 def _hidden(network: nn.Module) -> list[nn.Parameter]:

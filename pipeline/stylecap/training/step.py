@@ -29,7 +29,7 @@ Parts = list[tuple[int, Any]]  # this process's parts of a batch, each with its 
 class Stepper:
     def __init__(self, task: Task[Any], settings: PhaseSettings, run: Run) -> None:
         self.task, self.settings, self.run = task, settings, run
-        self.optimizers = optimizers_for(task, settings)
+        self.optimizers = optimizers_for(task, settings, run.dtype)
         self.scaler = torch.amp.GradScaler(run.device.type, enabled=run.dtype == torch.float16)
 
     def loaded(self, batches: Sequence[Any]) -> Iterator[tuple[Any, Parts]]:
