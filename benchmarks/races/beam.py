@@ -41,6 +41,7 @@ def set_up(pretrained: str | None) -> tuple[Gpt2Decoder, SearchSettings]:
         search = params.generate.saco.model_copy(update={"max_words": 12})
         return Gpt2Decoder(gpt2.to(DEVICE), vocabulary, memory, exact_head=True), search
     network = Saco.load(Path("models/saco_train")).to(DEVICE)
+    network.prior = None  # which the rival cannot add
     names = [photo.id for photo in photos() if photo.split == "val"][:PHOTOS]
     requests = [Request(name, network.styles[-1]) for name in names]
     grids = Grids(Path("data/features/grid.h5")).of(requests)

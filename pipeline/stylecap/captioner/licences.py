@@ -28,8 +28,11 @@ def licence_table(model: Path, backbone: str, its_licence: str | None) -> str:
 
 def _other_parts(model: Path) -> Iterator[tuple[str, str, str]]:
     yield "`model.safetensors`, `tokenizer.json`", "the captioner", OF_THE_DATA
-    if start := read_config(model)["network"].get("pretrained"):
+    network = read_config(model)["network"]
+    if start := network.get("pretrained"):
         yield "", f"its decoder, fine-tuned from `{start}`", PUBLISHED.get(start, UNKNOWN)
+    if network.get("word_prior"):
+        yield "", "its word vectors, from the backbone's text tower", "as the backbone"
     for folder, what in (("updown", "the factual captioner"), (RANKER, "n-grams of the text")):
         if (model / folder).is_dir():
             yield f"`{folder}/`", what, OF_THE_DATA

@@ -20,6 +20,8 @@ from stylecap.store.files import expanded
 from stylecap.text.parsers.spacy_models import local_model
 
 LIBRARIES = ("torch", "transformers", "timm", "spacy", "dvc", "pycocoevalcap")
+WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+READ_TEXT = ("saco.network.word_prior", "evaluate.relevance_model")
 GET_DETECTRON2 = (
     "pip install --no-build-isolation "
     "'git+https://github.com/facebookresearch/detectron2.git' 'setuptools<82'"
@@ -137,7 +139,9 @@ def _models(params: Params) -> Iterator[Finding]:
             cached = None
         else:
             by_timm = key == "features.backbone" and params.features.backend == "timm"
-            cached = _is_cached(_repository(name) if by_timm else name)
+            cached = _is_cached(_repository(name) if by_timm else name, *WEIGHTS)
+            if key in READ_TEXT:  # a backbone alone is fetched without its tokenizer
+                cached &= _is_cached(name, "tokenizer_config.json")
         yield _model(key, name, cached)
 
 
@@ -157,11 +161,10 @@ def _model(key: str, name: str, cached: bool | None) -> Finding:
     return Finding(key, "download", True, detail, "stylecap fetch models")
 
 
-def _is_cached(repository: str) -> bool:
+def _is_cached(repository: str, *files: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        files = ("model.safetensors", "pytorch_model.bin")
         return any(isinstance(try_to_load_from_cache(repository, file), str) for file in files)
     except ValueError:  # not a name that the Hub could have
         return False

@@ -135,10 +135,11 @@ class Params(Settings):
 
     @model_validator(mode="after")
     def _prior_has_siglip(self) -> Self:
-        if self.methods.saco and self.saco.network.word_prior and self.features.backend != "siglip":
+        features, used = self.features, self.methods.saco and self.saco.network.word_prior
+        if used and (features.backend, features.weights) != ("siglip", "pretrained"):
             raise ValueError(
                 "`saco.network.word_prior` compares words with SigLIP's vector of a photo: set it "
-                "to false, or set `features.backend: siglip`."
+                "to false, or set `features.backend: siglip` with `features.weights: pretrained`."
             )
         return self
 

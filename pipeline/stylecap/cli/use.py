@@ -57,6 +57,8 @@ def use(
             media = [o["data"]["media"] for o in overlays if "media" in o.get("data", {})]
             params.overlay({"data": {"media": media[0] if media else "both"}})
             remarks, found = _inspect(check_params(params.values(), PARAMS), was_on)
+            for overlay in overlays:  # again, since the language may prove not to be Chinese
+                params.overlay({k: v for k, v in overlay.items() if k not in found})
             params.overlay(found)
             _suit_language(params)
     check_params(params.values(), PARAMS)

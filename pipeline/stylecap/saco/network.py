@@ -31,7 +31,7 @@ Writes a caption for a photo in a chosen style. The method is that of Zhou and L
 
 - Styles: {styles}
 - Image features: `{backbone}`
-- Decoder: {decoder}
+- Decoder: {decoder}{prior}
 
 The terms of the training data, and of the models named here, apply to this one. It can name things
 that are not in the photo, and it repeats the biases of its training captions.
@@ -145,6 +145,7 @@ class Saco(nn.Module):
             styles="; ".join(self.styles),
             backbone=self.features["backbone"],
             decoder=f"fine-tuned from `{pretrained}`" if pretrained else "GPT-2, trained afresh",
+            prior=", with word vectors from that SigLIP's text tower" if self.prior else "",
         )
         self.vocabulary.save(folder / VOCABULARY)
         write_model(folder, "saco", self, config, card)
