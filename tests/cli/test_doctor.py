@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 from stylecap.cli.main import app
 from stylecap.cli.overlay import ParamsFile
 from stylecap.metrics import spice
+from tests.datasets.folders import write
 from tests.metrics.stand_ins import fake_java
 from tests.toy import ROOT
 
@@ -58,11 +59,22 @@ def test_a_model_is_to_be_downloaded_until_the_cache_has_it(tmp_path):
     judge = {"model": "some/bert"}
     found = doctor(tmp_path, judge=judge)[0]["judge.model"]
     assert (found["status"], found["remedy"]) == ("download", "stylecap fetch models")
-    for name, text in (("refs/main", "abc"), ("snapshots/abc/model.safetensors", "")):
-        path = tmp_path / "hub/models--some--bert" / name
-        path.parent.mkdir(parents=True)
-        path.write_text(text)
+    write(tmp_path / "hub/models--some--bert/refs/main", "abc")
+    write(tmp_path / "hub/models--some--bert/snapshots/abc/model.safetensors", "")
     assert doctor(tmp_path, judge=judge)[0]["judge.model"]["status"] == "ok"
+
+
+def test_siglips_weights_alone_do_not_serve_its_text_tower(tmp_path):
+    def status():
+        evaluate = {"relevance_model": "some/siglip", "metrics": ["relevance"]}
+        return doctor(tmp_path, evaluate=evaluate)[0]["evaluate.relevance_model"]["status"]
+
+    cached = tmp_path / "hub/models--some--siglip"
+    write(cached / "refs/main", "abc")
+    write(cached / "snapshots/abc/model.safetensors", "")
+    assert status() == "download"
+    write(cached / "snapshots/abc/tokenizer_config.json", "")
+    assert status() == "ok"
 
 
 def test_absent_data_and_faulty_params_are_unmet_needs(tmp_path):

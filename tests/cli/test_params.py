@@ -35,6 +35,7 @@ def sized(size):
         ("[saco]\n  memcap: [memcap]", "[]\n  memcap: []", "`methods`: switch at least one on"),
         ("heads: 3", "heads: 5", r"`saco.network`: `heads` \(5\) must divide"),
         ("reads: features", "reads: objects", "`updown.reads: objects` needs.*faster_rcnn"),
+        ("word_prior: false", "word_prior: true", "`saco.network.word_prior` compares.*siglip"),
         ("beta: 0.7", "alpha: 0.7", r"line \d+: not valid YAML.*duplicate key"),
     ],
 )
@@ -46,6 +47,13 @@ def test_a_wrong_value_is_named(tmp_path, old, new, message):
 @pytest.mark.parametrize(("written", "value"), [("1e-06", 1e-6), ("1", 1.0)])
 def test_numbers_are_read_as_dvc_writes_them(tmp_path, written, value):
     assert load_params(edited(tmp_path, "alpha: 0.5", f"alpha: {written}")).saco.alpha == value
+
+
+def test_a_word_prior_needs_siglips_own_weights():
+    values = sized("best").model_dump()
+    values["features"]["weights"] = "random"
+    with pytest.raises(InputError, match=r"word_prior.*`features\.weights: pretrained`"):
+        check_params(values, ROOT / "params.yaml")
 
 
 def test_the_committed_params_are_the_tiny_size():

@@ -161,3 +161,12 @@ def test_the_language_and_media_are_found_and_outlast_a_change_of_size(tmp_path)
         assert params.saco.network.min_count == params.memcap.network.min_count == 3
     use(["paper"], data=album(tmp_path / "album", 12))
     assert (load_params().data.media, load_params().parser().model) == ("photos", "en")
+
+
+@pytest.mark.parametrize("size", ["best", "paper", "tiny"])
+def test_english_data_get_the_same_size_whatever_language_came_before(tmp_path, size):
+    use([size], album(tmp_path / "album", 12))
+    expected = load_params()
+    use(["demo", "chinese"])
+    use([size], tmp_path / "album")
+    assert load_params() == expected

@@ -34,4 +34,6 @@ generate:
     length_penalty: 4.0
     strength: 0.2
     batch_size: 20
-    ranking: {samples: 32, temperature: 0.7, style: 0.2, variety: 1.0, fluency: 0.5, closure: 0.5}
+    ranking:
+      {samples: 32, temperature: 0.7, plain: 0.0, match: 0.0,
+       style: 0.2, variety: 1.0, fluency: 0.5, closure: 0.5}
