@@ -22,6 +22,7 @@ from benchmarks.races.race import captions, cpu_params, photos
 from benchmarks.speed import RESULTS
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.packing import read_writing
+from stylecap.decoding.ranking import Evidence, Figures, Merits, Ranker
 from stylecap.decoding.settings import WritingSettings
 from stylecap.decoding.writer import Pool, Read, Writer
 from stylecap.hardware import keep_freed_memory
@@ -37,6 +38,7 @@ from stylecap.text.words import scored_words
 
 STRENGTHS = (-0.25, 0, 0.25, 0.5, 1)
 WEIGHTS = ("plain", "match", "fluency", "style", "variety", "closure")
+MODEL = Path("models/saco")
 PLOT = results_page.HERE.parent / "docs/strength.svg"
 
 Scores = dict[str, dict[str, float]]  # by style
@@ -54,10 +56,20 @@ class Remembering(Writer):
         return self.drawn[key]
 
 
-def levers(beam: WritingSettings, best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
-    """Each on top of those before it. `beam` is how the `cpu` size writes."""
+class RememberingRanker(Ranker):
+    def __init__(self, ranker: Ranker) -> None:
+        super().__init__(ranker.cider, ranker.classifier)
+        self.known: dict[Any, Merits] = {}
+
+    def merits(self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence) -> Merits:
+        if (key := (tuple(texts), style, tuple(seen.plain))) not in self.known:
+            self.known[key] = super().merits(texts, fluency, style, seen)
+        return self.known[key]
+
+
+def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
+    """Each on top of those before it."""
     assert best.ranking
-    yield "self-critical training", beam
     ranking = best.ranking.model_copy(update=dict.fromkeys(WEIGHTS, 0))
     count = ranking.samples + best.beam_size
     yield f"agreement among {count}", best.model_copy(update={"ranking": ranking})
@@ -97,17 +109,18 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
 
 
 def measure() -> dict[str, dict[str, Scores]]:
-    finished, unfinished = reader(Path("models/saco")), reader(Path("models/saco_train"))
-    (best, ranker), beam = read_writing(Path("models/saco")), cpu_params().generate.saco
+    read, (best, stored) = reader(MODEL), read_writing(MODEL)
+    assert stored
+    ranker, beam = RememberingRanker(stored), cpu_params().generate.saco
     requests = requests_for(photos(), captions(), results_page.STYLES, "val")
     drawn: dict[Any, list[Pool]] = {}
 
-    def run(settings: WritingSettings, read: Read = finished) -> Scores:
+    def run(settings: WritingSettings) -> Scores:
         writer = Remembering(settings, ranker, True, drawn)
         return scored(requests, writer.write_all(read, requests, "generate.saco"))
 
-    rows = {"The trained network, with a beam of 3": run(beam, unfinished)}
-    rows |= {f"+ {name}": run(settings) for name, settings in levers(beam, best)}
+    rows = {"The trained network, with a beam of 3": run(beam)}
+    rows |= {f"+ {name}": run(settings) for name, settings in levers(best)}
     beams = (beam.model_copy(update={"strength": each}) for each in STRENGTHS)
     return {"levers": rows, "strength": {f"{b.strength:g}": run(b) for b in beams}}
 

@@ -21,14 +21,13 @@ saco_train:
   weight_decay: 0.1
   factual_share: null
 saco_finetune:
-  learning_rate: 0.00006
+  epochs: 0
 generate:
   saco:
-    beam_size: 2
-    length_penalty: 2.0
-    strength: 0.3
-    batch_size: 20
-    ranking: {samples: 46, temperature: 0.6, style: 0.8, variety: 0.5, fluency: 1.0, closure: 0.0}
+    batch_size: 10
+    ranking:
+      {samples: 189, temperature: 0.7, plain: 1.0, match: 0.15,
+       style: 0.8, variety: 0.2, fluency: 2.0, closure: 0.2}
   memcap:
     beam_size: 2
     length_penalty: 4.0
