@@ -96,7 +96,7 @@ saco_train:
   epochs: 12
   batch_size: 24
   micro_batch: null  # the most of a batch that a process holds at once, to save memory
-  optimizer: adamw  # or muon, which learns more in a few epochs; any phase may have this key
+  optimizer: adamw  # or muon, as the `best` size has; any phase may have this key
   learning_rate: 0.003
   warmup: 0.1  # share of the steps
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none

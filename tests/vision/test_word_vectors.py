@@ -27,5 +27,6 @@ def test_vectors_are_the_towers_on_padded_words_and_belong_to_its_weights(tmp_pa
         expected = tower(tmp_path)(padded).pooler_output.detach()
         torch.testing.assert_close(word_vectors(settings, CPU, WORDS), expected)
     torch.testing.assert_close(word_vectors(settings, CPU, WORDS[3:5]), expected[3:5])
+    torch.testing.assert_close(word_vectors(settings, CPU, WORDS[::-1]), expected.flip(0))
     monkeypatch.setattr(SiglipTextModel, "forward", None)
     torch.testing.assert_close(word_vectors(settings, CPU, WORDS), expected)
