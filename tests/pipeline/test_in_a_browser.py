@@ -12,6 +12,7 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from stylecap.inspection.votes import QUESTIONS, read_votes
+from tests.clips import write_clip
 from tests.pipeline.installing import HOSTILE_CAPTION, HOSTILE_STYLE
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("own")]
@@ -116,6 +117,17 @@ def test_a_dropped_photo_and_a_region_of_it_get_the_commands_captions(own, brows
             page.locator("#written .caption").last.inner_text()
             == own.run(command).split("\t")[1].strip()
         )
+
+
+def test_a_dropped_clip_is_shown_and_gets_the_commands_caption(own, browser, app, tmp_path):
+    clip = write_clip(tmp_path / "a.mp4")
+    with opened(browser, app, WIDTHS[0]) as page:
+        page.locator("#upload input[type=file]").set_input_files(clip)
+        expect(page.locator("#shown img")).to_be_visible()
+        page.get_by_role("button", name="Write captions").click()
+        expect(page.locator("#written .caption")).to_have_count(3)
+        written = page.locator("#written .caption").last.inner_text()
+    assert f"\t{written}" in own.run(f"stylecap caption {clip} --style romantic 2>/dev/null")
 
 
 @pytest.mark.parametrize("width", WIDTHS)
