@@ -14,7 +14,7 @@ from stylecap.decoding.ranking import Evidence, Figures, Ranker
 from stylecap.decoding.sampling import draw
 from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import StylecapError
-from stylecap.hardware import within_memory
+from stylecap.hardware import keep_freed_memory, within_memory
 from stylecap.store.cache import key_of
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.results import Request
@@ -43,6 +43,7 @@ class Writer:
         def write(batch: Sequence[Request]) -> list[str]:
             return [captions[0] for captions in self.write(read, batch)]
 
+        keep_freed_memory()
         with within_memory(f"lower `{section}.batch_size`"):
             return in_shared_batches(write, requests, self.settings.batch_size)
 
