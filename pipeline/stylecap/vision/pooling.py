@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL.Image import Image
@@ -9,11 +10,13 @@ from PIL.Image import Image
 from stylecap.store.cache import Arrays
 from stylecap.store.grids import Grid
 from stylecap.store.media import Frames
-from stylecap.vision.backbone import Backbone
+
+if TYPE_CHECKING:  # detectron2's own environment runs `objects`, and has no timm
+    from stylecap.vision.backbone import Backbone
 
 
 def pooled_grids(
-    backbone: Backbone, media: Sequence[Frames], crop_seeds: Sequence[int | None] = ()
+    backbone: "Backbone", media: Sequence[Frames], crop_seeds: Sequence[int | None] = ()
 ) -> Grid:
     """Each cell's mean over the frames: [media, 49, width]."""
     seeded = zip(media, crop_seeds or [None] * len(media), strict=True)
