@@ -169,6 +169,8 @@ def test_a_queued_experiment_runs_the_code_that_it_was_queued_with(demo):
     rows = dvc.api.read("data/index/rows.json", repo=str(demo.folder), rev="queued")
     assert json.loads(rows)["marker"] == 1
     assert "marker" not in demo.json("data/index/rows.json")
+    swept = json.loads(demo.run("stylecap sweep saco.alpha --json 2>/dev/null"))
+    assert [point["saco.alpha"] for point in swept["points"]] == [0.3, 0.5]
 
 
 @pytest.mark.parametrize(("off", "gone"), [("saco", "index"), ("memcap", "parse")])

@@ -99,16 +99,20 @@ def _trials(method: str) -> Iterator[Trial]:
     from dvc.repo import Repo
 
     from stylecap.cli.overlay import leaves
+    from stylecap.cli.params import PARAMS, check_params
     from stylecap.progress import track
 
     try:
         with Repo() as repo:
             names = [name for found in repo.experiments.ls().values() for name, _ in found]
         for name in track(names, "reading experiments", "experiments"):
-            settings = dvc.api.params_show("params.yaml", rev=name)
-            files = dvc.api.DVCFileSystem(rev=name)
-            if files.exists(path := f"reports/{method}/metrics.json"):
-                yield Trial(dict(leaves(settings)), dict(leaves(json.loads(files.read_text(path)))))
+            try:
+                scores = dvc.api.DVCFileSystem(rev=name).read_text(f"reports/{method}/metrics.json")
+            except FileNotFoundError:  # it stopped before the scores, or they have left the cache
+                continue
+            # Checked as params.yaml is, so that both have the defaults of keys that they leave out.
+            params = check_params(dvc.api.params_show(str(PARAMS), rev=name), Path(name) / PARAMS)
+            yield Trial(dict(leaves(params.model_dump())), dict(leaves(json.loads(scores))))
     except DvcException as error:
         raise StylecapError(f"DVC cannot read the experiments: {error}") from error
 
