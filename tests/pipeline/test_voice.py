@@ -53,6 +53,7 @@ def voice(tmp_path_factory):
     voice = Workspace(folder / "clone", STYLECAP_CACHE=str(folder / "cache"))
     assert "3 photos without captions" in voice.run("stylecap use voice --data ../mine")
     voice.set(memcap_train={"epochs": 2}, judge={"epochs": 1})
+    voice.set(generate={"memcap": {"ranking": {"variety": 0.0}}})  # as voice.md has for a refrain
     output = voice.run("dvc repro")
     assert "warning" not in output.lower(), output
     return voice
