@@ -176,6 +176,7 @@ stages:
       cmd: python -m stages.pack_saco
       deps:
         - data/prepared/captions.jsonl
+        - data/features/grid.h5
         - models/classifiers
         - models/saco_finetune
         - stages/pack_saco.py

@@ -22,10 +22,10 @@ from benchmarks.races.race import captions, cpu_params, photos
 from benchmarks.speed import RESULTS
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.packing import read_writing
+from stylecap.decoding.pools import Pool
 from stylecap.decoding.ranking import Evidence, Figures, Merits, Ranker
 from stylecap.decoding.settings import WritingSettings
-from stylecap.decoding.writer import Pool, Read, Writer
-from stylecap.hardware import keep_freed_memory
+from stylecap.decoding.writer import Read, Writer
 from stylecap.metrics.content import Item, tally_content
 from stylecap.metrics.style import Verdicts
 from stylecap.metrics.variety import variety
@@ -37,7 +37,7 @@ from stylecap.text.classifier import StyleClassifier
 from stylecap.text.words import scored_words
 
 STRENGTHS = (-0.25, 0, 0.25, 0.5, 1)
-WEIGHTS = ("plain", "match", "fluency", "style", "variety", "closure")
+WEIGHTS = ("plain", "match", "neighbours", "fluency", "style", "variety", "closure")
 MODEL = Path("models/saco")
 PLOT = results_page.HERE.parent / "docs/strength.svg"
 
@@ -58,25 +58,29 @@ class Remembering(Writer):
 
 class RememberingRanker(Ranker):
     def __init__(self, ranker: Ranker) -> None:
-        super().__init__(ranker.cider, ranker.classifier)
+        super().__init__(ranker.cider, ranker.classifier, ranker.neighbours)
         self.known: dict[Any, Merits] = {}
 
-    def merits(self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence) -> Merits:
+    def merits(
+        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafts: int = 0
+    ) -> Merits:
         if (key := (tuple(texts), style, tuple(seen.plain))) not in self.known:
-            self.known[key] = super().merits(texts, fluency, style, seen)
+            self.known[key] = super().merits(texts, fluency, style, seen, grafts)
         return self.known[key]
 
 
 def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
     """Each on top of those before it."""
     assert best.ranking
-    ranking = best.ranking.model_copy(update=dict.fromkeys(WEIGHTS, 0))
+    ranking = best.ranking.model_copy(update=dict.fromkeys((*WEIGHTS, "stems"), 0))
     count = ranking.samples + best.beam_size
     yield f"agreement among {count}", best.model_copy(update={"ranking": ranking})
     for name in WEIGHTS:
         if weight := getattr(best.ranking, name):
             ranking = ranking.model_copy(update={name: weight})
             yield f"`{name}: {weight:g}`", best.model_copy(update={"ranking": ranking})
+    if stems := best.ranking.stems:
+        yield f"{best.ranking.grafts} grafts on each of {stems} stems", best
 
 
 def reader(model: Path) -> Read:
@@ -143,7 +147,6 @@ def plot(curve: dict[str, Scores]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("workspace", type=Path)
-    keep_freed_memory()
     with chdir(parser.parse_args().workspace):
         found = measure()
     write_json(RESULTS.with_name("levers.json"), found)

@@ -10,7 +10,8 @@ from stylecap.store.manifest import read_captions
 def main(params: Params) -> None:
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     trained, out = Path("models/saco_finetune"), Path("models/saco")
-    pack_model(trained, out, params.generate.saco, captions, Path("models/classifiers"))
+    classifiers, grids = Path("models/classifiers"), Path("data/features/grid.h5")
+    pack_model(trained, out, params.generate.saco, captions, classifiers, grids)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,16 @@ def test_a_word_prior_needs_siglips_own_weights():
         check_params(values, ROOT / "params.yaml")
 
 
+@pytest.mark.parametrize("method", ["memcap", "baseline"])
+def test_only_saco_ranks_by_neighbours(method):
+    values = sized("best").model_dump()
+    values["generate"][method]["ranking"] = values["generate"]["saco"]["ranking"]
+    with pytest.raises(
+        InputError, match=rf"`generate`: only SACO.*`{method}\.ranking\.neighbours`"
+    ):
+        check_params(values, ROOT / "params.yaml")
+
+
 def test_the_committed_params_are_the_tiny_size():
     assert sized("tiny") == load_params(ROOT / "params.yaml")
 

@@ -12,19 +12,10 @@ from stylecap.decoding.settings import RankingSettings, WritingSettings
 from stylecap.decoding.writer import Writer
 from stylecap.metrics.cider import CiderD
 from stylecap.store.results import Request
-from stylecap.text.classifier import StyleClassifier, train_classifiers
 from tests import toy
 from tests.decoding.test_search import both, gpt2_decoder
 
 SEARCH = {"beam_size": 2, "max_words": 6, "length_penalty": 1.0}
-
-
-@pytest.fixture(scope="module")
-def ranker(toy_data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("ranker")
-    train_classifiers(toy_data.captions, folder)
-    Ranker.fit(toy_data.captions, StyleClassifier.load(folder)).save(folder / "saved")
-    return Ranker.load(folder / "saved")
 
 
 @both

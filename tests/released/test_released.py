@@ -5,10 +5,13 @@ import re
 import shutil
 
 import h5py
+import numpy as np
 import pytest
 
 from stylecap import Captioner
 from stylecap.cli.params import load_params
+from stylecap.decoding.packing import read_writing
+from stylecap.decoding.ranking import Evidence
 from stylecap.text.parsing import load_parser
 from tests.released.opening import HERE, MODELS, contents
 from tests.toy import ROOT
@@ -38,6 +41,15 @@ def test_every_artifact_holds_what_it_did(stored):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_model_opens_as_a_captioner(stored, model):
     assert {"humorous", "romantic"} <= set(Captioner.load(stored / "models" / model, "cpu").styles)
+
+
+def test_stored_neighbours_predict_what_they_did():
+    """`pack_model` made writing-2 from the data of workspace 1, whose dogs look like [1, 0]."""
+    settings, ranker = read_writing(HERE / "writing-2")
+    seen = Evidence(expected=ranker.neighbours.expected(np.array([1, 0], np.float32)))
+    merits = ranker.merits(["a dog floats", "a boat floats"], np.ones(2), "romantic", seen)
+    assert merits.neighbours == pytest.approx([4.258, 0.002], abs=1e-3)
+    assert (settings.ranking.stems, settings.ranking.grafts) == (2, 3)
 
 
 def test_every_format_is_stored_at_its_current_version():

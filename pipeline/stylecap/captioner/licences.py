@@ -5,6 +5,7 @@ from pathlib import Path
 
 from stylecap.datasets.downloads.catalogue import RELEASES
 from stylecap.decoding.packing import RANKER, trained_on
+from stylecap.decoding.ranking import NEIGHBOURS
 from stylecap.store.files import read_json
 from stylecap.store.models import read_config
 
@@ -36,6 +37,8 @@ def _other_parts(model: Path) -> Iterator[tuple[str, str, str]]:
     for folder, what in (("updown", "the factual captioner"), (RANKER, "n-grams of the text")):
         if (model / folder).is_dir():
             yield f"`{folder}/`", what, OF_THE_DATA
+    if (model / RANKER / NEIGHBOURS).exists():
+        yield f"`{RANKER}/{NEIGHBOURS}`", "training photos' features and n-grams", OF_THE_DATA
     if (model / "parser/meta.json").exists():
         meta = read_json(model / "parser/meta.json")
         yield "`parser/`", f"spaCy's `{meta['lang']}_{meta['name']}`", meta["license"] or UNKNOWN

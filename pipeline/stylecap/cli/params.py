@@ -56,6 +56,13 @@ class GenerateSettings(Settings):
     memcap: WritingSettings
     baseline: WritingSettings
 
+    @model_validator(mode="after")
+    def _only_saco_has_neighbours(self) -> Self:
+        for name, own in (("memcap", self.memcap), ("baseline", self.baseline)):
+            if own.ranking and own.ranking.neighbours:
+                raise ValueError(f"only SACO keeps photos: set `{name}.ranking.neighbours` to 0")
+        return self
+
 
 class Params(Settings):
     methods: Methods

@@ -2,7 +2,9 @@
 
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
@@ -38,6 +40,13 @@ class Matching(Protocol):
     """A decoder that may know how well each word fits each input, in standard deviations."""
 
     matches: Tensor | None  # [inputs, vocabulary]
+
+
+@runtime_checkable
+class Seeing(Protocol):
+    """A decoder that may know what each input looks like."""
+
+    photos: NDArray[np.float32] | None  # [inputs, width]: each photo's mean cell
 
 
 class Rules:

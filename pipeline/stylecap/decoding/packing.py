@@ -10,11 +10,12 @@ from stylecap.decoding.ranking import Ranker
 from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import InputError
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Caption
 from stylecap.store.models import read_config
 from stylecap.text.classifier import StyleClassifier
 
-FORMAT, VERSION = "writing", 1
+FORMAT, VERSION = "writing", 2
 WRITING, RANKER = "writing.json", "ranker"
 
 
@@ -24,10 +25,13 @@ def pack_model(
     settings: WritingSettings,
     captions: Sequence[Caption],
     classifiers: Path,
+    grids: Path | None = None,
 ) -> None:
+    """`grids` are read only for a ranking that weighs a photo's `neighbours`."""
     shutil.copytree(trained, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
     if settings.ranking:
-        Ranker.fit(captions, StyleClassifier.load(classifiers)).save(out / RANKER)
+        seen = Grids(grids) if grids and settings.ranking.neighbours else None
+        Ranker.fit(captions, StyleClassifier.load(classifiers), seen).save(out / RANKER)
     sources = sorted({caption.source for caption in captions if caption.split == "train"})
     about = {"settings": settings.model_dump(), "trained_on": sources}
     write_json(out / WRITING, stamp(FORMAT, VERSION) | about)
@@ -46,7 +50,8 @@ def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | None]:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise InputError(folder / WRITING, fault["msg"], place=place) from error
-    return settings, Ranker.load(folder / RANKER) if settings.ranking else None
+    ranking = settings.ranking
+    return settings, Ranker.load(folder / RANKER, ranking.neighbours > 0) if ranking else None
 
 
 def trained_on(folder: Path) -> list[str]:

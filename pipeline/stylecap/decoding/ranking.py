@@ -1,4 +1,4 @@
-"""Choosing among a photo's candidate captions, with nothing but what the training text tells.
+"""Choosing among a photo's candidate captions, with nothing but what the training data tell.
 
 A candidate's merit is its CIDEr against the other candidates (minimum Bayes risk decoding: what
 many of them say is likely to be true), plus terms for its style, a fresh, whole ending, fluency,
@@ -12,20 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
 
+from stylecap.decoding.neighbours import Floats, Neighbours
 from stylecap.decoding.settings import RankingSettings
-from stylecap.errors import InputError
-from stylecap.metrics.cider import CiderD
-from stylecap.store.files import atomic
+from stylecap.metrics.cider import CiderD, Words, length_penalty
+from stylecap.store.arrays import read_arrays, write_arrays
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.vocabulary import END
 from stylecap.text.words import scored_words, split_words
 
-NGRAMS = "ngrams.safetensors"
+NGRAMS, NEIGHBOURS = "ngrams.safetensors", "neighbours.safetensors"
 
 Figures = NDArray[np.float64]
 
@@ -36,6 +35,7 @@ class Evidence:
 
     plain: Sequence[str] = ()  # factual captions that it drew
     matches: Mapping[str, float] = field(default_factory=dict)  # the words that fit, by how much
+    expected: Floats | None = None  # what the captions of similar training photos say
 
 
 class Merits(NamedTuple):
@@ -48,40 +48,67 @@ class Merits(NamedTuple):
     closure: Figures  # the log of the share of its last word's uses that end a training sentence
     plain: Figures  # its CIDEr against the photo's factual captions
     match: Figures  # the sum of its different words' matches with the photo
+    neighbours: Figures  # the CIDEr that similar training photos' captions predict for it
 
     def total(self, weights: RankingSettings) -> Figures:
         style, variety = weights.style * self.style, weights.variety * self.variety
         wording = weights.fluency * self.fluency + weights.closure * self.closure
-        content = self.agreement + weights.plain * self.plain + weights.match * self.match
-        return content + style + variety + wording
+        return self._content(weights) + style + variety + wording
+
+    def as_stem(self, weights: RankingSettings) -> Figures:
+        """Of a caption that is to go on, so that neither its style nor its ending matters."""
+        return self._content(weights) + weights.fluency * self.fluency
+
+    def _content(self, weights: RankingSettings) -> Figures:
+        own = self.agreement + weights.plain * self.plain + weights.match * self.match
+        return own + weights.neighbours * self.neighbours
 
 
 class Ranker:
-    def __init__(self, cider: CiderD, classifier: StyleClassifier) -> None:
-        self.cider, self.classifier = cider, classifier
+    def __init__(
+        self, cider: CiderD, classifier: StyleClassifier, neighbours: Neighbours | None = None
+    ) -> None:
+        self.cider, self.classifier, self.neighbours = cider, classifier, neighbours
 
     @classmethod
-    def fit(cls, captions: Sequence[Caption], classifier: StyleClassifier) -> "Ranker":
-        """Each training sentence is a document by itself, so no pairing with a photo is seen."""
+    def fit(
+        cls, captions: Sequence[Caption], classifier: StyleClassifier, grids: Grids | None = None
+    ) -> "Ranker":
+        """Each training sentence is a document by itself: without `grids`, no pairing is seen."""
         styles = sentences_by_style(captions, "train")
         if len(styles) > 1:
             styles.pop(FACTUAL, None)
-        return cls(
-            CiderD([[*words, END]] for text in styles.values() for words in text), classifier
-        )
+        cider = CiderD([[*words, END]] for text in styles.values() for words in text)
+        return cls(cider, classifier, Neighbours.fit(captions, grids, cider) if grids else None)
 
-    def merits(self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence) -> Merits:
+    def merits(
+        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafts: int = 0
+    ) -> Merits:
+        """The last `grafts` texts were not drawn freely, so no other is measured against them."""
         words = list(map(scored_words, texts))
-        closed, count = [[*each, END] for each in words], len(texts)
-        with_itself = self.cider.scores(closed * 2, [closed] * count + [[each] for each in closed])
-        agreement = (count * with_itself[:count] - with_itself[count:]) / max(1, count - 1)
+        closed, count, free = [[*each, END] for each in words], len(texts), len(texts) - grafts
         stock = self.cider.frequency(closed)
         ends, uses = (self.cider.frequency([own[-2:stop] for own in closed]) for stop in (None, -1))
         closure = np.log(np.minimum(1, ends / uses))
         plain = self.cider.scores(words, [list(map(scored_words, seen.plain))] * count)
         match = [sum(seen.matches.get(w, 0) for w in dict.fromkeys(split_words(t))) for t in texts]
         wording = self._style(words, style), -np.log(stock), fluency, closure
-        return Merits(agreement, *wording, plain, np.array(match, float))
+        content = plain, np.array(match, float), self._expected(words, free, seen)
+        return Merits(self._agreement(closed, free), *wording, *content)
+
+    def _agreement(self, words: Sequence[Words], free: int) -> Figures:
+        voters, count = words[:free], len(words)
+        both = self.cider.scores([*words, *voters], [voters] * count + [[each] for each in voters])
+        without_itself = (free * both[:free] - both[count:]) / max(1, free - 1)
+        return np.r_[without_itself, both[free:count]]
+
+    def _expected(self, words: Sequence[Words], free: int, seen: Evidence) -> Figures:
+        """The freely drawn captions stand in for the references' lengths."""
+        if self.neighbours is None or seen.expected is None:
+            return np.zeros(len(words))
+        lengths = np.array(list(map(len, words)))
+        penalty = length_penalty(lengths[:, None] - lengths[:free]).mean(axis=1)
+        return penalty * self.neighbours.overlap(words, seen.expected, self.cider)
 
     def _style(self, words: Sequence[Sequence[str]], style: str) -> Figures:
         if style not in self.classifier.styles:
@@ -94,16 +121,14 @@ class Ranker:
         self.classifier.save(folder)
         documents = np.array([self.cider.documents])
         arrays = {"hashes": self.cider.grams, "counts": self.cider.counts, "documents": documents}
-        with atomic(folder / NGRAMS) as scratch:
-            scratch.write_bytes(save(arrays))
+        write_arrays(folder / NGRAMS, arrays)
+        if self.neighbours:
+            self.neighbours.save(folder / NEIGHBOURS)
 
     @classmethod
-    def load(cls, folder: Path) -> "Ranker":
-        cider = CiderD()
-        try:
-            arrays = load_file(folder / NGRAMS)
-            cider.grams, cider.counts = arrays["hashes"], arrays["counts"]
-            cider.documents = int(arrays["documents"][0])
-        except (OSError, SafetensorError, KeyError) as error:
-            raise InputError(folder / NGRAMS, f"cannot be read ({error})") from error
-        return cls(cider, StyleClassifier.load(folder))
+    def load(cls, folder: Path, with_neighbours: bool = False) -> "Ranker":
+        cider, names = CiderD(), ("hashes", "counts", "documents")
+        cider.grams, cider.counts, documents = read_arrays(folder / NGRAMS, names)
+        cider.documents = int(documents[0])
+        neighbours = Neighbours.load(folder / NEIGHBOURS) if with_neighbours else None
+        return cls(cider, StyleClassifier.load(folder), neighbours)

@@ -15,7 +15,7 @@ class SearchSettings(Settings):
 
 
 class RankingSettings(Settings):
-    """The weights of a candidate's merits, beside its agreement with the other candidates."""
+    """Where candidates come from, and the weights of their merits beside their agreement."""
 
     samples: int = Field(ge=0, le=1000)  # drawn candidates, beside the beam's
     temperature: PositiveFloat
@@ -25,6 +25,10 @@ class RankingSettings(Settings):
     closure: NonNegativeFloat = 0.0
     plain: NonNegativeFloat = 0.0
     match: NonNegativeFloat = 0.0
+    neighbours: NonNegativeFloat = 0.0
+    plain_samples: int | None = Field(default=None, ge=1, le=1000)  # None is half of `samples`
+    stems: int = Field(default=0, ge=0, le=50)  # the best factual captions, to go on from in style
+    grafts: int = Field(default=8, ge=1, le=50)  # candidates that are drawn on from each stem
 
 
 class WritingSettings(SearchSettings):

@@ -3,26 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import add
 
 import numpy as np
 import torch
 
-from stylecap.decoding.beam import Finished, in_shared_batches, whole_beams
-from stylecap.decoding.decoder import Decoder, Matching
+from stylecap.decoding.beam import in_shared_batches
+from stylecap.decoding.decoder import Decoder, Matching, Seeing
 from stylecap.decoding.guidance import Guided
-from stylecap.decoding.ranking import Evidence, Figures, Ranker
-from stylecap.decoding.sampling import draw
+from stylecap.decoding.pools import EMPTY, Pool, beam_pools, drawn_pools
+from stylecap.decoding.ranking import Evidence, Ranker
+from stylecap.decoding.sampling import Stem
 from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import StylecapError
 from stylecap.hardware import keep_freed_memory, within_memory
 from stylecap.store.cache import key_of
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.results import Request
-from stylecap.text.vocabulary import MAX_TOKENS
 from stylecap.text.words import split_words
 
 Read = Callable[[Sequence[Request]], Decoder]
-Pool = tuple[list[str], Figures]  # captions, and their tokens' mean log-probability
 
 TEMPERATURES = (0.7, 1.0, 1.5, 2.5)  # tried in turn until enough different captions are found
 DRAWS = 8  # for each further caption that is wanted
@@ -55,17 +55,22 @@ class Writer:
         styled, ranking = read(requests), self.settings.ranking
         plain, strength = self._plain(read, requests), self.settings.strength
         decoder = Guided(styled, plain, strength) if plain and strength else styled
-        pools = self._beams(decoder)
-        found = [texts[:1] for texts, _ in pools]
+        pools = beam_pools(decoder, self.settings)
+        found = [pool.texts[:1] for pool in pools]
         # Not the photo's name, nor its place in a batch: it must write the same from any file.
         seeds = [key_of(c[0], style) for c, (_, style) in zip(found, requests, strict=True)]
-        evidence = self._evidence(styled, plain, seeds)
+        factual = self._factual(plain, seeds)
+        evidence = self._evidence(styled, factual)
         known = [(r.style, seen) for r, seen in zip(requests, evidence, strict=True)]
         if ranking:
             if ranking.samples:
                 drawn = self._pools(decoder, seeds, ranking.samples, ranking.temperature)
-                pools = [(a + b, np.r_[x, y]) for (a, x), (b, y) in zip(pools, drawn, strict=True)]
-            found = [self._ranked(pool, *own)[:1] for pool, own in zip(pools, known, strict=True)]
+                pools = list(map(add, pools, drawn))
+            grafts = self._grafts(decoder, seeds, factual, evidence)
+            found = [
+                self._ranked(pool + more, *own, len(more.texts))[:1]
+                for pool, more, own in zip(pools, grafts, known, strict=True)
+            ]
         for temperature in TEMPERATURES:
             if all(len(captions) == count for captions in found):
                 break
@@ -85,51 +90,67 @@ class Writer:
                 "`strength` steers away from the factual style, and this model was trained on no "
                 "factual captions: set it to 0"
             )
-        if self.writes_plainly and (strength or (ranking and ranking.plain)):
+        if self.writes_plainly and (strength or (ranking and (ranking.plain or ranking.stems))):
             return read([Request(photo, FACTUAL) for photo, _ in requests])
         return None
 
-    def _evidence(
-        self, styled: Decoder, plain: Decoder | None, seeds: Sequence[str]
-    ) -> list[Evidence]:
-        ranking, found = self.settings.ranking, [Evidence()] * len(seeds)
-        if ranking and ranking.plain and plain:
-            size = max(1, round(PLAIN_SHARE * ranking.samples))
-            drawn = self._pools(
-                plain, [key_of(s, FACTUAL) for s in seeds], size, ranking.temperature
-            )
-            found = [Evidence(texts) for texts, _ in drawn]
-        if ranking and isinstance(styled, Matching) and styled.matches is not None:
+    def _factual(self, plain: Decoder | None, seeds: Sequence[str]) -> list[Pool]:
+        ranking = self.settings.ranking
+        if not (plain and ranking and (ranking.plain or ranking.stems)):
+            return [EMPTY] * len(seeds)
+        size = ranking.plain_samples or max(1, round(PLAIN_SHARE * ranking.samples))
+        return self._pools(plain, [key_of(s, FACTUAL) for s in seeds], size, ranking.temperature)
+
+    def _evidence(self, styled: Decoder, factual: Sequence[Pool]) -> list[Evidence]:
+        found = [Evidence(pool.texts) for pool in factual]
+        if self.settings.ranking and isinstance(styled, Matching) and styled.matches is not None:
             words = styled.vocabulary.tokens
             for row, excess in enumerate(styled.matches.cpu().numpy() - FITS):
                 fitting = {words[i]: float(excess[i]) for i in np.flatnonzero(excess > 0)}
                 found[row] = replace(found[row], matches=fitting)
+        neighbours = self.ranker.neighbours if self.ranker else None
+        if neighbours and isinstance(styled, Seeing) and styled.photos is not None:
+            for row, photo in enumerate(styled.photos):
+                found[row] = replace(found[row], expected=neighbours.expected(photo))
         return found
 
-    def _beams(self, decoder: Decoder) -> list[Pool]:
-        def pool(beam: Finished) -> Pool:
-            power = self.settings.length_penalty - 1
-            fluency = np.array([score * len(tokens) ** power for score, tokens in beam])
-            return [decoder.vocabulary.decode(tokens) for _, tokens in beam], fluency
+    def _grafts(
+        self,
+        decoder: Decoder,
+        seeds: Sequence[str],
+        factual: Sequence[Pool],
+        evidence: Sequence[Evidence],
+    ) -> list[Pool]:
+        """Each photo's best factual captions, carried on in the style.
 
-        return list(map(pool, whole_beams(decoder, self.settings)))
+        A caption that is drawn whole is seldom right about the scene and stylish at once.
+        """
+        ranking = self.settings.ranking
+        if not (self.ranker and ranking and ranking.stems and self.writes_plainly):
+            return [EMPTY] * len(seeds)
+        stems: list[Stem] = []
+        for pool, seen in zip(factual, evidence, strict=True):
+            merit = self.ranker.merits(pool.texts, pool.fluency, FACTUAL, seen).as_stem(ranking)
+            stems += pool.stems(merit, ranking.stems) * ranking.grafts
+        own, size = [key_of(seed, "grafts") for seed in seeds], ranking.stems * ranking.grafts
+        return self._pools(decoder, own, size, ranking.temperature, stems)
 
     def _pools(
-        self, decoder: Decoder, seeds: Sequence[str], size: int, temperature: float
+        self,
+        decoder: Decoder,
+        seeds: Sequence[str],
+        size: int,
+        temperature: float,
+        stems: Sequence[Stem] = (),
     ) -> list[Pool]:
-        shape = size, MAX_TOKENS
-        chances = [np.random.default_rng(int(s, 16)).random(shape, np.float32) for s in seeds]
-        inputs = torch.arange(len(seeds), device=decoder.device).repeat_interleave(size)
-        words, stacked = self.settings.max_words, torch.from_numpy(np.concatenate(chances))
-        captions, surprise = draw(decoder, inputs, words, stacked, temperature)
-        texts, fluency = list(map(decoder.vocabulary.decode, captions)), -surprise.double().numpy()
-        return [(texts[i : i + size], fluency[i : i + size]) for i in range(0, len(texts), size)]
+        return drawn_pools(decoder, seeds, size, temperature, self.settings.max_words, stems)
 
-    def _ranked(self, pool: Pool, style: str, seen: Evidence) -> list[str]:
-        texts, merit = pool
+    def _ranked(self, pool: Pool, style: str, seen: Evidence, grafts: int = 0) -> list[str]:
+        merit = pool.fluency
         if self.ranker and self.settings.ranking:
-            merit = self.ranker.merits(texts, merit, style, seen).total(self.settings.ranking)
-        return [texts[i] for i in np.argsort(-merit, kind="stable")]
+            merits = self.ranker.merits(pool.texts, pool.fluency, style, seen, grafts)
+            merit = merits.total(self.settings.ranking)
+        return [pool.texts[i] for i in np.argsort(-merit, kind="stable")]
 
 
 def _alike(one: str, other: str) -> bool:

@@ -41,6 +41,8 @@ class _Vectors(NamedTuple):
     order: Ints
     weight: NDArray[np.float64]
     norms: NDArray[np.float64]  # [sentences, ORDERS]
+    hashes: Hashes  # of the n-grams, by their number
+    idf: NDArray[np.float64]  # likewise
 
 
 class CiderD:
@@ -69,6 +71,17 @@ class CiderD:
         parts = (np.s_[start : start + AT_ONCE] for start in range(0, len(candidates), AT_ONCE))
         return np.concatenate([[], *(self._scores(candidates[p], references[p]) for p in parts)])
 
+    def unit_vectors(self, sentences: Sequence[Words]) -> tuple[Hashes, Ints, NDArray[np.float64]]:
+        """Each sentence's different n-grams: their hashes, their sentences and their weights.
+
+        The dot product of two such vectors is the sentences' score before its length penalty,
+        except that an n-gram gains nothing by being repeated.
+        """
+        found = self._vectors(sentences)
+        norms = found.norms[found.sentence, found.order].clip(min=1e-300)
+        weights = math.sqrt(10 / ORDERS) * found.idf[found.gram] / norms
+        return found.hashes[found.gram], found.sentence, weights
+
     def frequency(self, phrases: Sequence[Words]) -> Ints:
         """How many documents hold each phrase's last four words, or fewer; at least 1."""
         grams, sentence, _ = _grams(phrases)
@@ -91,7 +104,7 @@ class CiderD:
         own = np.array([numbers[id(each)] for each in references])
         group = np.concatenate([own, np.repeat(range(len(sets)), sizes)]).astype(np.int64)
         sentences = [*candidates, *chain(*sets.values())]
-        gram, sentence, order, weight, norms = self._vectors(sentences)
+        gram, sentence, order, weight, norms, *_ = self._vectors(sentences)
 
         keys = gram * len(sets) + group[sentence]
         ours, theirs = np.flatnonzero(sentence < count), np.flatnonzero(sentence >= count)
@@ -100,7 +113,7 @@ class CiderD:
 
         candidate, reference, n = sentence[ours], sentence[theirs], order[ours]
         bigrams = np.maximum(0, _lengths(sentences) - 1)  # its "length"
-        penalty = np.exp(-((bigrams[candidate] - bigrams[reference]) ** 2) / (2 * SIGMA**2))
+        penalty = length_penalty(bigrams[candidate] - bigrams[reference])
         overlap = np.minimum(weight[ours], weight[theirs]) * weight[theirs]
         cosine = overlap / (norms[candidate, n] * norms[reference, n]).clip(min=1e-300)
         return 10 / ORDERS * np.bincount(candidate, cosine * penalty, count) / sizes[own].clip(1)
@@ -116,9 +129,13 @@ class CiderD:
         weight = counts * idf[gram]
         norms = np.sqrt(np.bincount(place, weight**2, len(sentences) * ORDERS))
         sentence = place // ORDERS
-        return _Vectors(
-            gram, sentence, place - sentence * ORDERS, weight, norms.reshape(-1, ORDERS)
-        )
+        order = place - sentence * ORDERS
+        return _Vectors(gram, sentence, order, weight, norms.reshape(-1, ORDERS), distinct, idf)
+
+
+def length_penalty(gaps: Ints) -> NDArray[np.float64]:
+    """What is left of a score when two sentences' lengths differ by so many words."""
+    return np.exp(-(gaps**2) / (2 * SIGMA**2))
 
 
 def _grams(sentences: Sequence[Words]) -> tuple[Hashes, Ints, Ints]:

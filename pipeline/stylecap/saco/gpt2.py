@@ -1,6 +1,8 @@
 """The generator (Eq. 6, 7): transformers' GPT-2, reading the encoder by cross-attention."""
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 from transformers import AutoConfig, AutoTokenizer, GPT2Config, GPT2Model
@@ -90,6 +92,7 @@ class Gpt2Decoder:
         self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
         self.device, self.exact_head = memory.device, exact_head
         self.prior, self.matches = prior, matches  # [inputs, vocabulary]
+        self.photos: NDArray[np.float32] | None = None  # [inputs, feature width], for ranking
 
     def __len__(self) -> int:
         return len(self.memory)

@@ -25,6 +25,11 @@ class GridBatch(NamedTuple):
         return [rows[request.photo] for request in requests]
 
 
+def mean_cells(grids: Grid) -> NDArray[np.float32]:
+    """One vector for each photo: [photos, width]."""
+    return grids.mean(axis=1, dtype=np.float32)
+
+
 def write_grids(
     path: Path,
     ids: Sequence[str],

@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
 
 from stylecap.errors import InputError, StylecapError
 from stylecap.progress import track
-from stylecap.store.files import atomic, check_stamp, read_json, stamp, write_json
+from stylecap.store.arrays import read_arrays, write_arrays
+from stylecap.store.files import check_stamp, read_json, stamp, write_json
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.corpus import sentences_by_style
 
@@ -54,8 +53,7 @@ class StyleClassifier:
         return (log_odds[:, 0] > 0) & (log_odds[:, 0] >= log_odds.max(axis=1))
 
     def save(self, folder: Path) -> None:
-        with atomic(folder / WEIGHTS) as scratch:
-            scratch.write_bytes(save({"weights": self.weights, "biases": self.biases}))
+        write_arrays(folder / WEIGHTS, {"weights": self.weights, "biases": self.biases})
         about = {"styles": self.styles, "features": list(self.columns)}
         write_json(folder / CONFIG, stamp(FORMAT, VERSION) | about)
 
@@ -63,14 +61,11 @@ class StyleClassifier:
     def load(cls, folder: Path) -> "StyleClassifier":
         about = read_json(folder / CONFIG)
         check_stamp(folder / CONFIG, about, FORMAT, VERSION)
-        try:
-            arrays = load_file(folder / WEIGHTS)
-        except (OSError, SafetensorError) as error:
-            raise InputError(folder / WEIGHTS, f"cannot be read ({error})") from error
-        if arrays["weights"].shape != (len(about["styles"]), len(about["features"])):
+        weights, biases = read_arrays(folder / WEIGHTS, ("weights", "biases"))
+        if weights.shape != (len(about["styles"]), len(about["features"])):
             raise InputError(folder / WEIGHTS, f"does not belong with {CONFIG}")
         columns = {feature: i for i, feature in enumerate(about["features"])}
-        return cls(about["styles"], columns, arrays["weights"], arrays["biases"])
+        return cls(about["styles"], columns, weights, biases)
 
 
 def train_classifiers(captions: Sequence[Caption], folder: Path) -> dict[str, dict[str, float]]:

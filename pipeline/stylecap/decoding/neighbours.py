@@ -1,0 +1,106 @@
+"""What people wrote about the training photos that look like this one.
+
+CIDEr is nearly a dot product of two sentences' n-gram vectors, so a caption's expected CIDEr is its
+product with the vector that is expected of the photo. Kernel ridge regression over the nearest
+training photos predicts that vector. It errs in other ways than a decoder does.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from stylecap.metrics.cider import AT_ONCE, CiderD, Hashes, Words
+from stylecap.store.arrays import read_arrays, write_arrays
+from stylecap.store.grids import Grids, mean_cells
+from stylecap.store.manifest import Caption
+from stylecap.store.subsets import fixed_subset
+from stylecap.text.words import scored_words
+
+MOST_PHOTOS = 20_000  # that a model keeps
+NEAREST = 512
+SHARPNESS = 3.0  # of the kernel, exp(SHARPNESS * (cosine - 1))
+RIDGE = 0.5
+READ_AT_ONCE = 256  # grids
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    centre: Floats  # the photos' mean
+    photos: Floats  # [photos, width]: unit vectors from the centre, to float16's precision
+    grams: Hashes  # ascending: the n-grams that two or more photos' captions hold
+    said: csr_array  # [photos, grams]: the mean of its captions' unit vectors
+
+    @classmethod
+    def fit(cls, captions: Sequence[Caption], grids: Grids, cider: CiderD) -> "Neighbours":
+        texts = defaultdict(list)
+        for caption in captions:
+            if caption.split == "train" and caption.image:
+                texts[caption.image].append(caption.text)
+        names = fixed_subset(texts, MOST_PHOTOS)
+        batches = (names[i : i + READ_AT_ONCE] for i in range(0, len(names), READ_AT_ONCE))
+        vectors = np.concatenate([mean_cells(grids.read(batch)) for batch in batches])
+        centre = vectors.mean(axis=0)
+        photos = _units(vectors - centre).astype(np.float16).astype(np.float32)
+        return cls(centre, photos, *_said([texts[name] for name in names], cider))
+
+    def expected(self, photo: Floats) -> Floats:
+        """The weight that a caption of this photo, given as its mean cell, has for each n-gram."""
+        cosines = self.photos @ _units(photo - self.centre)
+        nearest = np.sort(np.argsort(-cosines, kind="stable")[:NEAREST])
+        near = self.photos[nearest]
+        among = _kernel(near @ near.T) + RIDGE * np.eye(len(near), dtype=np.float32)
+        return np.linalg.solve(among, _kernel(cosines[nearest])) @ self.said[nearest]
+
+    def overlap(
+        self, candidates: Sequence[Words], expected: Floats, cider: CiderD
+    ) -> NDArray[np.float64]:
+        """Each candidate's expected CIDEr, from about 0 to 10, before any penalty for length."""
+        grams, sentence, weights = cider.unit_vectors(candidates)
+        places = self.grams.searchsorted(grams)
+        known = places < len(self.grams)
+        known[known] = self.grams[places[known]] == grams[known]
+        products = weights[known] * expected[places[known]]
+        return np.bincount(sentence[known], products, len(candidates)).astype(np.float64)
+
+    def save(self, path: Path) -> None:
+        said = {"weights": self.said.data, "columns": self.said.indices, "starts": self.said.indptr}
+        photos = self.photos.astype(np.float16)
+        write_arrays(path, {"centre": self.centre, "photos": photos, "hashes": self.grams, **said})
+
+    @classmethod
+    def load(cls, path: Path) -> "Neighbours":
+        names = "centre", "photos", "hashes", "weights", "columns", "starts"
+        centre, photos, grams, *said = read_arrays(path, names)
+        matrix = csr_array(tuple(said), shape=(len(photos), len(grams)))
+        return cls(centre, photos.astype(np.float32), grams, matrix)
+
+
+def _said(texts: Sequence[Sequence[str]], cider: CiderD) -> tuple[Hashes, csr_array]:
+    counts, sentences = np.array(list(map(len, texts))), list(chain(*texts))
+    photo_of, parts = np.repeat(np.arange(len(texts)), counts), []
+    for start in range(0, len(sentences), AT_ONCE):
+        words = list(map(scored_words, sentences[start : start + AT_ONCE]))
+        hashes, sentence, weights = cider.unit_vectors(words)
+        parts.append((hashes, photo_of[start + sentence], weights))
+    hashes, rows, weights = map(np.concatenate, zip(*parts, strict=True))
+    grams, columns = np.unique(hashes, return_inverse=True)
+    entries = (weights / counts[rows]).astype(np.float32), (rows, columns)
+    said = csr_array(entries, shape=(len(texts), len(grams)))  # which sums a photo's captions
+    shared = np.flatnonzero(np.bincount(said.indices, minlength=len(grams)) > 1)
+    return grams[shared], said[:, shared]
+
+
+def _units(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
+
+
+def _kernel(cosines: Floats) -> Floats:
+    return np.exp(SHARPNESS * (cosines - 1))

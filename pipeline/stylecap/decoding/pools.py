@@ -1,0 +1,62 @@
+"""A photo's candidate captions: from a beam, drawn, or drawn on from a given beginning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from stylecap.decoding.beam import Finished, whole_beams
+from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.ranking import Figures
+from stylecap.decoding.sampling import Stem, draw
+from stylecap.decoding.settings import SearchSettings
+from stylecap.text.vocabulary import MAX_TOKENS
+
+
+@dataclass(frozen=True)
+class Pool:
+    tokens: list[list[int]]
+    texts: list[str]
+    fluency: Figures  # each one's tokens' mean log-probability
+
+    def __add__(self, other: "Pool") -> "Pool":
+        fluency = np.r_[self.fluency, other.fluency]
+        return Pool(self.tokens + other.tokens, self.texts + other.texts, fluency)
+
+    def stems(self, merit: Figures, count: int) -> list[Stem]:
+        """The best different captions, without their end; some again, if there are too few."""
+        order = np.argsort(-merit, kind="stable")
+        best = list(dict.fromkeys(tuple(self.tokens[i][:-1]) for i in order))
+        return [best[i % len(best)] for i in range(count)]
+
+
+EMPTY = Pool([], [], np.zeros(0))
+
+
+def beam_pools(decoder: Decoder, settings: SearchSettings) -> list[Pool]:
+    def pool(beam: Finished) -> Pool:
+        power, captions = settings.length_penalty - 1, [tokens for _, tokens in beam]
+        fluency = np.array([score * len(tokens) ** power for score, tokens in beam])
+        return Pool(captions, list(map(decoder.vocabulary.decode, captions)), fluency)
+
+    return list(map(pool, whole_beams(decoder, settings)))
+
+
+def drawn_pools(
+    decoder: Decoder,
+    seeds: Sequence[str],
+    size: int,
+    temperature: float,
+    max_words: int,
+    stems: Sequence[Stem] = (),
+) -> list[Pool]:
+    """`size` captions for each input. `stems`, if given, has one for each of all the captions."""
+    shape = size, MAX_TOKENS
+    chances = [np.random.default_rng(int(seed, 16)).random(shape, np.float32) for seed in seeds]
+    inputs = torch.arange(len(seeds), device=decoder.device).repeat_interleave(size)
+    stacked = torch.from_numpy(np.concatenate(chances))
+    tokens, surprise = draw(decoder, inputs, max_words, stacked, temperature, stems)
+    texts, fluency = list(map(decoder.vocabulary.decode, tokens)), -surprise.double().numpy()
+    parts = (np.s_[start : start + size] for start in range(0, len(texts), size))
+    return [Pool(tokens[part], texts[part], fluency[part]) for part in parts]
