@@ -10,6 +10,7 @@ from stylecap.decoding.decoder import Decoder, Rules
 from stylecap.text.vocabulary import MAX_TOKENS
 
 Stem = tuple[int, ...]  # the tokens that a caption is made to begin with
+FREE = -1  # a place past the stem
 
 
 class Drawn(NamedTuple):
@@ -34,60 +35,59 @@ def draw(
     """`chances` [inputs, MAX_TOKENS], from [0, 1), decide each caption whatever the others do.
 
     With `stems`, each caption begins with its own and goes on from there, if it has room to.
+    Captions that are alike so far are one branch, which the decoder reads once.
     """
     vocabulary, device = decoder.vocabulary, decoder.device
     rules, cursor = Rules(vocabulary, max_words, device), decoder.cursor()
-    cursor.keep(inputs)
-    captions: list[list[int]] = [[] for _ in inputs]
-    unfinished, chances = torch.arange(len(inputs), device=device), chances.to(device)
-    tokens, words = torch.full_like(inputs, vocabulary.start), torch.zeros_like(inputs)
-    surprise = torch.zeros(len(inputs), device=device)
-    given = _Stems(stems, vocabulary.end, device) if stems else None
+    roots = list(zip(inputs.tolist(), stems or [()] * len(inputs), strict=True))
+    numbers = {root: number for number, root in enumerate(dict.fromkeys(roots))}
+    cursor.keep(inputs.new_tensor([own for own, _ in numbers]))
+
+    # These have a row for each branch.
+    given = inputs.new_tensor([[*s, *[FREE] * (MAX_TOKENS - len(s))] for _, s in numbers])
+    tokens, words = inputs.new_full([len(given)], vocabulary.start), inputs.new_zeros(len(given))
+    # These have one for each unfinished caption.
+    unfinished = torch.arange(len(inputs), device=device)
+    branches = inputs.new_tensor([numbers[root] for root in roots])
+
+    captions: list[list[int]] = [[] for _ in roots]
+    surprise, chances = torch.zeros(len(inputs), device=device), chances.to(device)
     for position in range(MAX_TOKENS):
         logits = rules.apply(cursor.step(tokens).float(), words, position)
-        probabilities = logits.softmax(dim=1)
-        if given:
-            tokens = given.following(logits, temperature, chances, unfinished, position)
-        else:
-            tempered = probabilities if temperature == 1 else logits.div_(temperature).softmax(1)
-            tokens = _picked(tempered, chances[unfinished, position])
-        surprise[unfinished] -= probabilities.gather(1, tokens[:, None])[:, 0].log()
-        for row, token in zip(unfinished.tolist(), tokens.tolist(), strict=True):
+        tempered = probabilities = logits.softmax(dim=1)
+        if stems or temperature != 1:
+            logits.div_(temperature)
+            if position:  # not by infinity: at `max_words`, the end is all that the rules allow
+                just_free = (given[:, position - 1] != FREE) & (given[:, position] == FREE)
+                logits[:, vocabulary.end] -= 1e4 * just_free
+            tempered = logits.softmax(dim=1)
+        forced = given[branches, position]
+        picked = _picked(tempered, branches, chances[unfinished, position])
+        picked = torch.where(forced == FREE, picked, forced)
+        surprise[unfinished] -= probabilities[branches, picked].log()
+        for row, token in zip(unfinished.tolist(), picked.tolist(), strict=True):
             captions[row].append(token)
-        words = words + rules.starts_word[tokens]
-        (going,) = (tokens != vocabulary.end).nonzero(as_tuple=True)
-        if len(going) == 0:
+
+        going = picked != vocabulary.end
+        if not going.any():
             break
-        if len(going) < len(tokens):
-            cursor.keep(going)
-            unfinished, tokens, words = unfinished[going], tokens[going], words[going]
+        forks, branches = (branches * len(vocabulary) + picked)[going].unique(return_inverse=True)
+        parents, tokens = forks // len(vocabulary), forks % len(vocabulary)
+        cursor.keep(parents)
+        unfinished, given = unfinished[going], given[parents]
+        words = words[parents] + rules.starts_word[tokens]
     return Drawn(captions, surprise.cpu() / torch.tensor([len(each) for each in captions]))
 
 
-class _Stems:
-    def __init__(self, stems: Sequence[Stem], end: int, device: torch.device) -> None:
-        padded = [[*stem, *[end] * (MAX_TOKENS - len(stem))] for stem in stems]
-        self.tokens, self.end = torch.tensor(padded, device=device), end
-        self.lengths = torch.tensor(list(map(len, stems)), device=device)
-
-    def following(
-        self, logits: Tensor, temperature: float, chances: Tensor, rows: Tensor, position: int
-    ) -> Tensor:
-        """The next token of each of `rows`: its stem's, or past that a drawn one."""
-        tokens, free = self.tokens[rows, position], self.lengths[rows] <= position
-        rows, logits = rows[free], logits[free].div_(temperature)
-        # Not infinite: at `max_words`, the end is all that the rules allow.
-        logits[self.lengths[rows] == position, self.end] -= 1e4
-        tokens[free] = _picked(logits.softmax(dim=1), chances[rows, position])
-        return tokens
-
-
-def _picked(probabilities: Tensor, chances: Tensor) -> Tensor:
-    """Inverting the cumulative distribution takes one random number a row, not one a token."""
-    cumulative = probabilities.cumsum(dim=1)
-    points = (1 - chances[:, None]) * cumulative[:, -1:]  # in (0, total]
-    tokens = torch.searchsorted(cumulative, points).clamp(max=probabilities.shape[1] - 1)
+def _picked(probabilities: Tensor, rows: Tensor, chances: Tensor) -> Tensor:
+    """A token from each of `rows`, by bisecting its cumulative distribution at a chance."""
+    cumulative, size = probabilities.cumsum(dim=1), probabilities.shape[1]
+    points = (1 - chances) * cumulative[rows, -1]  # in (0, total]
+    tokens = torch.zeros_like(rows)
+    for power in reversed(range(size.bit_length())):
+        further = (tokens + 2**power).clamp(max=size - 1)
+        tokens = torch.where(cumulative[rows, further - 1] < points, further, tokens)
     if probabilities.is_cuda:  # whose parallel sums need not stay flat across a banned token
-        banned = probabilities.gather(1, tokens) == 0
-        tokens = torch.where(banned, probabilities.argmax(dim=1, keepdim=True), tokens)
-    return tokens[:, 0]
+        likeliest = probabilities.argmax(dim=1)[rows]
+        tokens = torch.where(probabilities[rows, tokens] == 0, likeliest, tokens)
+    return tokens
