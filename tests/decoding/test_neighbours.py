@@ -16,6 +16,7 @@ from stylecap.decoding.writer import Writer
 from stylecap.errors import InputError
 from stylecap.metrics.cider import CiderD
 from stylecap.saco.network import Saco
+from stylecap.store.grids import photo_vectors
 from stylecap.store.manifest import Caption
 from stylecap.store.results import Request
 from tests import toy
@@ -27,7 +28,7 @@ def mean_cells(data, names):
     return data.grids.read(names).astype(np.float32).mean(axis=1)
 
 
-@pytest.mark.parametrize("nearest", [7, 512])
+@pytest.mark.parametrize("nearest", [7, 1024])
 def test_overlap_is_scikit_learns_regression_of_pycocoevalcaps_cider(
     toy_data, monkeypatch, nearest
 ):
@@ -48,10 +49,16 @@ def test_overlap_is_scikit_learns_regression_of_pycocoevalcaps_cider(
     vectors = mean_cells(toy_data, list(texts))
     known, asked = (normalize(each - vectors.mean(axis=0)) for each in (vectors, photo[None]))
     near = np.argsort(-known @ asked[0])[:nearest]
-    model = KernelRidge(alpha=0.5, kernel="rbf", gamma=1.5)  # |a - b|^2 is 2 - 2 cos
+    model = KernelRidge(alpha=0.5, kernel="rbf", gamma=1.0)  # |a - b|^2 is 2 - 2 cos
     (expected,) = model.fit(known[near], np.transpose(scores)[near]).predict(asked)
     np.testing.assert_allclose(found, expected, atol=0.01)
     assert found[0] > 1
+
+
+def test_a_photos_vector_is_siglips_pooled_one_or_else_its_mean_cell():
+    grids = np.array([[[1, 2, 7, 8], [3, 4, 7, 8]]], np.float16)
+    assert photo_vectors(grids, {"backend": "siglip"}).tolist() == [[7, 8]]
+    assert photo_vectors(grids, {"backend": "timm"}).tolist() == [[2, 3, 7, 8]]
 
 
 def test_neighbours_learn_nothing_from_held_out_photos(toy_data, ranker, tmp_path):

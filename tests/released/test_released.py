@@ -48,7 +48,7 @@ def test_stored_neighbours_predict_what_they_did():
     settings, ranker = read_writing(HERE / "writing-2")
     seen = Evidence(expected=ranker.neighbours.expected(np.array([1, 0], np.float32)))
     merits = ranker.merits(["a dog floats", "a boat floats"], np.ones(2), "romantic", seen)
-    assert merits.neighbours == pytest.approx([4.258, 0.002], abs=1e-3)
+    assert merits.neighbours == pytest.approx([4.257, 0.016], abs=1e-3)
     assert (settings.ranking.stems, settings.ranking.grafts) == (2, 3)
 
 

@@ -46,7 +46,7 @@ class Matching(Protocol):
 class Seeing(Protocol):
     """A decoder that may know what each input looks like."""
 
-    photos: NDArray[np.float32] | None  # [inputs, width]: each photo's mean cell
+    photos: NDArray[np.float32] | None  # [inputs, width], as `photo_vectors` gives them
 
 
 class Rules:

@@ -17,14 +17,14 @@ from scipy.sparse import csr_array
 
 from stylecap.metrics.cider import AT_ONCE, CiderD, Hashes, Words
 from stylecap.store.arrays import read_arrays, write_arrays
-from stylecap.store.grids import Grids, mean_cells
+from stylecap.store.grids import Grids, photo_vectors
 from stylecap.store.manifest import Caption
 from stylecap.store.subsets import fixed_subset
 from stylecap.text.words import scored_words
 
 MOST_PHOTOS = 20_000  # that a model keeps
-NEAREST = 512
-SHARPNESS = 3.0  # of the kernel, exp(SHARPNESS * (cosine - 1))
+NEAREST = 1024
+SHARPNESS = 2.0  # of the kernel, exp(SHARPNESS * (cosine - 1))
 RIDGE = 0.5
 READ_AT_ONCE = 256  # grids
 
@@ -46,13 +46,13 @@ class Neighbours:
                 texts[caption.image].append(caption.text)
         names = fixed_subset(texts, MOST_PHOTOS)
         batches = (names[i : i + READ_AT_ONCE] for i in range(0, len(names), READ_AT_ONCE))
-        vectors = np.concatenate([mean_cells(grids.read(batch)) for batch in batches])
+        vectors = np.concatenate([photo_vectors(grids.read(b), grids.settings) for b in batches])
         centre = vectors.mean(axis=0)
         photos = _units(vectors - centre).astype(np.float16).astype(np.float32)
         return cls(centre, photos, *_said([texts[name] for name in names], cider))
 
     def expected(self, photo: Floats) -> Floats:
-        """The weight that a caption of this photo, given as its mean cell, has for each n-gram."""
+        """The weight that a caption of the photo with this vector has for each n-gram."""
         cosines = self.photos @ _units(photo - self.centre)
         nearest = np.sort(np.argsort(-cosines, kind="stable")[:NEAREST])
         near = self.photos[nearest]

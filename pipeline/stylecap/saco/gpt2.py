@@ -92,7 +92,7 @@ class Gpt2Decoder:
         self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
         self.device, self.exact_head = memory.device, exact_head
         self.prior, self.matches = prior, matches  # [inputs, vocabulary]
-        self.photos: NDArray[np.float32] | None = None  # [inputs, feature width], for ranking
+        self.photos: NDArray[np.float32] | None = None  # a vector for each input, for ranking
 
     def __len__(self) -> int:
         return len(self.memory)

@@ -12,7 +12,7 @@ from stylecap.saco.encoder import StyleAwareEncoder, attention_weights, mlp
 from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
 from stylecap.saco.settings import SacoNetworkSettings
 from stylecap.saco.word_prior import WordPrior
-from stylecap.store.grids import GridBatch, Grids, mean_cells
+from stylecap.store.grids import GridBatch, Grids, photo_vectors
 from stylecap.store.manifest import Caption
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.store.results import Request
@@ -127,7 +127,7 @@ class Saco(nn.Module):
 
     def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder:
         decoder = self.decoder(self.encode(requests, grids), self.matches(requests, grids))
-        decoder.photos = mean_cells(grids.cells)[grids.rows_of(requests)]
+        decoder.photos = photo_vectors(grids.cells, self.features)[grids.rows_of(requests)]
         return decoder
 
     def triplet_vectors(self, states: Tensor, real: Tensor) -> Tensor:

@@ -25,8 +25,10 @@ class GridBatch(NamedTuple):
         return [rows[request.photo] for request in requests]
 
 
-def mean_cells(grids: Grid) -> NDArray[np.float32]:
-    """One vector for each photo: [photos, width]."""
+def photo_vectors(grids: Grid, settings: Mapping[str, Any]) -> NDArray[np.float32]:
+    """One for each photo: SigLIP's pooled vector, which ends every cell, or else the mean cell."""
+    if settings["backend"] == "siglip":
+        return grids[:, 0, grids.shape[2] // 2 :].astype(np.float32)
     return grids.mean(axis=1, dtype=np.float32)
 
 

@@ -26,8 +26,9 @@ generate:
   saco:
     batch_size: 10
     ranking:
-      {samples: 189, temperature: 0.7, plain: 1.0, match: 0.15,
-       style: 0.8, variety: 0.2, fluency: 2.0, closure: 0.2}
+      {samples: 93, plain_samples: 128, stems: 12, grafts: 12, temperature: 0.7,
+       plain: 0.4, match: 0.1, neighbours: 8.0,
+       style: 0.85, variety: 0.3, fluency: 1.0, closure: 0.1}
   memcap:
     beam_size: 2
     length_penalty: 4.0
