@@ -21,6 +21,7 @@ from benchmarks import results_page
 from benchmarks.races.race import captions, cpu_params, photos
 from benchmarks.speed import RESULTS
 from stylecap.decoding.decoder import Decoder
+from stylecap.decoding.neighbours import Floats, Neighbours
 from stylecap.decoding.packing import read_writing
 from stylecap.decoding.pools import Pool
 from stylecap.decoding.ranking import Evidence, Figures, Merits, Ranker
@@ -50,22 +51,33 @@ class Remembering(Writer):
 
     drawn: dict[Any, list[Pool]] = field(default_factory=dict)
 
-    def _pools(self, decoder: Decoder, seeds: Sequence[str], *how: Any) -> list[Pool]:
+    def _pools(self, decoder: Decoder, seeds: Sequence[str | None], *how: Any) -> list[Pool]:
         if (key := tuple(seeds)) not in self.drawn:
             self.drawn[key] = super()._pools(decoder, seeds, *how)
         return self.drawn[key]
 
 
+@dataclass(frozen=True)
+class RememberingNeighbours(Neighbours):
+    known: dict[bytes, Floats] = field(default_factory=dict)
+
+    def expected(self, photo: Floats) -> Floats:
+        if (key := photo.tobytes()) not in self.known:
+            self.known[key] = super().expected(photo)
+        return self.known[key]
+
+
 class RememberingRanker(Ranker):
     def __init__(self, ranker: Ranker) -> None:
-        super().__init__(ranker.cider, ranker.classifier, ranker.neighbours)
+        neighbours = ranker.neighbours and RememberingNeighbours(**vars(ranker.neighbours))
+        super().__init__(ranker.cider, ranker.classifier, neighbours)
         self.known: dict[Any, Merits] = {}
 
     def merits(
-        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafts: int = 0
+        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafted: int = 0
     ) -> Merits:
         if (key := (tuple(texts), style, tuple(seen.plain))) not in self.known:
-            self.known[key] = super().merits(texts, fluency, style, seen, grafts)
+            self.known[key] = super().merits(texts, fluency, style, seen, grafted)
         return self.known[key]
 
 

@@ -8,6 +8,7 @@ import torch
 from PIL import Image
 
 from stylecap.decoding.beam import beam_search
+from stylecap.decoding.pools import drawn_pools
 from stylecap.errors import StylecapError
 from stylecap.hardware import pinned, within_memory
 from stylecap.retrieval.engine import connect
@@ -56,6 +57,17 @@ def test_a_model_learns_in_16_bits_and_then_writes_the_same_on_a_cpu(toy_data, t
     )
     on_gpu, on_cpu = (beam_search(decoder, search) for decoder in decoders)
     assert on_gpu == on_cpu
+
+
+def test_grafts_are_the_cpus(toy_data):
+    task = make_task(toy_data)
+    requests, stems = task.requests[:4], [(3, 4), (5,), (3, 4), (6, 5, 4)] * 2
+
+    def grafts(device):
+        decoder = task.network.eval().to(device).read(requests, toy_data.grids.of(requests))
+        return [pool.texts for pool in drawn_pools(decoder, ["a", "b", "c", "d"], 2, 0.7, 6, stems)]
+
+    assert grafts(GPU) == grafts(CPU)
 
 
 def test_faiss_finds_the_exact_best_on_the_gpu():

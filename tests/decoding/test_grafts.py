@@ -10,6 +10,7 @@ from stylecap.decoding.sampling import draw
 from stylecap.decoding.settings import RankingSettings, WritingSettings
 from stylecap.decoding.writer import Writer
 from stylecap.store.results import Request
+from stylecap.text.vocabulary import Vocabulary
 from tests import toy
 from tests.decoding.test_search import both, gpt2_decoder
 
@@ -35,6 +36,23 @@ def test_a_stem_with_no_room_left_just_ends(make):
     captions, surprise = draw(decoder, torch.tensor([0]), 3, chances(1), 0.01, [(3, 4, 5)])
     assert captions == [[3, 4, 5, decoder.vocabulary.end]]
     assert surprise.isfinite().all()
+
+
+@pytest.mark.parametrize("max_words", [2, 5])
+def test_a_word_piece_never_joins_a_stems_last_word(max_words):
+    decoder = gpt2_decoder("a b c d", 1)
+    decoder.vocabulary.word_starts, decoder.vocabulary.word_parts = [3, 4], [5, 6]
+    inputs, stems = torch.zeros(200, dtype=int), [(3, 5, 4)] * 200
+    captions, _ = draw(decoder, inputs, max_words, chances(200), 3.0, stems)
+    expected = {decoder.vocabulary.end} if max_words == 2 else {3, 4}
+    assert {caption[3] for caption in captions} == expected
+
+
+def test_a_chinese_stem_goes_on():
+    decoder = gpt2_decoder("a", 1)
+    decoder.vocabulary = Vocabulary.of_words(["狗"], 1)
+    captions, _ = draw(decoder, torch.tensor([0]), 2, chances(1), 1.0, [(3,)])
+    assert decoder.vocabulary.decode(captions[0]) == "狗狗"
 
 
 def test_the_word_after_a_stem_is_drawn_as_the_decoder_would_if_it_went_on():
@@ -70,6 +88,7 @@ def test_grafts_are_measured_against_the_free_captions_and_do_not_vote(ranker):
 
     expected = [*agreement(free), *[agreement([*free, grafts[0]])[-1]] * 4]
     np.testing.assert_allclose(agreement(free + grafts, 4), expected)
+    assert not agreement(free[:1] + grafts, 4).any()  # a lone caption has none to agree with
 
 
 def test_a_writer_grafts_onto_the_best_factual_caption(ranker):
@@ -78,15 +97,19 @@ def test_a_writer_grafts_onto_the_best_factual_caption(ranker):
     styled.matches = torch.zeros(6, len(styled.vocabulary))
     styled.matches[:, styled.vocabulary.word_ids(["kite", "hill", "boat"])] = 3
 
-    def complete(stems, plainly=True):
+    def complete(stems, plainly=True, strength=0.0, styles=("romantic",) * 6):
         weights = {"style": 0.0, "variety": 0.0, "fluency": 0.0, "match": 100.0}
         sizes = {"samples": 0, "plain_samples": 200, "stems": stems, "grafts": 1}
         ranking = RankingSettings(temperature=3.0, **sizes, **weights)
-        settings = WritingSettings(beam_size=1, max_words=5, length_penalty=1.0, ranking=ranking)
+        search = {"beam_size": 1, "max_words": 5, "length_penalty": 1.0, "strength": strength}
+        settings = WritingSettings(**search, ranking=ranking)
         written = Writer(settings, ranker, plainly).write(
             lambda some: plain if some[0].style == "factual" else styled,
-            [Request("p", "romantic")] * 6,
+            [Request("p", style) for style in styles],
+            count=2,
         )
-        return sum({"kite", "hill", "boat"} <= set(caption.split()) for (caption,) in written)
+        return [{"kite", "hill", "boat"} <= set(first.split()) for first, _ in written]
 
-    assert complete(0) == complete(1, plainly=False) < complete(1) == 6
+    assert complete(0) == complete(1, plainly=False) == [False] * 6
+    assert complete(1) == complete(1, strength=0.5) == [True] * 6
+    assert complete(1, styles=["romantic", "factual"] * 3) == [True, False] * 3

@@ -82,7 +82,7 @@ def test_a_caption_far_longer_than_the_drawn_ones_is_expected_to_score_less(toy_
     ranker = Ranker.fit(toy_data.captions, ranker.classifier, toy_data.grids)
     expected = ranker.neighbours.expected(*mean_cells(toy_data, ["24.jpg"]))
     texts = ["a dog", "a dog is on the beach near a"]
-    merits = ranker.merits(texts, np.zeros(2), "romantic", Evidence(expected=expected), grafts=1)
+    merits = ranker.merits(texts, np.zeros(2), "romantic", Evidence(expected=expected), grafted=1)
     plain = ranker.neighbours.overlap([text.split() for text in texts], expected, ranker.cider)
     np.testing.assert_allclose(merits.neighbours / plain, [1, np.exp(-0.5)])
 

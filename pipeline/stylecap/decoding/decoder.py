@@ -1,5 +1,6 @@
 """What search and training need from a network, be it GPT-2 or an LSTM."""
 
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -46,7 +47,7 @@ class Matching(Protocol):
 class Seeing(Protocol):
     """A decoder that may know what each input looks like."""
 
-    photos: NDArray[np.float32] | None  # [inputs, width], as `photo_vectors` gives them
+    photos: Callable[[], NDArray[np.float32]] | None  # their `photo_vectors`, [inputs, width]
 
 
 class Rules:

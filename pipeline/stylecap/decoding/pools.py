@@ -45,18 +45,22 @@ def beam_pools(decoder: Decoder, settings: SearchSettings) -> list[Pool]:
 
 def drawn_pools(
     decoder: Decoder,
-    seeds: Sequence[str],
+    seeds: Sequence[str | None],
     size: int,
     temperature: float,
     max_words: int,
     stems: Sequence[Stem] = (),
 ) -> list[Pool]:
-    """`size` captions for each input. `stems`, if given, has one for each of all the captions."""
-    shape = size, MAX_TOKENS
-    chances = [np.random.default_rng(int(seed, 16)).random(shape, np.float32) for seed in seeds]
-    inputs = torch.arange(len(seeds), device=decoder.device).repeat_interleave(size)
-    stacked = torch.from_numpy(np.concatenate(chances))
-    tokens, surprise = draw(decoder, inputs, max_words, stacked, temperature, stems)
-    texts, fluency = list(map(decoder.vocabulary.decode, tokens)), -surprise.double().numpy()
-    parts = (np.s_[start : start + size] for start in range(0, len(texts), size))
-    return [Pool(tokens[part], texts[part], fluency[part]) for part in parts]
+    """`size` captions for each input that has a seed. `stems` has one a caption, or none."""
+    generators = {row: np.random.default_rng(int(s, 16)) for row, s in enumerate(seeds) if s}
+    pools = [EMPTY] * len(seeds)
+    if generators:
+        chances = [each.random((size, MAX_TOKENS), np.float32) for each in generators.values()]
+        inputs = torch.tensor(list(generators), device=decoder.device).repeat_interleave(size)
+        stacked = torch.from_numpy(np.concatenate(chances))
+        tokens, surprise = draw(decoder, inputs, max_words, stacked, temperature, stems)
+        texts, fluency = list(map(decoder.vocabulary.decode, tokens)), -surprise.double().numpy()
+        for number, row in enumerate(generators):
+            own = np.s_[number * size : (number + 1) * size]
+            pools[row] = Pool(tokens[own], texts[own], fluency[own])
+    return pools

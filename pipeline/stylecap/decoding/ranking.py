@@ -82,11 +82,11 @@ class Ranker:
         return cls(cider, classifier, Neighbours.fit(captions, grids, cider) if grids else None)
 
     def merits(
-        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafts: int = 0
+        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafted: int = 0
     ) -> Merits:
-        """The last `grafts` texts were not drawn freely, so no other is measured against them."""
+        """The last `grafted` texts were not drawn freely, so no other is measured against them."""
         words = list(map(scored_words, texts))
-        closed, count, free = [[*each, END] for each in words], len(texts), len(texts) - grafts
+        closed, count, free = [[*each, END] for each in words], len(texts), len(texts) - grafted
         stock = self.cider.frequency(closed)
         ends, uses = (self.cider.frequency([own[-2:stop] for own in closed]) for stop in (None, -1))
         closure = np.log(np.minimum(1, ends / uses))
@@ -97,10 +97,13 @@ class Ranker:
         return Merits(self._agreement(closed, free), *wording, *content)
 
     def _agreement(self, words: Sequence[Words], free: int) -> Figures:
-        voters, count = words[:free], len(words)
-        both = self.cider.scores([*words, *voters], [voters] * count + [[each] for each in voters])
-        without_itself = (free * both[:free] - both[count:]) / max(1, free - 1)
-        return np.r_[without_itself, both[free:count]]
+        if free < 2:
+            return np.zeros(len(words))
+        voters = words[:free]
+        references = [voters] * len(words) + [[each] for each in voters]
+        scores = self.cider.scores([*words, *voters], references)
+        of_voters, of_grafts, with_itself = np.split(scores, [free, len(words)])
+        return np.r_[(free * of_voters - with_itself) / (free - 1), of_grafts]
 
     def _expected(self, words: Sequence[Words], free: int, seen: Evidence) -> Figures:
         """The freely drawn captions stand in for the references' lengths."""

@@ -50,6 +50,9 @@ def draw(
     unfinished = torch.arange(len(inputs), device=device)
     branches = inputs.new_tensor([numbers[root] for root in roots])
 
+    # A stem's last word never goes on, and it ends there only if the rules leave no choice.
+    reluctance = 2e4 * rules.closes - 1e4 * rules.is_end
+
     captions: list[list[int]] = [[] for _ in roots]
     surprise, chances = torch.zeros(len(inputs), device=device), chances.to(device)
     for position in range(MAX_TOKENS):
@@ -57,9 +60,10 @@ def draw(
         tempered = probabilities = logits.softmax(dim=1)
         if stems or temperature != 1:
             logits.div_(temperature)
-            if position:  # not by infinity: at `max_words`, the end is all that the rules allow
-                just_free = (given[:, position - 1] != FREE) & (given[:, position] == FREE)
-                logits[:, vocabulary.end] -= 1e4 * just_free
+            if stems and position:
+                logits[(given[:, position - 1] != FREE) & (given[:, position] == FREE)] -= (
+                    reluctance
+                )
             tempered = logits.softmax(dim=1)
         forced = given[branches, position]
         picked = _picked(tempered, branches, chances[unfinished, position])

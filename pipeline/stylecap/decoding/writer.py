@@ -66,7 +66,7 @@ class Writer:
             if ranking.samples:
                 drawn = self._pools(decoder, seeds, ranking.samples, ranking.temperature)
                 pools = list(map(add, pools, drawn))
-            grafts = self._grafts(decoder, seeds, factual, evidence)
+            grafts = self._grafts(decoder, seeds, factual, known)
             found = [
                 self._ranked(pool + more, *own, len(more.texts))[:1]
                 for pool, more, own in zip(pools, grafts, known, strict=True)
@@ -103,14 +103,16 @@ class Writer:
 
     def _evidence(self, styled: Decoder, factual: Sequence[Pool]) -> list[Evidence]:
         found = [Evidence(pool.texts) for pool in factual]
-        if self.settings.ranking and isinstance(styled, Matching) and styled.matches is not None:
+        if not self.settings.ranking:
+            return found
+        if isinstance(styled, Matching) and styled.matches is not None:
             words = styled.vocabulary.tokens
             for row, excess in enumerate(styled.matches.cpu().numpy() - FITS):
                 fitting = {words[i]: float(excess[i]) for i in np.flatnonzero(excess > 0)}
                 found[row] = replace(found[row], matches=fitting)
         neighbours = self.ranker.neighbours if self.ranker else None
-        if neighbours and isinstance(styled, Seeing) and styled.photos is not None:
-            for row, photo in enumerate(styled.photos):
+        if neighbours and isinstance(styled, Seeing) and styled.photos:
+            for row, photo in enumerate(styled.photos()):
                 found[row] = replace(found[row], expected=neighbours.expected(photo))
         return found
 
@@ -119,7 +121,7 @@ class Writer:
         decoder: Decoder,
         seeds: Sequence[str],
         factual: Sequence[Pool],
-        evidence: Sequence[Evidence],
+        known: Sequence[tuple[str, Evidence]],
     ) -> list[Pool]:
         """Each photo's best factual captions, carried on in the style.
 
@@ -129,26 +131,28 @@ class Writer:
         if not (self.ranker and ranking and ranking.stems and self.writes_plainly):
             return [EMPTY] * len(seeds)
         stems: list[Stem] = []
-        for pool, seen in zip(factual, evidence, strict=True):
-            merit = self.ranker.merits(pool.texts, pool.fluency, FACTUAL, seen).as_stem(ranking)
-            stems += pool.stems(merit, ranking.stems) * ranking.grafts
-        own, size = [key_of(seed, "grafts") for seed in seeds], ranking.stems * ranking.grafts
-        return self._pools(decoder, own, size, ranking.temperature, stems)
+        own: list[str | None] = [None] * len(seeds)
+        for row, (pool, (style, seen)) in enumerate(zip(factual, known, strict=True)):
+            if style != FACTUAL:
+                merits = self.ranker.merits(pool.texts, pool.fluency, FACTUAL, seen)
+                stems += pool.stems(merits.as_stem(ranking), ranking.stems) * ranking.grafts
+                own[row] = key_of(seeds[row], "grafts")
+        return self._pools(decoder, own, ranking.stems * ranking.grafts, ranking.temperature, stems)
 
     def _pools(
         self,
         decoder: Decoder,
-        seeds: Sequence[str],
+        seeds: Sequence[str | None],
         size: int,
         temperature: float,
         stems: Sequence[Stem] = (),
     ) -> list[Pool]:
         return drawn_pools(decoder, seeds, size, temperature, self.settings.max_words, stems)
 
-    def _ranked(self, pool: Pool, style: str, seen: Evidence, grafts: int = 0) -> list[str]:
+    def _ranked(self, pool: Pool, style: str, seen: Evidence, grafted: int = 0) -> list[str]:
         merit = pool.fluency
         if self.ranker and self.settings.ranking:
-            merits = self.ranker.merits(pool.texts, pool.fluency, style, seen, grafts)
+            merits = self.ranker.merits(pool.texts, pool.fluency, style, seen, grafted)
             merit = merits.total(self.settings.ranking)
         return [pool.texts[i] for i in np.argsort(-merit, kind="stable")]
 

@@ -1,5 +1,7 @@
 """The generator (Eq. 6, 7): transformers' GPT-2, reading the encoder by cross-attention."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -92,7 +94,7 @@ class Gpt2Decoder:
         self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
         self.device, self.exact_head = memory.device, exact_head
         self.prior, self.matches = prior, matches  # [inputs, vocabulary]
-        self.photos: NDArray[np.float32] | None = None  # a vector for each input, for ranking
+        self.photos: Callable[[], NDArray[np.float32]] | None = None  # see `Seeing`
 
     def __len__(self) -> int:
         return len(self.memory)

@@ -127,7 +127,7 @@ class Saco(nn.Module):
 
     def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder:
         decoder = self.decoder(self.encode(requests, grids), self.matches(requests, grids))
-        decoder.photos = photo_vectors(grids.cells, self.features)[grids.rows_of(requests)]
+        decoder.photos = lambda: photo_vectors(grids.cells, self.features)[grids.rows_of(requests)]
         return decoder
 
     def triplet_vectors(self, states: Tensor, real: Tensor) -> Tensor:
