@@ -96,7 +96,7 @@ saco_train:
   epochs: 8
   batch_size: 140
   micro_batch: null  # the most of a batch that a process holds at once, to save memory
-  optimizer: muon  # or muon, which learns more in a few epochs; any phase may have this key
+  optimizer: muon  # or muon, as the `best` size has; any phase may have this key
   learning_rate: 0.003
   warmup: 0.1  # share of the steps
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none
@@ -247,14 +247,18 @@ generate:
     strength: 0.0  # guidance away from the factual style: -1 is plain, and above 0 is stronger
     batch_size: 10
     ranking:  # or choose among sampled captions, as the `best` size does
-      samples: 189
+      samples: 93
+      plain_samples: 128
+      stems: 12
+      grafts: 12
       temperature: 0.7
-      plain: 1.0
-      match: 0.15
-      style: 0.8
-      variety: 0.2
-      fluency: 2.0
-      closure: 0.2
+      plain: 0.4
+      match: 0.1
+      neighbours: 8.0
+      style: 0.85
+      variety: 0.3
+      fluency: 1.0
+      closure: 0.1
   memcap:
     beam_size: 2
     max_words: 30
