@@ -9,15 +9,18 @@ launcher: null
 
 # An empty list switches a method off. The baselines are showtell, showatttell and updown.
 methods:
-  saco: [saco]
+  saco: []
   memcap: [memcap]
   baselines: []
 
 data:
-  # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions
+  # Among: demo, own, flickrstyle, flickr8k, flickr30k, coco, senticap, personality_captions,
+  # flickr8k_cn, msvd_cn
   sources: [flickrstyle]
   root: DATA  # the folder that holds them all
   table: null  # for `own`: a table under the root, or null to look at the folder
+  language: en  # or zh
+  media: photos  # clips, or both
   seed: 0  # of splits and crops, not of training
   val_share: 0.1  # of photos, where the data bring no split
   test_share: 0.1
@@ -82,28 +85,32 @@ saco:
     decoder_layers: 2
     feed_forward: 384
     dropout: 0.1
-    cell_dropout: 0.5  # share of the 49 grid cells that each training step leaves out
+    cell_dropout: 0.75  # share of the 49 grid cells that each training step leaves out
     min_count: 3  # rarer words are left out of the corpus's vocabulary
     decoder_reads_style: true  # false is Table 4's "Dec w/o style"
+    centred: true  # true takes the training photos' mean from the features
+    feature_dropout: 0.25  # share of a photo's features that each training step leaves out
+    word_prior: true  # true favours the words that SigLIP matches with the photo
 
 saco_train:
-  epochs: 7
-  batch_size: 80
+  epochs: 8
+  batch_size: 140
   micro_batch: null  # the most of a batch that a process holds at once, to save memory
-  learning_rate: 0.0025
+  optimizer: muon  # or muon, as the `best` size has; any phase may have this key
+  learning_rate: 0.003
   warmup: 0.1  # share of the steps
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none
-  weight_decay: 0.01
+  weight_decay: 0.1
   label_smoothing: 0.1
-  factual_share: 0.65  # at most this share of an epoch's captions; null takes them all
+  factual_share: null  # at most this share of an epoch's captions; null takes them all
   anchor_share: 0.05  # of a batch that is contrasted
   contrast_weight: 0.01  # scales alpha and beta; the paper's is 1
 
 saco_finetune:
-  epochs: 1  # 0 leaves the model as it is
+  epochs: 0  # 0 leaves the model as it is
   batch_size: 40
   micro_batch: null
-  learning_rate: 6e-05
+  learning_rate: 1e-05
   warmup: 0.1
   decay: linear
   weight_decay: 0.01
@@ -113,12 +120,13 @@ saco_finetune:
 
 parse:
   backend: spacy  # or stanza
-  model: en_core_web_sm  # a spaCy model, a stanza language code, or a folder
+  model: null  # the language's own; or a spaCy model, a stanza language code, or a folder
 
 decompose:
   labels: pruned  # or random: Table 3's "w/o P"
   margin: 2.25  # what a cut must gain for each word that it removes; 0 is the paper's rule
 
+# MemCap's factual captioner. The baseline called updown reads the `baseline` sections instead.
 updown:
   reads: features  # the grid; or objects, for Faster R-CNN's regions
   epochs: 5
@@ -233,18 +241,24 @@ baseline_finetune:
 generate:
   split: test  # choose settings on val, and score test only to publish
   saco:
-    beam_size: 2
+    beam_size: 3
     max_words: 30
-    length_penalty: 2.0  # captions rank by log-probability / length^this; longer ones hold more style
-    strength: 0.3  # guidance away from the factual style: -1 is plain, and above 0 is stronger
-    batch_size: 20
+    length_penalty: 1.5  # captions rank by log-probability / length^this; longer ones hold more style
+    strength: 0.0  # guidance away from the factual style: -1 is plain, and above 0 is stronger
+    batch_size: 10
     ranking:  # or choose among sampled captions, as the `best` size does
-      samples: 46
-      temperature: 0.6
-      style: 0.8
-      variety: 0.5
+      samples: 93
+      plain_samples: 128
+      stems: 12
+      grafts: 12
+      temperature: 0.7
+      plain: 0.4
+      match: 0.1
+      neighbours: 8.0
+      style: 0.85
+      variety: 0.3
       fluency: 1.0
-      closure: 0.0
+      closure: 0.1
   memcap:
     beam_size: 2
     max_words: 30
@@ -254,6 +268,8 @@ generate:
     ranking:
       samples: 32
       temperature: 0.7
+      plain: 0.0
+      match: 0.0
       style: 0.2
       variety: 1.0
       fluency: 0.5
