@@ -1,15 +1,16 @@
-"""What each lever of SACO's `best` size adds, and what style strength costs.
+"""What each lever of the `best` size adds, and what style strength costs.
 
-    python -m benchmarks.levers WORKSPACE
+    python -m benchmarks.levers WORKSPACE [--method memcap]
 
-The workspace must have run that size on FlickrStyle. All is on validation photos. Writes
-results/levers.json and docs/strength.svg.
+The workspace must have run the method at that size on FlickrStyle. All is on validation photos.
+Writes the method's part of results/levers.json and, for SACO, docs/strength.svg.
 """
 
 import argparse
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from benchmarks import results_page
-from benchmarks.races.race import captions, cpu_params, photos
+from benchmarks.races.race import captions, photos
 from benchmarks.speed import RESULTS
 from stylecap.decoding.decoder import Decoder
 from stylecap.decoding.neighbours import Floats, Neighbours
@@ -27,19 +28,21 @@ from stylecap.decoding.pools import Pool
 from stylecap.decoding.ranking import Evidence, Figures, Merits, Ranker
 from stylecap.decoding.settings import WritingSettings
 from stylecap.decoding.writer import Read, Writer
+from stylecap.memcap.network import Memcap
 from stylecap.metrics.content import Item, tally_content
 from stylecap.metrics.style import Verdicts
 from stylecap.metrics.variety import variety
 from stylecap.saco.network import Saco
-from stylecap.store.files import write_json
+from stylecap.store.files import read_json, write_json
 from stylecap.store.grids import Grids
 from stylecap.store.results import Request, requests_for
 from stylecap.text.classifier import StyleClassifier
+from stylecap.text.graphs.graph import read_graphs
 from stylecap.text.words import scored_words
 
 STRENGTHS = (-0.25, 0, 0.25, 0.5, 1)
 WEIGHTS = ("plain", "match", "neighbours", "fluency", "style", "variety", "closure")
-MODEL = Path("models/saco")
+FIGURES = RESULTS.with_name("levers.json")
 PLOT = results_page.HERE.parent / "docs/strength.svg"
 
 Scores = dict[str, dict[str, float]]  # by style
@@ -84,6 +87,8 @@ class RememberingRanker(Ranker):
 def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
     """Each on top of those before it."""
     assert best.ranking
+    if best.strength:
+        yield f"`strength: {best.strength:g}`", best.model_copy(update={"ranking": None})
     ranking = best.ranking.model_copy(update=dict.fromkeys((*WEIGHTS, "stems"), 0))
     count = ranking.samples + best.beam_size
     yield f"agreement among {count}", best.model_copy(update={"ranking": ranking})
@@ -96,6 +101,9 @@ def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
 
 
 def reader(model: Path) -> Read:
+    if model.name == "memcap":
+        graphs = read_graphs(Path("data/graphs/images.jsonl"))
+        return partial(Memcap.load(model).read_photos, graphs=graphs)
     network, grids = Saco.load(model), Grids(Path("data/features/grid.h5"))
     return lambda some: network.read(some, grids.of(some))
 
@@ -124,19 +132,25 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
     return found
 
 
-def measure() -> dict[str, dict[str, Scores]]:
-    read, (best, stored) = reader(MODEL), read_writing(MODEL)
+def measure(method: str) -> dict[str, dict[str, Scores]]:
+    model = Path("models", method)
+    read, (best, stored) = reader(model), read_writing(model)
     assert stored
-    ranker, beam = RememberingRanker(stored), cpu_params().generate.saco
+    ranker, beam = (
+        RememberingRanker(stored),
+        best.model_copy(update={"ranking": None, "strength": 0}),
+    )
     requests = requests_for(photos(), captions(), results_page.STYLES, "val")
     drawn: dict[Any, list[Pool]] = {}
 
     def run(settings: WritingSettings) -> Scores:
         writer = Remembering(settings, ranker, True, drawn)
-        return scored(requests, writer.write_all(read, requests, "generate.saco"))
+        return scored(requests, writer.write_all(read, requests, f"generate.{method}"))
 
-    rows = {"The trained network, with a beam of 3": run(beam)}
+    rows = {f"The trained network, with a beam of {beam.beam_size}": run(beam)}
     rows |= {f"+ {name}": run(settings) for name, settings in levers(best)}
+    if method == "memcap":
+        return {"memcap_levers": rows}
     beams = (beam.model_copy(update={"strength": each}) for each in STRENGTHS)
     return {"levers": rows, "strength": {f"{b.strength:g}": run(b) for b in beams}}
 
@@ -159,10 +173,13 @@ def plot(curve: dict[str, Scores]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("workspace", type=Path)
-    with chdir(parser.parse_args().workspace):
-        found = measure()
-    write_json(RESULTS.with_name("levers.json"), found)
-    plot(found["strength"])
+    parser.add_argument("--method", choices=("saco", "memcap"), default="saco")
+    args = parser.parse_args()
+    with chdir(args.workspace):
+        found = measure(args.method)
+    write_json(FIGURES, read_json(FIGURES) | found)
+    if "strength" in found:
+        plot(found["strength"])
     results_page.main()
 
 

@@ -34,10 +34,10 @@ def full(folder: Path) -> Lines:
         yield stage, f"{size['seconds']:,.0f}", f"{size['mb']:,}"
 
 
-def levers(folder: Path) -> Lines:
+def levers(folder: Path, part: str = "levers") -> Lines:
     columns = {"cider": "CIDEr", "cls": "`cls`", "own_style": "Own style", "endings": "`endings`"}
     yield "Humorous / romantic", *columns.values()
-    for lever, styles in read_json(folder / "levers.json")["levers"].items():
+    for lever, styles in read_json(folder / "levers.json")[part].items():
         yield lever, *(" / ".join(f"{own[key]:.1f}" for own in styles.values()) for key in columns)
 
 
@@ -47,6 +47,10 @@ def chinese(folder: Path) -> Lines:
     yield *columns.values(), "CIDEr of copying", "Ratio"
     figures = [*(found["factual"][key] for key in columns), found["nearest_cider"]]
     yield *(f"{each:.1f}" for each in figures), f"{found['cider'] / found['nearest_cider']:.2f}"
+
+
+def memcap_levers(folder: Path) -> Lines:
+    return levers(folder, "memcap_levers")
 
 
 def voice(folder: Path) -> Lines:
@@ -59,5 +63,5 @@ def voice(folder: Path) -> Lines:
 
 
 TABLES: dict[str, Callable[[Path], Lines]] = {
-    table.__name__: table for table in (speed, growth, full, levers, voice, chinese)
+    table.__name__: table for table in (speed, growth, full, levers, memcap_levers, voice, chinese)
 }
