@@ -136,10 +136,8 @@ def measure(method: str) -> dict[str, dict[str, Scores]]:
     model = Path("models", method)
     read, (best, stored) = reader(model), read_writing(model)
     assert stored
-    ranker, beam = (
-        RememberingRanker(stored),
-        best.model_copy(update={"ranking": None, "strength": 0}),
-    )
+    ranker = RememberingRanker(stored)
+    beam = best.model_copy(update={"ranking": None, "strength": 0})
     requests = requests_for(photos(), captions(), results_page.STYLES, "val")
     drawn: dict[Any, list[Pool]] = {}
 
