@@ -47,7 +47,9 @@ def params(tmp_path, monkeypatch, cache):
     file = ParamsFile(Path("params.yaml"))
     file.overlay(CHANGES)
     Path("params.yaml").write_text(file.text())
-    return load_params()
+    params = load_params()
+    import_module("stages.classifiers").main(params)  # the stored one's weights are random
+    return params
 
 
 def allocations():

@@ -23,6 +23,7 @@ from stylecap.store.grids import write_grids
 from stylecap.store.manifest import Caption, Photo, Skipped, write_manifest
 from stylecap.store.objects import Detections, write_objects
 from tests.released.opening import HERE, MODELS, contents
+from tests.released.weights import redraw
 from tests.toy import ROOT
 
 SPLITS = ["train"] * 4 + ["val"] * 2 + ["test"] * 2
@@ -108,6 +109,7 @@ def make(out):
         write_descriptions(Path("data/descriptions"), photos[:1], ["a dog"])
         ballot = Ballot("6.jpg", "romantic", ("saco", "memcap"), ("one", "another"))
         cast(Path("votes.jsonl"), Vote("generated", ballot, {"engagingness": "saco"}))
+        redraw(Path("models"))
         write_json(out / "contents.json", contents(Path.cwd()))
         shutil.rmtree("models/memcap/parser")  # spaCy's own files, 15 MB of them
         for path in map(Path, KEPT):

@@ -7,6 +7,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from stylecap import Captioner
 from stylecap.cli.params import load_params
@@ -14,6 +15,7 @@ from stylecap.decoding.packing import read_writing
 from stylecap.decoding.ranking import Evidence
 from stylecap.text.parsing import load_parser
 from tests.released.opening import HERE, MODELS, contents
+from tests.released.weights import drawn, weight_files
 from tests.toy import ROOT
 
 STORED = sorted(path.parent.name for path in HERE.glob("*/contents.json"))
@@ -50,6 +52,14 @@ def test_stored_neighbours_predict_what_they_did():
     merits = ranker.merits(["a dog floats", "a boat floats"], np.ones(2), "romantic", seen)
     assert merits.neighbours == pytest.approx([4.257, 0.016], abs=1e-3)
     assert (settings.ranking.stems, settings.ranking.grafts) == (2, 3)
+
+
+def test_no_stored_weights_are_trained():
+    files = weight_files(HERE)
+    assert len(files) >= 8
+    for file in files:
+        for name, tensor in load_file(file).items():
+            assert np.array_equal(tensor, drawn(name, tensor)), f"{file}: {name}"
 
 
 def test_every_format_is_stored_at_its_current_version():
