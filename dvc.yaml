@@ -109,6 +109,7 @@ stages:
         - data/objects/objects.h5
         - stages/index.py
         - pipeline/stylecap/retrieval
+        - pipeline/stylecap/curation
         - pipeline/stylecap/store
       params: [index]
       outs: [data/index/objects.faiss, data/index/rows.json]
@@ -130,6 +131,8 @@ stages:
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/curation
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
@@ -160,6 +163,7 @@ stages:
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
@@ -178,11 +182,14 @@ stages:
         - data/prepared/captions.jsonl
         - data/features/grid.h5
         - models/classifiers
+        - data/index/rows.json
         - models/saco_finetune
         - stages/pack_saco.py
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/retrieval
+        - pipeline/stylecap/curation
         - pipeline/stylecap/store
         - pipeline/stylecap/language.py
       params: [generate.saco]
@@ -204,6 +211,7 @@ stages:
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
         - pipeline/stylecap/hardware.py
@@ -587,6 +595,7 @@ stages:
         - pipeline/stylecap/retrieval
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
         - pipeline/stylecap/store
         - pipeline/stylecap/pretrained.py
         - pipeline/stylecap/language.py

@@ -31,8 +31,9 @@ demo:
   seed: 0
 
 features:
-  backend: timm  # or siglip; none where only MemCap runs, with a `describe.model`
-  backbone: resnet50.a1_in1k  # any timm model, or a SigLIP on the Hugging Face Hub
+  backend: timm  # siglip or vlm; none where only MemCap runs, with a `describe.model`
+  backbone: resnet50.a1_in1k  # any timm model, or a SigLIP or SmolVLM on the Hugging Face Hub
+  size: null  # of the square that a vlm sees, in pixels; null is its own
   weights: pretrained  # or random
   crops: 0  # random crops stored for each training photo, beside the centre crop
   precision: fp32  # fp32, bf16, fp16, or auto: 16 bits where the chip has them
@@ -63,6 +64,8 @@ training:
 
 index:
   seed: 0  # of the vectors that break ties
+  min_rating: 0  # SACO leaves out captions rated lower in pipeline/stylecap/curation/ratings/
+  factual_per_photo: null  # the most factual captions of a photo that SACO learns from; null is all
 
 saco:
   alpha: 0.5  # Eq. 15: weight of the visual contrast (SVC)
@@ -78,14 +81,17 @@ saco:
   # Weights for functions of your own in pipeline/stylecap/saco/own_losses.py, by name.
   losses: {}
   network:
-    pretrained: null  # a GPT-2 on the Hugging Face Hub, or null for the corpus's own vocabulary
+    # A GPT-2, a Llama-like model or a SmolVLM, on the Hugging Face Hub or in a folder. It brings
+    # its own size. null trains a small GPT-2 on the corpus's own words.
+    pretrained: null
+    lora_rank: null  # of LoRA on a pretrained decoder; null tunes all of it
     width: 96
     heads: 3
     encoder_layers: 3  # 0 hands the decoder the projected grid and the style as they are
     decoder_layers: 2
     feed_forward: 192
     dropout: 0.1
-    cell_dropout: 0.5  # share of the 49 grid cells that each training step leaves out
+    cell_dropout: 0.5  # share of the grid's cells that each training step leaves out
     min_count: 1  # rarer words are left out of the corpus's vocabulary
     decoder_reads_style: true  # false is Table 4's "Dec w/o style"
     centred: false  # true takes the training photos' mean from the features
@@ -96,7 +102,7 @@ saco_train:
   epochs: 12
   batch_size: 24
   micro_batch: null  # the most of a batch that a process holds at once, to save memory
-  optimizer: adamw  # or muon, as the `best` size has; any phase may have this key
+  optimizer: adamw  # or muon, as the `cider` size has; any phase may have this key
   learning_rate: 0.003
   warmup: 0.1  # share of the steps
   decay: linear  # linear, stepped (0.8 every 10 epochs) or none
@@ -246,7 +252,8 @@ generate:
     length_penalty: 1.5  # captions rank by log-probability / length^this; longer ones hold more style
     strength: 0.0  # guidance away from the factual style: -1 is plain, and above 0 is stronger
     batch_size: 100
-    ranking: null  # or choose among sampled captions, as the `best` size does
+    ranking: null  # or choose among hundreds of captions for CIDEr, as the `cider` size does
+    selection: null  # or among a few, for fluency and style, as the `best` size does
   memcap:
     beam_size: 3
     max_words: 30
@@ -276,5 +283,6 @@ judge:
 
 evaluate:
   relevance_model: google/siglip-base-patch16-224
-  # There are also relevance, which needs no references, and spice: see `stylecap doctor`.
-  metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]
+  sense_model: HuggingFaceTB/SmolLM2-135M-Instruct
+  # There are also relevance, which `stylecap use` adds for real photos, and spice.
+  metrics: [bleu, meteor, rouge_l, cider, tuple_f, own_style, cls, cls_bert, ppl, sense]

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.metrics.evaluate import Instruments, Scorer, evaluate_captions
+from stylecap.metrics.evaluate import Instruments, Scorer, TextScorer, evaluate_captions
 from stylecap.metrics.style import Judge
 from stylecap.store.descriptions import read_all_text, read_descriptions
 from stylecap.store.manifest import read_photos, read_skipped
@@ -27,6 +27,11 @@ def main(params: Params, method: str) -> None:
         files = {photo.id: root / photo.path for photo in photos}
         return Relevance(params.evaluate.relevance_model, files, params.device)
 
+    def load_sense() -> TextScorer:
+        from stylecap.judges.sense import Sense
+
+        return Sense(params.evaluate.sense_model, params.device)
+
     parse = for_language(params.parse, params.data.language)
     instruments = Instruments(
         partial(load_parser, parse),
@@ -34,6 +39,7 @@ def main(params: Params, method: str) -> None:
         partial(load_language_model, Path("data/lm")),
         load_relevance,
         read_descriptions(Path("data/descriptions")),
+        load_sense,
     )
     prepared, folder = Path("data/prepared"), Path(f"reports/{method}/captions")
     captions = read_all_text(prepared / "captions.jsonl", Path("data/descriptions"))

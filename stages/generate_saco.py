@@ -15,7 +15,7 @@ from stylecap.store.results import requests_for, write_results
 
 def main(params: Params) -> None:
     model = Path("models/saco")
-    network = Saco.load(model).to(find_device(params.device))
+    network = Saco.load(model).to_write(find_device(params.device))
     grids = Grids(Path("data/features/grid.h5"))
     photos = read_photos(Path("data/prepared/images.jsonl"))
     captions = read_captions(Path("data/prepared/captions.jsonl"))

@@ -15,7 +15,7 @@ def main(params: Params) -> None:
     start, curves = Path("models/saco_train"), Path("reports/saco_finetune")
     settings, inputs = params.saco_finetune, [captions, grids, start]
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
-        network = Saco.load(start)
+        network = Saco.load(start).to_train(run.dtype)
         finetune_on_cider(network, read_captions(captions), Grids(grids), settings, run)
         network.save(Path("models/saco_finetune"))
 

@@ -36,3 +36,11 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs a GPU")
+
+
+@pytest.fixture(scope="session")
+def bases(tmp_path_factory):
+    """The name of a tiny pretrained model of each kind."""
+    from tests.lm import tiny
+
+    return {kind: tiny.save(kind, tmp_path_factory.mktemp(kind)) for kind in tiny.KINDS}

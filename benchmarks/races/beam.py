@@ -17,14 +17,14 @@ from stylecap.decoding.beam import beam_search
 from stylecap.decoding.decoder import Rules
 from stylecap.decoding.settings import SearchSettings
 from stylecap.hardware import find_device, keep_freed_memory
-from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
+from stylecap.lm.pretrained import Base
+from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.saco.network import Saco
 from stylecap.store.grids import Grids
 from stylecap.store.results import Request
 from stylecap.text.vocabulary import MAX_TOKENS
 
 DEVICE = find_device("auto")
-DISTILGPT2 = {"width": 768, "heads": 12, "decoder_layers": 6, "feed_forward": 3072}
 PHOTOS, PHOTOS_FOR_DISTILGPT2 = 100, 8
 
 
@@ -34,9 +34,10 @@ def set_up(pretrained: str | None) -> tuple[Gpt2Decoder, SearchSettings]:
     torch.manual_seed(0)
     params = cpu_params()
     if pretrained:
-        vocabulary = pretrained_vocabulary(pretrained)
-        gpt2 = new_gpt2(params.saco.network.model_copy(update=DISTILGPT2), vocabulary).eval()
-        load_pretrained(gpt2, pretrained)
+        base = Base(pretrained)
+        vocabulary, _ = base.tokens()
+        gpt2 = new_gpt2(shaped_as(base, params.saco.network), vocabulary).eval()
+        load_pretrained(gpt2, base)
         memory = torch.randn(PHOTOS_FOR_DISTILGPT2, 50, 768, device=DEVICE)
         search = params.generate.saco.model_copy(update={"max_words": 12})
         return Gpt2Decoder(gpt2.to(DEVICE), vocabulary, memory, exact_head=True), search

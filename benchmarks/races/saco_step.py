@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from benchmarks.races.race import Race, Run, captions, cpu_params, within
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.retrieval.mining import Miner
-from stylecap.retrieval.object_index import load_object_index, training_triplets
+from stylecap.retrieval.object_index import load_object_index, read_left_out, training_triplets
 from stylecap.saco.batches import Batch, with_examples
 from stylecap.saco.network import Saco
 from stylecap.saco.train import SacoTraining
@@ -30,7 +30,12 @@ EPOCH = 3
 def set_up() -> tuple[SacoTraining, Batch]:
     keep_freed_memory()
     torch.manual_seed(0)
-    params, triplets, rng = cpu_params(), training_triplets(captions()), np.random.default_rng(0)
+    left_out = read_left_out(Path("data/index/rows.json"))
+    params, triplets, rng = (
+        cpu_params(),
+        training_triplets(captions(), left_out),
+        np.random.default_rng(0),
+    )
     grids = Grids(Path("data/features/grid.h5"))
     index = load_object_index(Path("data/index/last.faiss"), Path("data/index/rows.json"), triplets)
     network = Saco.untrained(params.saco.network, triplets, grids)

@@ -3,17 +3,39 @@
 import hashlib
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
-from stylecap.errors import UnavailableError
+from stylecap.errors import StylecapError, UnavailableError
 
 T = TypeVar("T")
 
 _one_at_a_time = threading.RLock()  # since loading sets switches of the whole process
+
+
+class _MissingWeightsError(Exception):
+    """`loading` adds which model lacks them, and which setting named it."""
+
+
+def refuse_missing(missing: Collection[str], kind: str) -> None:
+    """Libraries leave a weight that a file lacks as random numbers, and at most log that."""
+    if missing:
+        raise _MissingWeightsError(
+            f"it lacks {len(missing)} of the weights of a {kind}, such as `{min(missing)}`"
+        )
+
+
+def load_whole(
+    architecture: Any, name: str, fresh: Callable[[str], object] = lambda _: False, **options: Any
+) -> Any:
+    """transformers' `from_pretrained`, where only the weights that are `fresh` may be missing."""
+    network, found = architecture.from_pretrained(name, output_loading_info=True, **options)
+    missing = {*found["missing_keys"], *(key for key, *_ in found["mismatched_keys"])}
+    refuse_missing([key for key in missing if not fresh(key)], type(network).__name__)
+    return network
 
 
 @contextmanager
@@ -21,6 +43,12 @@ def loading(name: str, key: str) -> Iterator[None]:
     """Turns a failure to load the model `name`, which the setting `key` chose, into one message."""
     try:
         yield
+    except StylecapError:
+        raise
+    except _MissingWeightsError as error:
+        raise StylecapError(
+            f"{key}: cannot use `{name}`: {error}. It is another kind of model, or incomplete."
+        ) from None
     except Exception as error:  # hubs, timm and transformers share no base class
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise UnavailableError(

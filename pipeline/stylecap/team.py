@@ -80,7 +80,7 @@ def add_gradients(network: "nn.Module") -> None:
         return
     import torch
 
-    weights = list(network.parameters())
+    weights = [weight for weight in network.parameters() if weight.requires_grad]
     parts = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
     used = parts[0].new_tensor([weight.grad is not None for weight in weights])
     flat = _summed(torch.cat([*(part.flatten() for part in parts), used]))

@@ -58,6 +58,14 @@ def test_own_data_is_written_as_an_absolute_path_and_the_demo_comes_back(tmp_pat
     assert PARAMS.read_text() == before
 
 
+def test_real_photos_are_scored_for_relevance_at_any_size(tmp_path):
+    assert "relevance" not in load_params().evaluate.metrics
+    use(None, album(tmp_path / "album", 12))
+    assert "relevance" in load_params().evaluate.metrics
+    use(["cpu"])
+    assert "relevance" in load_params().evaluate.metrics
+
+
 def test_methods_follow_what_the_data_can_feed(tmp_path, capsys):
     use(["cpu"], album(tmp_path / "styled", 5, styles=["romantic"]))
     assert switched_on() == ["saco"]

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from stylecap.decoding.beam import write_captions
-from stylecap.errors import InputError, StylecapError
+from stylecap.errors import InputError
 from stylecap.retrieval.object_index import build_object_index, training_triplets
 from stylecap.saco.network import Saco
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
@@ -112,9 +112,6 @@ def test_fine_tuning_raises_cider(toy_data, tmp_path):
     assert toy.same_weights(before, network) == (max(later) < start)
 
 
-DISTILGPT2 = {"pretrained": "distilbert/distilgpt2", "width": 768, "heads": 12}
-
-
 def test_grouping_captions_by_length_changes_no_state(toy_data):
     triplets = training_triplets(toy_data.captions)
     network = Saco.untrained(toy.params().saco.network, triplets, toy_data.grids).eval()
@@ -129,7 +126,7 @@ def test_grouping_captions_by_length_changes_no_state(toy_data):
 
 @pytest.mark.slow
 def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_data):
-    shape = DISTILGPT2 | {"decoder_layers": 6, "feed_forward": 3072}
+    shape = {"pretrained": "distilbert/distilgpt2"}
     settings, triplets = (
         toy.params(saco__network=shape).saco.network,
         training_triplets(toy_data.captions),
@@ -143,6 +140,3 @@ def test_a_pretrained_decoder_starts_out_as_the_published_language_model(toy_dat
     states = decoder.states(torch.tensor([0]), tokens, tokens >= 0)[0]
     with torch.autocast("cpu"):
         torch.testing.assert_close(decoder.head(states, torch.zeros(len(states), dtype=int)), ours)
-
-    with pytest.raises(StylecapError, match="decoder_layers: 6, feed_forward: 3072"):
-        Saco.untrained(toy.params(saco__network=DISTILGPT2).saco.network, triplets, toy_data.grids)

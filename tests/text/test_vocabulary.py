@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoTokenizer
 
 from stylecap.errors import StylecapError
-from stylecap.saco.gpt2 import pretrained_vocabulary
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 from stylecap.text.words import join_words, scored_words, split_words
 
@@ -49,7 +49,9 @@ def test_a_corpus_with_no_common_word_is_refused():
 
 
 def test_gpt2s_pieces_are_counted_as_words():
-    vocabulary = pretrained_vocabulary("distilbert/distilgpt2")
+    """As a model of format 1 holds them."""
+    tokenizer = AutoTokenizer.from_pretrained("distilbert/distilgpt2")
+    vocabulary = Vocabulary(tokenizer.backend_tokenizer)
     tokens = vocabulary.encode("A dachshund's snowboarding, happily.")
     assert vocabulary.decode(tokens) == "a dachshund's snowboarding, happily"
     assert len(tokens) > 6

@@ -87,6 +87,11 @@ def check_loading_the_zoos_checkpoint(folder):
     torch.testing.assert_close(loaded.state_dict(), network.state_dict(), rtol=0, atol=0)
     assert loaded.pixel_std.flatten().tolist() == [1, 1, 1]  # what the zoo's weights expect
 
+    del network.roi_heads.box_predictor
+    save_as_the_zoo_does(network, path)
+    with zoo_serving(path), refused(StylecapError, "lacks 4 of the weights of a Faster R-CNN"):
+        load_detector(settings(weights="pretrained"), CPU)
+
     path.write_bytes(path.read_bytes()[:9999])
     with zoo_serving(path), refused(StylecapError, r"^objects\.model: cannot load [^\n]*\Z"):
         load_detector(settings(weights="pretrained"), CPU)

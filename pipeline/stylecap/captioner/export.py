@@ -1,4 +1,4 @@
-"""A model as one folder that works offline: its own files, its image network and a full card."""
+"""A model as one folder that works offline: its own files, its pretrained ones and a full card."""
 
 import shutil
 import tempfile
@@ -7,11 +7,12 @@ from pathlib import Path
 import torch
 
 from stylecap.captioner.licences import HEADING, licence_table
-from stylecap.captioner.methods import BACKBONE, saved_backbone
+from stylecap.captioner.methods import saved_backbone
 from stylecap.errors import InputError
 from stylecap.memcap.photo_reader import pretrained_describer
+from stylecap.saco.network import base_of
 from stylecap.store.files import write_text
-from stylecap.store.models import CARD, read_config, save_weights
+from stylecap.store.models import BACKBONE, CARD, DECODER, read_config, save_weights
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.describer import Describer
 from stylecap.vision.objects import load_detector
@@ -31,7 +32,7 @@ def export_model(model: Path, out: Path) -> None:
     with tempfile.TemporaryDirectory(dir=out.parent, prefix=".export-") as scratch:
         copy = shutil.copytree(model, Path(scratch, "model"), copy_function=shutil.copyfile)
         if not saved_backbone(model):
-            name, licence = _add_backbone(copy)
+            name, licence = _add_pretrained(copy)
             card = (copy / CARD).read_text(encoding="utf-8")
             write_text(copy / CARD, f"{card}\n{HEADING}\n\n{licence_table(copy, name, licence)}")
         for file in filter(Path.is_file, copy.rglob("*")):
@@ -41,20 +42,24 @@ def export_model(model: Path, out: Path) -> None:
         copy.rename(out)
 
 
-def _add_backbone(model: Path) -> tuple[str, str | None]:
-    """Returns its name, and its licence if its library knows that."""
+def _add_pretrained(model: Path) -> tuple[str, str | None]:
+    """Returns the image network's name, and its licence if its library knows that."""
     config = read_config(model)
     if describe := pretrained_describer(model):
         settings = DescribeSettings.model_validate(describe | {"precision": "fp32"})
         Describer(settings, CPU).save(model / BACKBONE)
         return describe["model"], None
+    if base := base_of(model):
+        base.save(model / (BACKBONE if base.kind == "vlm" else DECODER))
+        if base.kind == "vlm":
+            return base.name, None
     if config["method"] == "memcap":
         source = read_config(model / "updown")["source"]
     else:
         source = {"reads": "features", "settings": config["features"]}
     if source["reads"] == "objects":
         objects = ObjectSettings(**source["settings"])
-        save_weights(model / BACKBONE, load_detector(objects, CPU).network)
+        save_weights(model / BACKBONE, load_detector(objects, CPU).network.state_dict())
         return objects.model, "CC BY-SA 3.0, as all of detectron2's model zoo"
     features = FeatureSettings(**source["settings"])
     tower = Backbone(features, CPU).tower

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stylecap.datasets.downloads.catalogue import RELEASES
-from stylecap.decoding.packing import RANKER, trained_on
+from stylecap.decoding.packing import RANKER, SELECTOR, trained_on
 from stylecap.decoding.ranking import NEIGHBOURS
 from stylecap.store.files import read_json
-from stylecap.store.models import read_config
+from stylecap.store.models import DECODER, read_config
 
 HEADING = "## Parts and their licences"
 UNKNOWN = "not recorded in its files: see where it is published"
@@ -15,6 +15,9 @@ OF_THE_DATA = "trained with stylecap (MIT); the terms of the training data apply
 PUBLISHED = {  # as their model cards say
     "google/siglip-base-patch16-224": "apache-2.0",
     "HuggingFaceTB/SmolVLM-256M-Instruct": "apache-2.0",
+    "HuggingFaceTB/SmolVLM-500M-Instruct": "apache-2.0",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "apache-2.0",
+    "HuggingFaceTB/SmolLM2-360M-Instruct": "apache-2.0",
     "distilbert/distilgpt2": "apache-2.0",
     "openai-community/gpt2": "mit",
 }
@@ -31,10 +34,15 @@ def _other_parts(model: Path) -> Iterator[tuple[str, str, str]]:
     yield "`model.safetensors`, `tokenizer.json`", "the captioner", OF_THE_DATA
     network = read_config(model)["network"]
     if start := network.get("pretrained"):
-        yield "", f"its decoder, fine-tuned from `{start}`", PUBLISHED.get(start, UNKNOWN)
+        part = f"`{DECODER}/`" if (model / DECODER).is_dir() else ""
+        yield part, f"its decoder, fine-tuned from `{start}`", PUBLISHED.get(start, UNKNOWN)
     if network.get("word_prior"):
         yield "", "its word vectors, from the backbone's text tower", "as the backbone"
-    for folder, what in (("updown", "the factual captioner"), (RANKER, "n-grams of the text")):
+    for folder, what in (
+        ("updown", "the factual captioner"),
+        (RANKER, "n-grams of the text"),
+        (SELECTOR, "a classifier of the text"),
+    ):
         if (model / folder).is_dir():
             yield f"`{folder}/`", what, OF_THE_DATA
     if (model / RANKER / NEIGHBOURS).exists():

@@ -12,6 +12,7 @@ from stylecap.baselines.network import Baseline
 from stylecap.decoding.writer import Read
 from stylecap.store.grids import Grid, GridBatch
 from stylecap.store.media import Frames, middle
+from stylecap.store.models import BACKBONE
 from stylecap.updown.visuals import Seen, whole
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
@@ -21,23 +22,22 @@ from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSe
 if TYPE_CHECKING:
     from stylecap.saco.network import Saco
 
-BACKBONE = "backbone"  # the folder in which an exported model keeps its image network
-
 Look = Callable[[Mapping[str, Frames]], Read]  # sees photos once, for every style to be asked for
 
 
 def saco_look(folder: Path, device: torch.device) -> Look:
     from stylecap.saco.network import Saco
 
-    return _grid_look(Saco.load(folder).to(device), folder, device)
+    network = Saco.load(folder).to_write(device)
+    return _grid_look(network, saco_backbone(folder), device)
 
 
 def baseline_look(folder: Path, device: torch.device) -> Look:
-    return _grid_look(Baseline.load(folder).to(device), folder, device)
+    return _grid_look(Baseline.load(folder).to(device), saved_backbone(folder), device)
 
 
-def _grid_look(network: "Saco | Baseline", folder: Path, device: torch.device) -> Look:
-    grids_of = _grid_maker(network.features, folder, device)
+def _grid_look(network: "Saco | Baseline", saved: Path | None, device: torch.device) -> Look:
+    grids_of = _grid_maker(network.features, saved, device)
 
     def look(photos: Mapping[str, Frames]) -> Read:
         return partial(network.read, grids=GridBatch([*photos], grids_of([*photos.values()])))
@@ -71,10 +71,18 @@ def saved_backbone(folder: Path) -> Path | None:
     return folder / BACKBONE if (folder / BACKBONE).is_dir() else None
 
 
+def saco_backbone(folder: Path) -> Path | None:
+    """A vision-language model must see at the revision at which it reads."""
+    from stylecap.saco.network import base_of
+
+    base = base_of(folder)
+    return base.folder() if base and base.kind == "vlm" else saved_backbone(folder)
+
+
 def _grid_maker(
-    settings: Mapping[str, Any], folder: Path, device: torch.device
+    settings: Mapping[str, Any], saved: Path | None, device: torch.device
 ) -> Callable[[Sequence[Frames]], Grid]:
-    backbone = Backbone(FeatureSettings(**settings), device, saved_backbone(folder))
+    backbone = Backbone(FeatureSettings(**settings), device, saved)
     return partial(pooled_grids, backbone)
 
 
@@ -91,7 +99,7 @@ def _seer(
     source: Mapping[str, Any], folder: Path, device: torch.device
 ) -> Callable[[Sequence[Frames]], Seen]:
     if source["reads"] == "features":
-        grids_of = _grid_maker(source["settings"], folder, device)
+        grids_of = _grid_maker(source["settings"], saved_backbone(folder), device)
         return lambda photos: whole(grids_of(photos))
     settings = ObjectSettings(**source["settings"])
     detector = load_detector(settings, device, saved_backbone(folder))

@@ -16,7 +16,8 @@ def fetch_models() -> None:
 
     from stylecap.judges.bert import BertJudge
     from stylecap.judges.relevance import Relevance
-    from stylecap.saco.gpt2 import pretrained_gpt2, pretrained_vocabulary
+    from stylecap.judges.sense import Sense
+    from stylecap.lm.pretrained import Base
     from stylecap.text.parsing import load_parser
     from stylecap.vision.backbone import Backbone
     from stylecap.vision.describer import Describer
@@ -28,14 +29,12 @@ def fetch_models() -> None:
         "features.backbone": lambda _: Backbone(params.features, cpu),
         "objects.model": lambda _: load_detector(params.objects, cpu),
         "describe.model": lambda _: Describer(params.describe, cpu),
-        "saco.network.pretrained": lambda name: (
-            pretrained_vocabulary(name),
-            pretrained_gpt2(name),
-        ),
+        "saco.network.pretrained": lambda name: (Base(name).tokens(), Base(name).network("auto")),
         "saco.network.word_prior": text_tower,
         "parse.model": lambda _: load_parser(params.parser()),
         "judge.model": lambda name: BertJudge.pretrained(name, styles=["one", "another"]),
         "evaluate.relevance_model": lambda name: Relevance(name, {}, "cpu"),
+        "evaluate.sense_model": lambda name: Sense(name, "cpu"),
     }
     for key, name in params.pretrained_models().items():
         log.info("%s: %s", key, name)

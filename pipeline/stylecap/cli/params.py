@@ -103,6 +103,7 @@ class Params(Settings):
         on_grids = methods.saco or methods.baselines or self.updown.reads == "features"
         sees = self.features.backend != "none" and on_grids
         prior = methods.saco and self.saco.network.word_prior
+        senses = "sense" in metrics and self.data.language == "en"
         named = {
             "features.backbone": sees and self.features.backbone,
             "objects.model": detects and self.objects.model,
@@ -112,6 +113,7 @@ class Params(Settings):
             "parse.model": (methods.memcap or "tuple_f" in metrics) and self.parser().model,
             "judge.model": self.judge.model,
             "evaluate.relevance_model": "relevance" in metrics and self.evaluate.relevance_model,
+            "evaluate.sense_model": senses and self.evaluate.sense_model,
         }
         return {key: name for key, name in named.items() if isinstance(name, str)}
 
@@ -125,8 +127,8 @@ class Params(Settings):
             )
         if language == "zh" and self.methods.saco and self.saco.network.pretrained:
             raise ValueError(
-                "GPT-2's word pieces cannot write Chinese: set `saco.network.pretrained: null`, "
-                "as `stylecap use chinese` does."
+                "a pretrained decoder's word pieces cannot write Chinese: set "
+                "`saco.network.pretrained: null`, as `stylecap use chinese` does."
             )
         return self
 

@@ -17,20 +17,21 @@ from stylecap.store.manifest import POOLED
 WIDTH = 80
 MOST_ROWS = 12  # with more styles, only the pooled row is shown
 COLUMNS = (
-    "bleu1",
-    "bleu4",
-    "meteor",
-    "rouge_l",
-    "cider",
-    "spice",
-    "cls",
-    "cls_bert",
-    "ppl",
+    "own_style",
+    "sense",
     "relevance",
-    "distinct",
+    "cider",
+    "bleu4",
+    "cls",
+    "repeats",
+    "words",
+    "pet_word",
 )
 
 GUIDE = """
+own_style: their own style comes first. cls: stylized rather than factual.
+docs/evaluation.md defines every score.
+
 Where things are
   reports/index.html           the report: open it in a browser
   reports/<method>/captions/   the captions, one file for each style
@@ -69,7 +70,7 @@ def main() -> None:
 def _table(rows: Mapping[str, Mapping[str, float | str]]) -> Table:
     shown = [name for name in COLUMNS if any(name in row for row in rows.values())]
     table = Table(box=None, padding=(0, 0, 0, 1))
-    table.add_column("style", no_wrap=True, max_width=12)
+    table.add_column("style", no_wrap=True, max_width=10)
     for name in shown:
         table.add_column(name, justify="right", no_wrap=True)
     for style, row in rows.items():

@@ -22,8 +22,8 @@ def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper, best, voice), data sets such as flickrstyle, a "
-            "language (english, chinese) and media (photos, clips)."
+            help="A size (tiny, cpu, paper, best, cider, voice), data sets such as flickrstyle, "
+            "a language (english, chinese) and media (photos, clips)."
         ),
     ] = None,
     data: Annotated[
@@ -61,6 +61,7 @@ def use(
                 params.overlay({k: v for k, v in overlay.items() if k not in found})
             params.overlay(found)
             _suit_language(params)
+    _suit_metrics(params, overlays, chose_data=bool(named) or data is not None)
     check_params(params.values(), PARAMS)
     if changes := params.changes():
         write_text(PARAMS, params.text())
@@ -78,6 +79,18 @@ def _suit_language(params: "ParamsFile") -> None:
         params.overlay(*read_presets(["chinese"]))
         if params.values().get("parse", {}).get("model") in ("en", "en_core_web_sm"):
             params.overlay({"parse": {"model": None}})
+
+
+def _suit_metrics(params: "ParamsFile", overlays: list[dict[str, Any]], chose_data: bool) -> None:
+    """Real photos are scored for `relevance` at any size, and the demo's if its size says so."""
+    listed = [overlay["evaluate"]["metrics"] for overlay in overlays if "evaluate" in overlay]
+    values = params.values()
+    if (listed or chose_data) and (metrics := values.get("evaluate", {}).get("metrics")):
+        real = values.get("data", {}).get("sources") != ["demo"]
+        wanted = real or any("relevance" in own for own in listed)
+        if wanted != ("relevance" in metrics):
+            others = [metric for metric in metrics if metric != "relevance"]
+            params.overlay({"evaluate": {"metrics": others + ["relevance"] * wanted}})
 
 
 def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:

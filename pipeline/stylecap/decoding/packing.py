@@ -1,12 +1,13 @@
 """A finished model's folder: the trained network, and how it is to write. No torch here."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from stylecap.decoding.ranking import Ranker
+from stylecap.decoding.select import fit_selector
 from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import InputError
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
@@ -15,8 +16,8 @@ from stylecap.store.manifest import Caption
 from stylecap.store.models import read_config
 from stylecap.text.classifier import StyleClassifier
 
-FORMAT, VERSION = "writing", 2
-WRITING, RANKER = "writing.json", "ranker"
+FORMAT, VERSION = "writing", 3
+WRITING, RANKER, SELECTOR = "writing.json", "ranker", "selector"
 
 
 def pack_model(
@@ -26,19 +27,22 @@ def pack_model(
     captions: Sequence[Caption],
     classifiers: Path,
     grids: Path | None = None,
+    left_out: Collection[str] = (),
 ) -> None:
-    """`grids` are read only for a ranking that weighs a photo's `neighbours`."""
+    """`grids` serve a ranking that weighs `neighbours`, and the captions `left_out` a selection."""
     shutil.copytree(trained, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
     if settings.ranking:
         seen = Grids(grids) if grids and settings.ranking.neighbours else None
         Ranker.fit(captions, StyleClassifier.load(classifiers), seen).save(out / RANKER)
+    if settings.selection:
+        fit_selector(captions, left_out).save(out / SELECTOR)
     sources = sorted({caption.source for caption in captions if caption.split == "train"})
     about = {"settings": settings.model_dump(), "trained_on": sources}
     write_json(out / WRITING, stamp(FORMAT, VERSION) | about)
 
 
-def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | None]:
-    """A model that was not packed writes as the `cpu` size does."""
+def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | StyleClassifier | None]:
+    """The settings, and what chooses among captions. An unpacked model writes as `cpu` does."""
     if not (folder / WRITING).exists():
         penalty = 8.0 if read_config(folder)["method"] == "memcap" else 1.5
         return WritingSettings(beam_size=3, max_words=30, length_penalty=penalty), None
@@ -50,6 +54,8 @@ def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | None]:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise InputError(folder / WRITING, fault["msg"], place=place) from error
+    if settings.selection:
+        return settings, StyleClassifier.load(folder / SELECTOR)
     ranking = settings.ranking
     return settings, Ranker.load(folder / RANKER, ranking.neighbours > 0) if ranking else None
 

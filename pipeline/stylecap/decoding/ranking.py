@@ -92,7 +92,7 @@ class Ranker:
         closure = np.log(np.minimum(1, ends / uses))
         plain = self.cider.scores(words, [list(map(scored_words, seen.plain))] * count)
         match = [sum(seen.matches.get(w, 0) for w in dict.fromkeys(split_words(t))) for t in texts]
-        wording = self._style(words, style), -np.log(stock), fluency, closure
+        wording = self.classifier.log_lead(words, style), -np.log(stock), fluency, closure
         content = plain, np.array(match, float), self._expected(words, free, seen)
         return Merits(self._agreement(closed, free), *wording, *content)
 
@@ -112,13 +112,6 @@ class Ranker:
         lengths = np.array(list(map(len, words)))
         penalty = length_penalty(lengths[:, None] - lengths[:free]).mean(axis=1)
         return penalty * self.neighbours.overlap(words, seen.expected, self.cider)
-
-    def _style(self, words: Sequence[Sequence[str]], style: str) -> Figures:
-        if style not in self.classifier.styles:
-            return np.zeros(len(words))
-        log_odds, column = self.classifier.log_odds(words), self.classifier.styles.index(style)
-        lead = log_odds[:, column] - np.delete(log_odds, column, axis=1).max(axis=1)
-        return -np.logaddexp(0, -lead)
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)

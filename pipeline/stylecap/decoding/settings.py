@@ -1,6 +1,8 @@
 """The settings of a search for captions."""
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from typing import Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from stylecap.settings import Settings
 
@@ -31,11 +33,26 @@ class RankingSettings(Settings):
     grafts: int = Field(default=8, ge=1, le=50)  # candidates that are drawn on from each stem
 
 
+class SelectionSettings(Settings):
+    """A few drawn captions join the beam's, and the one with the best fluency and style wins."""
+
+    samples: int = Field(ge=1, le=1000)
+    temperature: PositiveFloat
+    style: NonNegativeFloat  # the weight of the style's log-probability
+
+
 class WritingSettings(SearchSettings):
     """How a finished model writes in a style."""
 
     strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
     ranking: RankingSettings | None = None
+    selection: SelectionSettings | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_choose(self) -> Self:
+        if self.ranking and self.selection:
+            raise ValueError("`ranking` and `selection` both choose the caption: set one to null")
+        return self
 
 
 # What training uses to sample and to validate, whatever the `generate` stages are set to.

@@ -14,12 +14,14 @@ from stylecap.decoding.guidance import Guided
 from stylecap.decoding.pools import EMPTY, Pool, beam_pools, drawn_pools
 from stylecap.decoding.ranking import Evidence, Ranker
 from stylecap.decoding.sampling import Stem
+from stylecap.decoding.select import selection_scores
 from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import StylecapError
 from stylecap.hardware import keep_freed_memory, within_memory
 from stylecap.store.cache import key_of
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.results import Request
+from stylecap.text.classifier import StyleClassifier
 from stylecap.text.words import split_words
 
 Read = Callable[[Sequence[Request]], Decoder]
@@ -34,8 +36,12 @@ FITS = 1.0  # the match, in standard deviations, beyond which a word counts for 
 @dataclass(frozen=True)
 class Writer:
     settings: WritingSettings
-    ranker: Ranker | None
+    chooser: Ranker | StyleClassifier | None  # for the `ranking`, or for the `selection`
     writes_plainly: bool  # whether the network can be asked for the factual style
+
+    @property
+    def ranker(self) -> Ranker | None:
+        return self.chooser if isinstance(self.chooser, Ranker) else None
 
     def write_all(self, read: Read, requests: Sequence[Request], section: str) -> list[str]:
         """A caption for each request. `section` is where its settings stand."""
@@ -71,6 +77,14 @@ class Writer:
                 self._ranked(pool + more, *own, len(more.texts))[:1]
                 for pool, more, own in zip(pools, grafts, known, strict=True)
             ]
+        elif selection := self.settings.selection:
+            # A factual caption has no style to gain by sampling, and only truth to lose.
+            asked = [
+                s if r.style != FACTUAL else None for s, r in zip(seeds, requests, strict=True)
+            ]
+            drawn = self._pools(decoder, asked, selection.samples, selection.temperature)
+            pools = list(map(add, pools, drawn))
+            found = [self._ranked(pool, *own)[:1] for pool, own in zip(pools, known, strict=True)]
         for temperature in TEMPERATURES:
             if all(len(captions) == count for captions in found):
                 break
@@ -154,6 +168,8 @@ class Writer:
         if self.ranker and self.settings.ranking:
             merits = self.ranker.merits(pool.texts, pool.fluency, style, seen, grafted)
             merit = merits.total(self.settings.ranking)
+        elif isinstance(self.chooser, StyleClassifier) and (selection := self.settings.selection):
+            merit = selection_scores(self.chooser, pool.texts, pool.fluency, style, selection)
         return [pool.texts[i] for i in np.argsort(-merit, kind="stable")]
 
 

@@ -1,5 +1,6 @@
 """Finding photos, and all that the artifacts hold about one."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from stylecap.inspection.artifacts import Artifacts
 from stylecap.inspection.sentences import graph_view
-from stylecap.store.grids import GRID_SIDE, Grids
+from stylecap.store.grids import Grids
 from stylecap.store.objects import Objects
 from stylecap.text.graphs.graph import SceneGraph, read_graphs
 
@@ -62,7 +63,10 @@ class PhotoViews:
             "shape": list(grid.shape),
             "mean": round(grid.mean(), 4),
             "deviation": round(grid.std(), 4),
-            "norms": np.linalg.norm(grid, axis=1).round(1).reshape(GRID_SIDE, -1).tolist(),
+            "norms": np.linalg.norm(grid, axis=1)
+            .round(1)
+            .reshape(math.isqrt(len(grid)), -1)
+            .tolist(),
         }
 
     @cached_property

@@ -8,7 +8,7 @@ from stylecap.errors import StylecapError
 from stylecap.inspection.artifacts import Artifacts
 from stylecap.retrieval.index import Rows, TripletIndex, Weights
 from stylecap.retrieval.mining import NONE, Miner, negative_threshold
-from stylecap.retrieval.object_index import load_object_index, training_triplets
+from stylecap.retrieval.object_index import load_object_index, read_left_out, training_triplets
 from stylecap.retrieval.settings import MiningSettings
 from stylecap.store.files import read_json
 from stylecap.store.manifest import FACTUAL
@@ -22,10 +22,11 @@ class TripletViews:
     def __init__(self, artifacts: Artifacts, settings: MiningSettings, first: bool = False) -> None:
         """In the last epoch of training, or the `first` if so asked or there is no other."""
         self.artifacts, self.settings, self.epoch = artifacts, settings, 0
-        self.triplets = training_triplets(list(artifacts.captions.values()))
         path, rows = (
             artifacts.path(f"data/index/{n}", "index") for n in ("objects.faiss", "rows.json")
         )
+        self.left_out = read_left_out(rows)
+        self.triplets = training_triplets(list(artifacts.captions.values()), self.left_out)
         if not first and artifacts.has(LAST) and artifacts.has(MINING):
             path = artifacts.workspace / LAST
             self.epoch = max(0, len(read_json(artifacts.workspace / MINING)) - 1)
@@ -59,6 +60,8 @@ class TripletViews:
         caption = self.artifacts.captions.get(name)
         photo = None if caption else self.artifacts.photo(name).id
         rows = [i for i, c in enumerate(self.triplets) if c.id == name or c.image == photo]
+        if name in self.left_out:
+            raise StylecapError(f"`{name}` was left out of the index: {self.left_out[name]}")
         if not rows:
             raise StylecapError(f"`{name}` is not in the index, which holds training pairs only")
         return min(rows, key=lambda row: self.triplets[row].style == FACTUAL)

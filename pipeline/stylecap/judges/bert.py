@@ -19,7 +19,7 @@ from transformers import (
 from stylecap.errors import UnavailableError
 from stylecap.hardware import find_device
 from stylecap.language import HAN
-from stylecap.pretrained import from_hub
+from stylecap.pretrained import from_hub, load_whole
 from stylecap.progress import track
 from stylecap.settings import Device
 from stylecap.store.files import read_json, write_text
@@ -29,6 +29,8 @@ METHOD, NO_JUDGE = "judge", "unavailable.txt"
 CARD = "# Style judge\n\nBERT, fine-tuned by stylecap on training text to tell apart: {}.\n"
 MAX_TOKENS = 64
 BATCH_SIZE = 128
+
+_OUTPUT_LAYERS = re.compile(r"^(classifier|pre_classifier|score|classification_head)\.|pooler\.")
 
 Sentences = Sequence[Sequence[str]]
 
@@ -45,8 +47,12 @@ class BertJudge(nn.Module):
         """The published encoder under a fresh output layer."""
 
         def load(name: str) -> "BertJudge":
-            bert = AutoModelForSequenceClassification.from_pretrained(
-                name, id2label=dict(enumerate(styles)), ignore_mismatched_sizes=True
+            bert = load_whole(
+                AutoModelForSequenceClassification,
+                name,
+                _OUTPUT_LAYERS.search,
+                id2label=dict(enumerate(styles)),
+                ignore_mismatched_sizes=True,
             )
             wrapper = AutoTokenizer.from_pretrained(name)
             if len(wrapper) <= len(wrapper.all_special_tokens):

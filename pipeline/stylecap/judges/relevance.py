@@ -1,6 +1,7 @@
 """How well a caption fits its photo, with no reference: the cosine of SigLIP's two vectors."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from transformers import AutoModel, AutoProcessor
 
 from stylecap.errors import InputError, UnavailableError
 from stylecap.hardware import autocast, compute_dtype, find_device, keep_freed_memory
-from stylecap.pretrained import from_hub
+from stylecap.pretrained import from_hub, load_whole
 from stylecap.progress import track
 from stylecap.settings import Device
 from stylecap.store.media import middle, open_media
@@ -28,7 +29,8 @@ class Relevance:
         keep_freed_memory()
         self.files, self.device = files, find_device(device)
         self.processor = from_hub(name, KEY, AutoProcessor.from_pretrained)
-        self.network: Any = from_hub(name, KEY, AutoModel.from_pretrained).eval().to(self.device)
+        network = from_hub(name, KEY, partial(load_whole, AutoModel))
+        self.network: Any = network.eval().to(self.device)
 
     def __call__(self, photos: Sequence[str], texts: Sequence[str]) -> np.ndarray:
         """For each pair. Every distinct photo and text is encoded once."""

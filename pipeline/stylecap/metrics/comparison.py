@@ -10,8 +10,17 @@ from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import CONFIDENCE, Interval, paired
 from stylecap.metrics.tally import FIGURES, UNAVAILABLE
 from stylecap.metrics.variety import VARIETY
+from stylecap.metrics.wording import WORDING
 
-NAMES = (*(name for names in FIGURES.values() for name in names), *VARIETY)
+NAMES = (*(name for names in FIGURES.values() for name in names), *VARIETY, *WORDING)
+JUDGED = (
+    "own_style",
+    "cls",
+    "cls_bert",
+    "ppl",
+    "sense",
+    "relevance",
+)  # by a model, which may differ
 
 log = logging.getLogger(__name__)
 
@@ -112,9 +121,7 @@ def _check_comparable(runs: Mapping[str, Evaluation], style: str) -> None:
                 f"{first_name} and {name} were not scored on the same test set: the photos or "
                 f"references of `{style}` differ ({sizes}){advice}"
             )
-        shared = [
-            m for m in ("cls", "cls_bert", "ppl") if m in ours["human"] and m in theirs["human"]
-        ]
+        shared = [m for m in JUDGED if m in ours["human"] and m in theirs["human"]]
         if unlike := [m for m in shared if abs(ours["human"][m] - theirs["human"][m]) > 0.01]:
             log.warning(
                 "%s and %s give the same human captions another %s: their judges differ",

@@ -17,6 +17,7 @@ class Corpus:
     items: list[Item]  # either all have references, or none has
     written: list[list[str]]  # the words of each item's caption
     human: list[list[str]]  # those of its first reference, since variety falls as a corpus grows
+    references: list[tuple[str, str]]  # each photo with that reference, where there are such
 
     @classmethod
     def of(cls, parts: Sequence["Corpus"]) -> "Corpus":
@@ -24,6 +25,7 @@ class Corpus:
             [item for part in parts for item in part.items],
             [words for part in parts for words in part.written],
             [words for part in parts for words in part.human],
+            [pair for part in parts for pair in part.references],
         )
 
 
@@ -77,4 +79,5 @@ def _corpus(path: Path, held_out: Sequence[Caption]) -> Corpus:
     else:
         items = [Item(photo, caption, ()) for photo, caption in sorted(results.items())]
         human = [words for caption in held_out if (words := scored_words(caption.text))]
-    return Corpus(items, [scored_words(item.caption) for item in items], human[: len(items)])
+    first = [(item.photo, item.references[0]) for item in items if item.references]
+    return Corpus(items, [scored_words(i.caption) for i in items], human[: len(items)], first)

@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -17,9 +18,10 @@ from stylecap.metrics.corpora import Corpus, read_corpora, styles_to_pool, with_
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import intervals
 from stylecap.metrics.settings import EvaluateSettings, Metric
-from stylecap.metrics.style import Judge, Verdicts, accuracy, perplexity_statistics
+from stylecap.metrics.style import Judge, Sentences, Verdicts, accuracy, perplexity_statistics
 from stylecap.metrics.tally import Tally, attempt, averaged
 from stylecap.metrics.variety import commonest_ending, variety
+from stylecap.metrics.wording import pet_word, wording
 from stylecap.store.cache import key_of
 from stylecap.store.manifest import POOLED, Caption, Skipped, Split
 from stylecap.text.corpus import sentences_by_style
@@ -28,9 +30,11 @@ from stylecap.text.parsing import Parser
 
 log = logging.getLogger(__name__)
 
+OF_STYLE: tuple[Metric, ...] = ("own_style", "cls", "cls_bert", "ppl")
 NO_TRAINING_TEXT = "the style has no training text"
 
 Scorer = Callable[[Sequence[str], Sequence[str]], np.ndarray]  # of photos, and a text for each
+TextScorer = Callable[[Sentences], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Instruments:
     language_model: Callable[[str], TrigramModel]  # of a style
     relevance: Callable[[], Scorer] | None = None
     unstyled: Mapping[str, str] = field(default_factory=dict)  # by photo, as a scale for relevance
+    sense: Callable[[], TextScorer] | None = None
 
 
 @dataclass
@@ -74,36 +79,67 @@ def evaluate_captions(
     whole = rows.pop(POOLED)
 
     training = sentences_by_style(captions, "train")
-    for metric in (metric for metric in ("cls", "cls_bert", "ppl") if metric in settings.metrics):
+    judge = cache(lambda name: instruments.judges[name]())
+    for metric in (metric for metric in OF_STYLE if metric in settings.metrics):
         known = {style: row for style, row in rows.items() if style in training}
         for style in rows.keys() - known.keys():
             rows[style].model.unavailable[metric] = NO_TRAINING_TEXT
         with attempt({style: row.model for style, row in known.items()}, metric):
             if metric == "ppl":
                 _tally_perplexity(known, instruments.language_model)
+            elif metric == "own_style":
+                _tally_own_style(known, judge("cls_bert"))
             else:
-                _tally_verdicts(known, metric, instruments.judges[metric](), captions, split)
+                _tally_verdicts(known, metric, judge(metric), captions, split)
         _pool(whole, [rows[style] for style in pooled], metric)
 
     rows[POOLED] = whole
+    if "sense" in settings.metrics and instruments.sense:
+        with attempt(tallies, "sense"):
+            _require_english(whole.corpus)
+            _tally_sense(list(rows.values()), instruments.sense())
     if "relevance" in settings.metrics and instruments.relevance:
         with attempt(tallies, "relevance"):
-            if language_of(item.caption for item in whole.corpus.items) != "en":
-                raise UnavailableError(FOR_ENGLISH)
+            _require_english(whole.corpus)
             _tally_relevance(list(rows.values()), instruments.relevance(), instruments.unstyled)
     _warn_of_unavailable(tallies)
     lost = sum(row.kind == "image" and row.split == split for row in skipped)
     if lost:
         log.warning("%d %s photos were skipped as unusable: the scores omit them", lost, split)
     seen = {" ".join(words) for sentences in training.values() for words in sentences}
+    own = training | {POOLED: [words for style in pooled for words in training.get(style, [])]}
     scores = {
         name: row.model.scores()
         | variety(row.corpus.written, seen)
+        | wording(row.corpus.written, own.get(name, []))
         | {"photos": len(set(row.model.photos))}
         | ({"skipped_photos": lost} if lost else {})
         for name, row in rows.items()
     }
-    return Evaluation(split, scores, {n: _details(row, seen) for n, row in rows.items()}, tallies)
+    details = {name: _details(row, seen, own.get(name, [])) for name, row in rows.items()}
+    return Evaluation(split, scores, details, tallies)
+
+
+def _require_english(corpus: Corpus) -> None:
+    if language_of(item.caption for item in corpus.items) != "en":
+        raise UnavailableError(FOR_ENGLISH)
+
+
+def _tally_sense(rows: Sequence[_Row], score: TextScorer) -> None:
+    texts = [(row.model, row.corpus.written) for row in rows]
+    texts += [(row.human, row.corpus.human) for row in rows if row.corpus.human]
+    found = score([words for _, sentences in texts for words in sentences])
+    ends = np.cumsum([len(sentences) for _, sentences in texts])
+    for (tally, _), own in zip(texts, np.split(found, ends[:-1]), strict=True):
+        tally.statistics["sense"] = averaged(own)
+
+
+def _tally_own_style(rows: Mapping[str, _Row], judge: Judge) -> None:
+    for style, row in rows.items():
+        for tally, sentences in ((row.model, row.corpus.written), (row.human, row.corpus.human)):
+            if sentences:
+                first = Verdicts(judge, sentences).comes_first(style)
+                tally.statistics["own_style"] = averaged(first)
 
 
 def _tally_perplexity(rows: Mapping[str, _Row], load: Callable[[str], TrigramModel]) -> None:
@@ -117,10 +153,13 @@ def _tally_perplexity(rows: Mapping[str, _Row], load: Callable[[str], TrigramMod
 def _tally_relevance(rows: Sequence[_Row], score: Scorer, unstyled: Mapping[str, str]) -> None:
     written = [[(item.photo, item.caption) for item in row.corpus.items] for row in rows]
     plain = [[(photo, unstyled[photo]) for photo, _ in own if photo in unstyled] for own in written]
-    pairs = sorted({pair for own in written + plain for pair in own})
+    human = [row.corpus.references for row in rows]
+    pairs = sorted({pair for own in written + plain + human for pair in own})
     found = dict(zip(pairs, score(*zip(*pairs, strict=True)).tolist(), strict=True))
     for row, own, scale in zip(rows, written, plain, strict=True):
         row.model.statistics["relevance"] = averaged(np.array([found[pair] for pair in own]))
+        if first := row.corpus.references:
+            row.human.statistics["relevance"] = averaged(np.array([found[pair] for pair in first]))
         if scale:
             row.unstyled["relevance"] = 100 * fmean(found[pair] for pair in scale)
 
@@ -159,13 +198,16 @@ def _pool(whole: _Row, parts: Sequence[_Row], metric: Metric) -> None:
         whole.judges[metric] = {"accuracy": fmean(known) if known else None}
 
 
-def _details(row: _Row, seen: set[str]) -> dict[str, Any]:
-    corpus = row.corpus
+def _details(row: _Row, seen: set[str], training: Sentences) -> dict[str, Any]:
+    corpus, human = row.corpus, {}
+    if corpus.human:
+        human = row.human.scores() | variety(corpus.human, seen) | wording(corpus.human, training)
     return {
         "test_set": key_of(sorted((i.photo, sorted(i.references)) for i in corpus.items)),
         "intervals": intervals(row.model),
-        "human": row.human.scores() | variety(corpus.human, seen) if corpus.human else {},
+        "human": human,
         "commonest_ending": commonest_ending(corpus.written),
+        "pet_word": pet_word(corpus.written, training)[0] if training else None,
         "judges": row.judges,
     } | ({"unstyled": row.unstyled} if row.unstyled else {})
 

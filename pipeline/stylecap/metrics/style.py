@@ -34,17 +34,19 @@ class Verdicts:
         self._styles, self._log_odds = judge.styles, judge.log_odds(sentences)
         self._has_words = np.array([bool(words) for words in sentences], bool)
 
+    def comes_first(self, style: str) -> np.ndarray:
+        """Whether each reads as `style` rather than as any other, the factual one included."""
+        return (self._log_odds.argmax(axis=1) == self._styles.index(style)) & self._has_words
+
     def in_style(self, style: str) -> np.ndarray:
         """Whether each reads as `style` rather than as factual, which is the papers' `cls`.
 
         The factual style, and any style of data that have no factual text, must beat all others.
         """
-        column = self._styles.index(style)
-        if FACTUAL in self._styles and style != FACTUAL:
-            wins = self._log_odds[:, column] > self._log_odds[:, self._styles.index(FACTUAL)]
-        else:
-            wins = self._log_odds.argmax(axis=1) == column
-        return wins & self._has_words
+        if FACTUAL not in self._styles or style == FACTUAL:
+            return self.comes_first(style)
+        own, plain = (self._log_odds[:, self._styles.index(name)] for name in (style, FACTUAL))
+        return (own > plain) & self._has_words
 
     def confusion(self, style: str) -> dict[str, float]:
         """The share that fits `style` best, x100, then those of the styles most taken for it."""

@@ -20,6 +20,9 @@ from stylecap.store.media import is_clip
 from stylecap.store.subsets import fixed_subset
 
 COLUMNS = {
+    "own_style": "own style",
+    "sense": "sense",
+    "relevance": "relevance",
     "cider": "CIDEr",
     "bleu1": "BLEU-1",
     "bleu3": "BLEU-3",
@@ -30,9 +33,11 @@ COLUMNS = {
     "cls": "cls",
     "cls_bert": "cls, BERT",
     "ppl": "ppl",
-    "relevance": "relevance",
     "distinct": "distinct",
     "endings": "endings",
+    "repeats": "repeats",
+    "words": "words",
+    "pet_word": "pet word",
 }
 DATA_SETS = {
     "flickrstyle": "FlickrStyle",
@@ -46,7 +51,7 @@ DATA_SETS = {
     "demo": "the drawn demo",
     "own": "your own data",
 }
-MARGINS = {"timm": 256 / 224, "siglip": 1.0}  # how much of a photo's edge each back end cuts
+MARGINS = {"timm": 256 / 224, "siglip": 1.0, "vlm": 1.0}  # of a photo's edge, which is cut
 
 
 def write_report(

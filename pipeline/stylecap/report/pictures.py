@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from stylecap.errors import InputError
-from stylecap.store.grids import GRID_SIDE
 from stylecap.store.media import middle, open_media
 
 DARKEST = 0.15
@@ -34,7 +34,7 @@ def lit(picture: Image.Image, weights: Sequence[float], most: float, margin: flo
     """The square that the backbone saw, brighter in a cell the nearer its weight is to `most`."""
     side, edge = 224, round(112 * (margin - 1))
     square = picture.resize((side + 2 * edge,) * 2).crop((edge, edge, side + edge, side + edge))
-    cells = np.reshape(weights, (GRID_SIDE, GRID_SIDE)).astype(np.float32) / max(most, 1e-9)
+    cells = np.reshape(weights, (math.isqrt(len(weights)), -1)).astype(np.float32) / max(most, 1e-9)
     light = np.asarray(Image.fromarray(cells).resize(square.size, Image.Resampling.BICUBIC))
     light = DARKEST + (1 - DARKEST) * light.clip(0, 1) ** 0.5
     return Image.fromarray((np.asarray(square) * light[..., None]).astype(np.uint8))

@@ -1,10 +1,11 @@
 """The `index` stage: the first epoch's index, and the list of what its rows stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from stylecap.curation.ratings import left_out
 from stylecap.errors import InputError, StylecapError
 from stylecap.retrieval.index import TripletIndex
 from stylecap.retrieval.settings import IndexSettings
@@ -15,9 +16,9 @@ from stylecap.store.objects import Objects
 FORMAT, VERSION = "index", 1
 
 
-def training_triplets(captions: Sequence[Caption]) -> list[Caption]:
+def training_triplets(captions: Sequence[Caption], without: Collection[str] = ()) -> list[Caption]:
     """The training captions that have a photo, those of one photo side by side."""
-    paired = [caption for caption in captions if caption.split == "train" and caption.image]
+    paired = [c for c in captions if c.split == "train" and c.image and c.id not in without]
     if len({caption.image for caption in paired}) < 2:
         raise StylecapError(
             "SACO needs at least two training photos with captions. Add some, or switch it off "
@@ -29,12 +30,25 @@ def training_triplets(captions: Sequence[Caption]) -> list[Caption]:
 def build_object_index(
     captions: Sequence[Caption], objects: Objects, settings: IndexSettings, out: Path, rows: Path
 ) -> None:
-    triplets = training_triplets(captions)
+    paired = training_triplets(captions)
+    reasons = left_out(paired, settings.min_rating, settings.factual_per_photo)
+    lost = {c.style for c in paired} - {c.style for c in paired if c.id not in reasons}
+    if lost:
+        raise StylecapError(f"no `{min(lost)}` caption is rated so high: lower `index.min_rating`")
+    triplets = training_triplets(captions, reasons)
     found = objects.classes([str(caption.image) for caption in triplets])
     names = sorted(set().union(*found))
     TripletIndex.of_objects(found, names, np.random.default_rng(settings.seed)).save(out)
     ids = [caption.id for caption in triplets]
-    write_json(rows, stamp(FORMAT, VERSION) | {"classes": names, "captions": ids})
+    about = {"classes": names, "captions": ids, "left_out": reasons}
+    write_json(rows, stamp(FORMAT, VERSION) | about)
+
+
+def read_left_out(rows: Path) -> dict[str, str]:
+    """Why each training caption that the index lacks was left out, by its id."""
+    about = read_json(rows)
+    check_stamp(rows, about, FORMAT, VERSION)
+    return about.get("left_out", {})
 
 
 def load_object_index(path: Path, rows: Path, triplets: Sequence[Caption]) -> TripletIndex:

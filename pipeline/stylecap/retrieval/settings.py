@@ -9,6 +9,8 @@ from stylecap.settings import Settings, Share
 
 class IndexSettings(Settings):
     seed: NonNegativeInt
+    min_rating: NonNegativeInt = 0
+    factual_per_photo: PositiveInt | None = None
 
 
 class MiningSettings(Settings):

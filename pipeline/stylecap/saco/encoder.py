@@ -59,15 +59,44 @@ class StyleAwareEncoder(nn.Module):
         self.layers = nn.Sequential(*layers, nn.LayerNorm(settings.width))
 
     def forward(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
-        """Eq. 4: [V^s; s^v], [pairs, 50, width], for pairs of a row of `grids` and a style."""
+        """Eq. 4: [V^s; s^v], [pairs, cells + 1, width], for a row of `grids` and a style each."""
         if self.training and self.cell_dropout:
             grids = some_cells(grids, 1 - self.cell_dropout)
+        return self._encode(grids, photos, styles)
+
+    def _encode(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
         grids = grids.float() if self.centre is None else grids.float() - self.centre
         # Backbones differ a hundredfold in scale, so each photo's features are standardised.
         grids = self.feature_dropout(F.layer_norm(grids, grids.shape[1:]).mT).mT
         visual = self.project(grids)  # [photos, 49, width]
         visual = self.dropout(visual.index_select(0, photos))
         return self.layers(torch.cat([visual, self.style(styles)[:, None]], dim=1))
+
+
+class PrefixEncoder(StyleAwareEncoder):
+    """Gives [V^s; s^v] as a language model's input embeddings, which is ours and not the paper's.
+
+    s^v starts as the embedding of the style's name. Where the grid holds the model's `own_tokens`,
+    V^s starts as those, so the model sees from the first step.
+    """
+
+    names: Tensor  # [styles, the language model's width]
+
+    def __init__(
+        self, settings: SacoNetworkSettings, feature_width: int, names: Tensor, own_tokens: bool
+    ) -> None:
+        super().__init__(settings, feature_width, len(names))
+        self.register_buffer("names", names)
+        self.out, self.own_tokens = nn.Linear(settings.width, names.shape[1]), own_tokens
+        for weight in self.out.parameters() if own_tokens else ():
+            nn.init.zeros_(weight)
+
+    def _encode(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
+        change = self.names.std() * self.out(super()._encode(grids, photos, styles)).float()
+        visual = (
+            change[:, :-1] + grids.index_select(0, photos) if self.own_tokens else change[:, :-1]
+        )
+        return torch.cat([visual, change[:, -1:] + self.names[styles, None]], dim=1)
 
 
 def some_cells(grids: Tensor, share: float) -> Tensor:

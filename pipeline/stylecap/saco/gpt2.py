@@ -7,16 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import AutoConfig, AutoTokenizer, GPT2Config, GPT2Model
+from transformers import GPT2Config, GPT2Model
 
-from stylecap.errors import StylecapError
-from stylecap.pretrained import from_hub
+from stylecap.lm.pretrained import Base, add_lora
 from stylecap.saco.cursor import Gpt2Cursor
 from stylecap.saco.settings import SacoNetworkSettings
 from stylecap.saco.word_prior import WordPrior
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
-KEY = "saco.network.pretrained"
 GROUP_FROM = 64  # rows; with fewer, a second call costs more than the padding that it saves
 
 
@@ -40,42 +38,25 @@ def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model
     return GPT2Model(config)
 
 
-def pretrained_vocabulary(name: str) -> Vocabulary:
-    return from_hub(name, KEY, _read_vocabulary)
+def shaped_as(base: Base, settings: SacoNetworkSettings) -> SacoNetworkSettings:
+    """The settings with a published GPT-2's size, which the encoder must share."""
+    config = base.config
+    shape = {"width": config.n_embd, "heads": config.n_head, "decoder_layers": config.n_layer}
+    return settings.model_copy(update=shape | {"feed_forward": config.n_inner or 4 * config.n_embd})
 
 
-def _read_vocabulary(name: str) -> Vocabulary:
-    vocabulary = Vocabulary(AutoTokenizer.from_pretrained(name).backend_tokenizer)
-    if len(vocabulary) < AutoConfig.from_pretrained(name).vocab_size:
-        raise LookupError("its vocabulary is missing")  # transformers makes an empty one up
-    return vocabulary
-
-
-def pretrained_gpt2(name: str) -> GPT2Model:
-    return from_hub(name, KEY, GPT2Model.from_pretrained)
-
-
-def load_pretrained(gpt2: GPT2Model, name: str) -> None:
+def load_pretrained(gpt2: GPT2Model, base: Base, lora_rank: int | None = None) -> None:
     """Copies a published GPT-2 in. The cross-attention starts silent, so it writes as it did."""
-    source = pretrained_gpt2(name)
-    ours, theirs = _shape(gpt2.config), _shape(source.config)
-    if ours != theirs:
-        needed = ", ".join(f"{key}: {value}" for key, value in theirs.items())
-        raise StylecapError(f"{KEY}: `{name}` needs these under saco.network: {needed}")
-    weights = source.state_dict()
+    weights = base.network().transformer.state_dict()
     weights["wpe.weight"] = weights["wpe.weight"][:MAX_TOKENS]
+    weights["wte.weight"] = weights["wte.weight"][: gpt2.config.vocab_size]
     gpt2.load_state_dict(gpt2.state_dict() | weights)
+    if lora_rank:
+        add_lora(gpt2, lora_rank, r"h\.\d+\.(attn|mlp)\.c_\w+", fan_in_fan_out=True)
     for block in gpt2.h:
         torch.nn.init.zeros_(block.crossattention.c_proj.weight)
-
-
-def _shape(config: GPT2Config) -> dict[str, int]:
-    return {
-        "width": config.n_embd,
-        "heads": config.n_head,
-        "decoder_layers": config.n_layer,
-        "feed_forward": config.n_inner or 4 * config.n_embd,
-    }
+        block.crossattention.requires_grad_()
+        block.ln_cross_attn.requires_grad_()
 
 
 class Gpt2Decoder:

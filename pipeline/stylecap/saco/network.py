@@ -2,22 +2,35 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from stylecap.saco.encoder import StyleAwareEncoder, attention_weights, mlp
-from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, pretrained_vocabulary
+from stylecap.errors import StylecapError
+from stylecap.hardware import compute_dtype
+from stylecap.lm.prefix import PrefixDecoder, PrefixModel
+from stylecap.lm.pretrained import KEY, Base, Prompt, merge_lora
+from stylecap.lm.tokenizer import Subwords
+from stylecap.saco.encoder import PrefixEncoder, StyleAwareEncoder, attention_weights, mlp
+from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.saco.settings import SacoNetworkSettings
 from stylecap.saco.word_prior import WordPrior
 from stylecap.store.grids import GridBatch, Grids, photo_vectors
 from stylecap.store.manifest import Caption
-from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
+from stylecap.store.models import (
+    BACKBONE,
+    DECODER,
+    VOCABULARY,
+    load_weights,
+    read_config,
+    write_model,
+)
 from stylecap.store.results import Request
 from stylecap.store.subsets import fixed_subset
-from stylecap.text.vocabulary import Vocabulary
+from stylecap.text.vocabulary import Vocabulary, read_tokenizer
 
 FITTED_ON = 500  # photos, for the features' mean
 
@@ -46,14 +59,28 @@ class Saco(nn.Module):
         styles: Sequence[str],
         features: Mapping[str, Any],
         feature_width: int,
+        base: Base | None = None,
+        prompt: Prompt | None = None,
     ) -> None:
+        """With a `prompt`, the `base` reads the photo as a prefix. Without, GPT-2 attends to it."""
         super().__init__()
         self.settings, self.vocabulary, self.styles = settings, vocabulary, list(styles)
         self.features, self.feature_width = features, feature_width  # how its grids are made
-        self.encoder = StyleAwareEncoder(settings, feature_width, len(styles))
-        self.gpt2 = new_gpt2(settings, vocabulary)
-        self.triplet = mlp(settings.width, settings.width, settings.width)  # Eq. 9
-        self.match = nn.Linear(settings.width, 1)  # only for the rival losses of Table 5
+        self.base, self.kind = base, base and base.kind
+        self.lm = PrefixModel(base, prompt, settings.lora_rank) if base and prompt else None
+        self.encoder: StyleAwareEncoder
+        if self.lm:
+            names = [self.lm.embed(vocabulary.encode(s)[:-1]).detach().mean(dim=0) for s in styles]
+            own_tokens = self.kind == "vlm"
+            self.encoder = PrefixEncoder(settings, feature_width, torch.stack(names), own_tokens)
+        else:
+            self.encoder = StyleAwareEncoder(settings, feature_width, len(styles))
+            self.gpt2 = new_gpt2(settings, vocabulary)
+            if base:
+                load_pretrained(self.gpt2, base, settings.lora_rank)
+        width = self.lm.width if self.lm else settings.width
+        self.triplet = mlp(width, settings.width, width)  # Eq. 9
+        self.match = nn.Linear(width, 1)  # only for the rival losses of Table 5
         shape = len(vocabulary), feature_width, settings.width
         self.prior = WordPrior(*shape) if settings.word_prior else None
 
@@ -66,14 +93,19 @@ class Saco(nn.Module):
         vectors_of: WordVectors | None = None,
     ) -> "Saco":
         """`vectors_of` serves the word prior."""
-        if settings.pretrained:
-            vocabulary = pretrained_vocabulary(settings.pretrained)
+        base = Base.pinned(settings.pretrained) if settings.pretrained else None
+        prompt: Prompt | None = None
+        vocabulary: Vocabulary
+        if base:
+            if base.kind == "vlm":
+                _require_own_tokens(base.name, grids.settings)
+            vocabulary, prompt = base.tokens()
+            if base.kind == "gpt2":
+                settings, prompt = shaped_as(base, settings), None
         else:
             vocabulary = Vocabulary.of_corpus((row.text for row in triplets), settings.min_count)
         styles = sorted({row.style for row in triplets})
-        network = cls(settings, vocabulary, styles, grids.settings, grids.width)
-        if settings.pretrained:
-            load_pretrained(network.gpt2, settings.pretrained)
+        network = cls(settings, vocabulary, styles, grids.settings, grids.width, base, prompt)
         if settings.centred or settings.word_prior:
             photos = fixed_subset({str(row.image) for row in triplets}, FITTED_ON)
             network._fit_to(torch.from_numpy(grids.read(photos)), vectors_of)
@@ -87,12 +119,26 @@ class Saco(nn.Module):
             self.prior.fit(vectors_of(self.vocabulary.tokens), placeholders, grids)
             self.prior.start_embeddings(self.gpt2.wte.weight)
 
+    def to_train(self, dtype: torch.dtype) -> "Saco":
+        """Holds a language model's frozen weights in the type that training computes in."""
+        for weight in self.lm.parameters() if self.lm else ():
+            if not weight.requires_grad:
+                weight.data = weight.data.to(dtype)
+        return self
+
+    def to_write(self, device: torch.device) -> "Saco":
+        """As fast as it can be on the device. It can then be neither trained nor saved."""
+        merge_lora(self)
+        for weight in self.lm.parameters() if self.lm else ():  # rotary buffers stay exact
+            weight.data = weight.data.to(compute_dtype("auto", device))
+        return self.to(device)
+
     @property
     def device(self) -> torch.device:
         return self.match.weight.device
 
     def encode(self, requests: Sequence[Request], grids: GridBatch) -> Tensor:
-        """[V^s; s^v] of each photo and style: [requests, 50, width]."""
+        """[V^s; s^v] of each photo and style: [requests, cells + 1, width]."""
         photos = torch.tensor(grids.rows_of(requests), device=self.device)
         styles = torch.tensor([self.styles.index(style) for _, style in requests]).to(photos)
         cells = torch.from_numpy(grids.cells).to(self.device, non_blocking=True)
@@ -100,7 +146,7 @@ class Saco(nn.Module):
 
     @torch.no_grad()
     def style_attention(self, requests: Sequence[Request], grids: GridBatch) -> Tensor:
-        """Figure 5: the style's attention to each cell, over heads and layers: [requests, 49]."""
+        """Figure 5: the style's attention to each cell, in all heads: [requests, cells]."""
         maps: list[Tensor] = []
 
         def note(layer: Any, inputs: tuple[Tensor]) -> None:
@@ -120,12 +166,16 @@ class Saco(nn.Module):
         first_cells = torch.from_numpy(grids.cells[:, :1]).to(self.device)
         return self.prior.matches(first_cells)[grids.rows_of(requests)]
 
-    def decoder(self, encoded: Tensor, matches: Tensor | None = None) -> Gpt2Decoder:
+    def decoder(
+        self, encoded: Tensor, matches: Tensor | None = None
+    ) -> Gpt2Decoder | PrefixDecoder:
         memory = encoded if self.settings.decoder_reads_style else encoded[:, :-1]
+        if self.lm:
+            return PrefixDecoder(self.lm, self.vocabulary, memory)
         exact = bool(self.settings.pretrained)
         return Gpt2Decoder(self.gpt2, self.vocabulary, memory, exact, self.prior, matches)
 
-    def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder:
+    def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder | PrefixDecoder:
         decoder = self.decoder(self.encode(requests, grids), self.matches(requests, grids))
         decoder.photos = lambda: photo_vectors(grids.cells, self.features)[grids.rows_of(requests)]
         return decoder
@@ -136,17 +186,24 @@ class Saco(nn.Module):
         return mapped.sum(dim=1) / real.sum(dim=1, keepdim=True)
 
     def save(self, folder: Path) -> None:
-        config = {
+        config: dict[str, Any] = {
             "styles": self.styles,
             "network": self.settings.model_dump(),
             "features": self.features,
             "feature_width": self.feature_width,
         }
-        pretrained = self.settings.pretrained
+        rank, start = self.settings.lora_rank, self.settings.pretrained
+        tuned = f"LoRA of rank {rank} on" if rank else "fine-tuned from"
+        decoder = f"{tuned} `{start}`" if start else "GPT-2, trained afresh"
+        if base := self.base:
+            config["base"] = asdict(base) | {"kind": self.kind}
+            ends = {"start": self.vocabulary.start, "end": self.vocabulary.end}
+            config["tokens"] = ends | (asdict(self.lm.prompt) if self.lm else {})
+            decoder += f", revision `{base.revision}`" if base.revision else ""
         card = CARD.format(
             styles="; ".join(self.styles),
             backbone=self.features["backbone"],
-            decoder=f"fine-tuned from `{pretrained}`" if pretrained else "GPT-2, trained afresh",
+            decoder=decoder,
             prior=", with word vectors from that SigLIP's text tower" if self.prior else "",
         )
         self.vocabulary.save(folder / VOCABULARY)
@@ -154,13 +211,34 @@ class Saco(nn.Module):
 
     @classmethod
     def load(cls, folder: Path) -> "Saco":
-        config = read_config(folder, "saco")
-        network = cls(
-            SacoNetworkSettings(**config["network"]),
-            Vocabulary.load(folder / VOCABULARY),
-            config["styles"],
-            config["features"],
-            config["feature_width"],
-        )
+        config, path = read_config(folder, "saco"), folder / VOCABULARY
+        settings, base, prompt = SacoNetworkSettings(**config["network"]), base_of(folder), None
+        if tokens := config.get("tokens"):
+            vocabulary: Vocabulary = Subwords(read_tokenizer(path), tokens["start"], tokens["end"])
+            prompt = Prompt(tokens["before"], tokens["after"]) if "before" in tokens else None
+        else:
+            vocabulary = Vocabulary.load(path)
+        shape = config["styles"], config["features"], config["feature_width"]
+        network = cls(settings, vocabulary, *shape, base, prompt)
+        if about := config.get("base"):  # under its published name, wherever it was read from
+            network.base, network.kind = Base(about["name"], about["revision"]), about["kind"]
         load_weights(folder, network)
         return network.eval()
+
+
+def base_of(folder: Path) -> Base | None:
+    """The pretrained model that a saved one cannot run without: an export's copy, if it has one."""
+    config = read_config(folder)
+    about = config.get("base")
+    if not about or (about["kind"] == "gpt2" and not config["network"]["lora_rank"]):
+        return None
+    copy = folder / (BACKBONE if about["kind"] == "vlm" else DECODER)
+    return Base(str(copy)) if copy.is_dir() else Base(about["name"], about["revision"])
+
+
+def _require_own_tokens(name: str, features: Mapping[str, Any]) -> None:
+    if [features[key] for key in ("backend", "backbone", "weights")] != ["vlm", name, "pretrained"]:
+        raise StylecapError(
+            f"{KEY}: `{name}` reads its own visual tokens. Set `features.backend: vlm`, "
+            f"`features.backbone: {name}` and `features.weights: pretrained`."
+        )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from stylecap.lm.prefix import PrefixDecoder
 from stylecap.saco.gpt2 import Gpt2Decoder
 from stylecap.training.likelihood import Forced
 
@@ -15,8 +16,8 @@ from stylecap.training.likelihood import Forced
 class Pass(NamedTuple):
     """What the network makes of some triplets."""
 
-    decoder: Gpt2Decoder
-    encoded: Tensor  # [pairs, 50, width]: one for each distinct photo and style
+    decoder: Gpt2Decoder | PrefixDecoder
+    encoded: Tensor  # [pairs, cells + 1, width]: one for each distinct photo and style
     pairs: Tensor  # [rows]: each triplet's place in `encoded`
     forced: Forced
     states: Tensor  # [rows, T, width]

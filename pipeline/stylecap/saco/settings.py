@@ -30,6 +30,7 @@ class SacoNetworkSettings(Settings):
     centred: bool = False
     feature_dropout: float = Field(default=0.0, ge=0, lt=1)
     word_prior: bool = False
+    lora_rank: PositiveInt | None = None  # None tunes the whole of a pretrained decoder
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -41,6 +42,14 @@ class SacoNetworkSettings(Settings):
     def _prior_needs_whole_words(self) -> Self:
         if self.word_prior and self.pretrained:
             raise ValueError("`word_prior` needs whole words, so `pretrained` must be null")
+        return self
+
+    @model_validator(mode="after")
+    def _lora_needs_a_base(self) -> Self:
+        if self.lora_rank and not self.pretrained:
+            raise ValueError(
+                "`lora_rank` adapts a `pretrained` decoder: name one, or set it to null"
+            )
         return self
 
 

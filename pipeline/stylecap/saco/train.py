@@ -18,7 +18,7 @@ from stylecap import team
 from stylecap.errors import StylecapError
 from stylecap.retrieval.index import Floats, Rows, TripletIndex
 from stylecap.retrieval.mining import NONE, Examples, Miner
-from stylecap.retrieval.object_index import load_object_index, training_triplets
+from stylecap.retrieval.object_index import load_object_index, read_left_out, training_triplets
 from stylecap.saco import own_losses
 from stylecap.saco.batches import Batch, described, draw_anchors, with_examples
 from stylecap.saco.encoder import pooled_visual, style_feature
@@ -30,6 +30,7 @@ from stylecap.store.files import write_json
 from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.results import Request
+from stylecap.text.detokenize import as_written
 from stylecap.training.likelihood import caption_loss, force
 from stylecap.training.loop import train
 from stylecap.training.mixing import stylized_validation
@@ -63,7 +64,7 @@ class SacoTraining(PhotoTask[Batch]):
         self.weights = {"caption": 1.0, "svc": scale * saco.alpha, "stc": scale * saco.beta}
         self.own_losses = {name: _own_loss(name, [*self.weights, "loss"]) for name in saco.losses}
         self.weights = {**self.weights, **saco.losses}
-        self.captions = [network.vocabulary.encode(row.text) for row in triplets]
+        self.captions = [network.vocabulary.encode(as_written(row)) for row in triplets]
         self.photos, self.styles = (
             np.unique(column, return_inverse=True)[1] for column in zip(*self.requests, strict=True)
         )
@@ -184,9 +185,9 @@ def train_saco(
     run: Run,
     vectors_of: WordVectors | None = None,
 ) -> Saco:
-    triplets = training_triplets(captions)
+    triplets = training_triplets(captions, read_left_out(files.rows))
     index = load_object_index(files.objects, files.rows, triplets)
-    network = Saco.untrained(saco.network, triplets, grids, vectors_of)
+    network = Saco.untrained(saco.network, triplets, grids, vectors_of).to_train(run.dtype)
     validation = stylized_validation(captions, network.styles, run.settings.val_size)
     task = SacoTraining(network, triplets, grids, index, validation, saco, settings)
     progress = train(task, settings, run)

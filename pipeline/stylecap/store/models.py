@@ -10,21 +10,22 @@ from stylecap.errors import InputError
 from stylecap.store.files import atomic, check_stamp, read_json, stamp, write_json, write_text
 
 if TYPE_CHECKING:  # reading a configuration needs no torch
-    from torch import nn
+    from torch import Tensor, nn
 
-FORMAT, VERSION = "model", 1
+FORMAT, VERSION = "model", 2
 WEIGHTS, CONFIG, VOCABULARY, CARD = (
     "model.safetensors",
     "config.json",
     "tokenizer.json",
     "README.md",
 )
+BACKBONE, DECODER = "backbone", "decoder"  # where an export keeps the pretrained models
 
 
 def write_model(
     folder: Path, method: str, network: "nn.Module", config: Mapping[str, Any], card: str
 ) -> None:
-    save_weights(folder, network)
+    save_weights(folder, trained_weights(network))
     write_text(folder / CARD, card)
     write_json(folder / CONFIG, stamp(FORMAT, VERSION) | {"method": method, **config})
 
@@ -40,10 +41,24 @@ def read_config(folder: Path, method: str | None = None) -> dict[str, Any]:
     return config
 
 
-def save_weights(folder: Path, network: "nn.Module") -> None:
+def trained_weights(network: "nn.Module") -> dict[str, "Tensor"]:
+    """Its state without the frozen weights of a pretrained base, and with a tied weight once."""
+    trained = {name for name, weight in network.named_parameters() if weight.requires_grad}
+    others = dict(network.named_parameters(remove_duplicate=False)).keys() - trained
+    return {name: tensor for name, tensor in network.state_dict().items() if name not in others}
+
+
+def set_weights(network: "nn.Module", weights: Mapping[str, "Tensor"]) -> None:
+    """`weights` must hold all of the `trained_weights`."""
+    trained = trained_weights(network)
+    rest = {name: tensor for name, tensor in network.state_dict().items() if name not in trained}
+    network.load_state_dict({**rest, **weights})
+
+
+def save_weights(folder: Path, state: Mapping[str, "Tensor"]) -> None:
     from safetensors.torch import save
 
-    weights = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
+    weights = {name: tensor.cpu().contiguous() for name, tensor in state.items()}
     with atomic(folder / WEIGHTS) as scratch:
         scratch.write_bytes(save(weights))
 
@@ -52,7 +67,7 @@ def load_weights(folder: Path, network: "nn.Module") -> None:
     from safetensors.torch import load_file
 
     try:
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        set_weights(network, load_file(folder / WEIGHTS))
     except (OSError, SafetensorError, RuntimeError) as error:
         cause = f"the weights are missing, damaged or another model's ({error})"
         raise InputError(folder / WEIGHTS, cause) from error

@@ -44,6 +44,14 @@ class StyleClassifier:
             log_odds[i] = self.weights[:, _active(words, self.columns)].sum(axis=1) + self.biases
         return log_odds
 
+    def log_lead(self, sentences: Sentences, style: str) -> np.ndarray:
+        """The log-probability that each reads as `style` and not as its nearest rival."""
+        if style not in self.styles:
+            return np.zeros(len(sentences))
+        log_odds, column = self.log_odds(sentences), self.styles.index(style)
+        lead = log_odds[:, column] - np.delete(log_odds, column, axis=1).max(axis=1)
+        return -np.logaddexp(0, -lead)
+
     def is_styled(self, sentences: Sentences, style: str, rivals: Sequence[str] = ()) -> np.ndarray:
         """Whether each sentence reads as `style` rather than as factual or any of the `rivals`."""
         if unknown := {style, *rivals} - set(self.styles):
@@ -74,7 +82,7 @@ def train_classifiers(captions: Sequence[Caption], folder: Path) -> dict[str, di
     `recall` is the share of the style's captions that are called styled, `specificity` the share
     of factual ones that are not, and `accuracy` their mean. Each needs such captions to exist.
     """
-    classifier = _fit(sentences_by_style(captions, "train"))
+    classifier = fit_classifier(sentences_by_style(captions, "train"))
     classifier.save(folder)
 
     validation = sentences_by_style(captions, "val")
@@ -89,7 +97,7 @@ def train_classifiers(captions: Sequence[Caption], folder: Path) -> dict[str, di
     return figures
 
 
-def _fit(training: Mapping[str, Sentences]) -> StyleClassifier:
+def fit_classifier(training: Mapping[str, Sentences]) -> StyleClassifier:
     if len(training) < 2:
         return StyleClassifier([], {}, np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
 

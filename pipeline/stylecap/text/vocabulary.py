@@ -1,4 +1,7 @@
-"""Text to token ids and back: a corpus's own words, or a pretrained decoder's word pieces."""
+"""Text to token ids and back: a corpus's own words.
+
+A model of format 1 may have GPT-2's word pieces instead, in lower case.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,6 +18,13 @@ from stylecap.text.words import join_words, split_words
 END, START, UNKNOWN = "<eos>", "<sos>", "<unk>"
 GPT2_END = "<|endoftext|>"  # GPT-2 both starts and ends a text with this
 MAX_TOKENS = 96  # of a caption, its end token included; longer ones are cut for training
+
+
+def read_tokenizer(path: Path) -> Tokenizer:
+    try:
+        return Tokenizer.from_file(str(path))
+    except Exception as error:  # tokenizers raises nothing narrower
+        raise InputError(path, f"not a vocabulary ({error})") from error
 
 
 class Vocabulary:
@@ -45,9 +55,9 @@ class Vocabulary:
     @classmethod
     def load(cls, path: Path) -> "Vocabulary":
         try:
-            return cls(Tokenizer.from_file(str(path)))
-        except Exception as error:  # tokenizers raises nothing narrower
-            raise InputError(path, f"not a vocabulary ({error})") from error
+            return cls(read_tokenizer(path))
+        except KeyError as error:
+            raise InputError(path, f"not a vocabulary (it lacks {error})") from error
 
     def save(self, path: Path) -> None:
         write_text(path, self._tokenizer.to_str(pretty=True))

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from stylecap.store.cache import read_arrays, write_arrays
+from stylecap.store.models import trained_weights
 
 Weights = dict[str, Tensor]
 
@@ -39,7 +40,7 @@ class State:
 
 
 def copy_weights(network: nn.Module) -> Weights:
-    return {name: tensor.to("cpu", copy=True) for name, tensor in network.state_dict().items()}
+    return {name: tensor.to("cpu", copy=True) for name, tensor in trained_weights(network).items()}
 
 
 def save_checkpoint(path: Path, state: State, optimizers: Sequence[Optimizer]) -> None:

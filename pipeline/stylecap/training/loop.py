@@ -13,6 +13,7 @@ from stylecap import team
 from stylecap.errors import StylecapError
 from stylecap.hardware import within_memory
 from stylecap.progress import bar
+from stylecap.store.models import set_weights
 from stylecap.training.checkpoint import (
     Progress,
     State,
@@ -78,15 +79,15 @@ class _Trainer:
         if progress.step == 0 and (self.task.starts_trained or self.settings.epochs == 0):
             self.validate()
         while progress.epoch < self.settings.epochs:
-            self.task.load_state_dict(state.epoch_start)
+            set_weights(self.task, state.epoch_start)
             batches = self.plan()
-            self.task.load_state_dict(state.current)
+            set_weights(self.task, state.current)
             self.train_epoch(batches)
             progress.epoch, progress.batch = progress.epoch + 1, 0
             state.current = state.epoch_start = copy_weights(self.task)
             self.validate()
         log.info("%s: keeping the weights after epoch %d", self.run.name, progress.best_epoch)
-        self.task.load_state_dict(state.best)
+        set_weights(self.task, state.best)
         self.task.eval()
         return progress
 

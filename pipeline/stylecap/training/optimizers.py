@@ -15,8 +15,9 @@ def optimizers_for(
     network: nn.Module, settings: PhaseSettings, dtype: torch.dtype
 ) -> list[optim.Optimizer]:
     """AdamW, whose decay spares biases and norms; and Muon for the hidden layers, if asked."""
-    hidden = _hidden(network) if settings.optimizer == "muon" else []
-    others = [weight for weight in network.parameters() if all(weight is not w for w in hidden)]
+    trained = [weight for weight in network.parameters() if weight.requires_grad]
+    hidden = _hidden(network, trained) if settings.optimizer == "muon" else []
+    others = [weight for weight in trained if all(weight is not w for w in hidden)]
     groups: list[dict[str, Any]] = [
         {"params": [weight for weight in others if weight.ndim > 1]},
         {"params": [weight for weight in others if weight.ndim <= 1], "weight_decay": 0.0},
@@ -26,7 +27,7 @@ def optimizers_for(
     return [adam, Muon(hidden, decay, dtype)] if hidden else [adam]
 
 
-def _hidden(network: nn.Module) -> list[nn.Parameter]:
+def _hidden(network: nn.Module, trained: list[nn.Parameter]) -> list[nn.Parameter]:
     tables = {id(each.weight) for each in network.modules() if isinstance(each, nn.Embedding)}
-    matrices = (w for w in network.parameters() if w.ndim == 2 and id(w) not in tables)
+    matrices = (w for w in trained if w.ndim == 2 and id(w) not in tables)
     return [weight for weight in matrices if max(weight.shape) <= MOST_OBLONG * min(weight.shape)]

@@ -1,4 +1,4 @@
-"""Eq. 1 of SACO: a photo as a 7x7 grid of features, read row first."""
+"""Eq. 1 of SACO: a photo as a grid of features, read row first."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -12,23 +12,28 @@ from torch.nn import functional as F
 
 from stylecap.hardware import autocast, compute_dtype
 from stylecap.pretrained import from_hub
-from stylecap.store.grids import GRID_SIDE, Grid
+from stylecap.store.grids import Grid
 from stylecap.vision.kernels import fused
 from stylecap.vision.settings import FeatureSettings
 
 if TYPE_CHECKING:
     from stylecap.vision.siglip import SiglipTower
     from stylecap.vision.timm_tower import TimmTower
+    from stylecap.vision.vlm import VlmTower
 
 CROP_MARGIN = 256 / 224  # the room that a random crop has to move in
 
 
-def tower_of(settings: FeatureSettings) -> "type[TimmTower | SiglipTower]":
+def tower_of(settings: FeatureSettings) -> "type[TimmTower | SiglipTower | VlmTower]":
     """A tower gives `maps` [photos, width, rows, columns] of square pixels, and can be saved."""
     if settings.backend == "siglip":
         from stylecap.vision.siglip import SiglipTower
 
         return SiglipTower
+    if settings.backend == "vlm":
+        from stylecap.vision.vlm import VlmTower
+
+        return VlmTower
     from stylecap.vision.timm_tower import TimmTower
 
     return TimmTower
@@ -41,9 +46,9 @@ class Backbone:
         """`saved` is a folder that `tower.save` wrote, to read in place of the named model."""
         tower = tower_of(settings)
         name = tower.name_of(saved) if saved else settings.backbone
-        create: partial[Any] = partial(
-            tower, pretrained=bool(saved) or settings.weights == "pretrained"
-        )
+        options: dict[str, Any] = {"size": settings.size} if settings.size else {}
+        pretrained = bool(saved) or settings.weights == "pretrained"
+        create: partial[Any] = partial(tower, pretrained=pretrained, **options)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)  # random weights are the same in every run
             self.tower: Any = from_hub(name, "features.backbone", create)
@@ -67,7 +72,8 @@ class Backbone:
         pixels = torch.from_numpy(np.array(crops)).to(self.device).permute(0, 3, 1, 2)
         with autocast(self.device, self.dtype):
             maps = self.tower.maps(self._fused, (pixels - self.mean) / self.std)
-        grid = F.adaptive_avg_pool2d(maps.float(), GRID_SIDE)  # [B, width, 7, 7]
+        side = self.tower.grid_side or maps.shape[-1]
+        grid = F.adaptive_avg_pool2d(maps.float(), side)  # [B, width, side, side]
         limit = torch.finfo(torch.float16).max
         return grid.flatten(2).mT.clamp(-limit, limit).half().contiguous().cpu().numpy()
 

@@ -1,6 +1,7 @@
 """A pretrained captioner, through transformers: one plain sentence for a photo."""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from PIL.Image import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from stylecap.hardware import compute_dtype
-from stylecap.pretrained import from_hub
+from stylecap.pretrained import from_hub, load_whole
 from stylecap.vision.settings import DescribeSettings
 
 KEY = "describe.model"
@@ -28,7 +29,7 @@ class Describer:
         if hasattr(self.processor.image_processor, "do_image_splitting"):
             self.processor.image_processor.do_image_splitting = False  # or it sees up to 17 tiles
         self.device, self.dtype = device, compute_dtype(settings.precision, device)
-        network = from_hub(name, KEY, AutoModelForImageTextToText.from_pretrained)
+        network = from_hub(name, KEY, partial(load_whole, AutoModelForImageTextToText))
         self.network: Any = network.eval().to(device, self.dtype)
 
     @torch.inference_mode()

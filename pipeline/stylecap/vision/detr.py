@@ -12,7 +12,7 @@ from torch import Tensor
 from transformers import AutoConfig, AutoImageProcessor, AutoModelForObjectDetection
 
 from stylecap.hardware import autocast, compute_dtype
-from stylecap.pretrained import from_hub
+from stylecap.pretrained import from_hub, load_whole
 from stylecap.store.cache import Arrays, sources_of
 from stylecap.vision.kernels import fused
 from stylecap.vision.settings import ObjectSettings
@@ -26,7 +26,7 @@ class Detr:
         load = partial(from_hub, settings.model, "objects.model")
         self.processor = load(partial(AutoImageProcessor.from_pretrained, size=size))
         if settings.weights == "pretrained":
-            network = load(AutoModelForObjectDetection.from_pretrained)
+            network = load(partial(load_whole, AutoModelForObjectDetection))
         else:
             network = load(_with_random_weights)
         self.network = network.eval().to(device, memory_format=torch.channels_last)

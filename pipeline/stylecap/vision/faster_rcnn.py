@@ -10,7 +10,7 @@ from PIL.Image import Image, Resampling
 from torch import Tensor
 
 from stylecap.errors import StylecapError, UnavailableError
-from stylecap.pretrained import loading
+from stylecap.pretrained import loading, refuse_missing
 from stylecap.store.cache import Arrays, cache_root
 from stylecap.store.models import load_weights
 from stylecap.vision.settings import ObjectSettings
@@ -62,15 +62,23 @@ class FasterRcnn:
         if pretrained and not saved:
             os.environ.setdefault("FVCORE_CACHE", str(cache_root() / "models" / "detectron2"))
             with loading(config.MODEL.WEIGHTS, "objects.model"):
-                DetectionCheckpointer(self.network).load(config.MODEL.WEIGHTS)
+                self._load_whole(config.MODEL.WEIGHTS)
         elif not pretrained:
             self._tame_random_weights()
         if saved:
-            load_weights(saved, self.network)
+            load_weights(saved, self.network.requires_grad_())  # so that none may be missing
         self.sides = settings.size, settings.size * 5 // 3  # the shorter; the longer at most
         self.bgr: bool = config.INPUT.FORMAT == "BGR"
         self.names: list[str] = MetadataCatalog.get(config.DATASETS.TRAIN[0]).thing_classes
         self.most = settings.max_objects
+
+    def _load_whole(self, address: str) -> None:
+        """detectron2 only logs the weights that a file lacks, so each is marked beforehand."""
+        weights = dict(self.network.named_parameters())
+        for weight in weights.values():
+            weight.data.fill_(torch.nan)
+        DetectionCheckpointer(self.network).load(address)
+        refuse_missing([name for name, own in weights.items() if own.isnan().any()], "Faster R-CNN")
 
     def __call__(self, photos: Sequence[Image]) -> list[Arrays]:
         return list(map(self._detect, photos))

@@ -41,7 +41,8 @@ def extract_features(
         views += [View(photo), *(View(photo, int(seed, 16)) for seed in seeds)]
 
     code = code_digest(*sources_of(Backbone, type(backbone.tower), fused, decode_photo))
-    key = key_of(settings.backbone, weights_digest(backbone.network), str(backbone.dtype), code)
+    model = settings.backbone, weights_digest(backbone.network), str(backbone.dtype)
+    key = key_of(*model, backbone.tower.side, code)
     folder, size = cache_root() / "features" / key, settings.batch_size
     with within_memory("lower `features.batch_size`"):
         results = cached_results(views, root, folder, compute, size, "features", backbone.device)

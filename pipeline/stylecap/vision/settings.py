@@ -1,8 +1,8 @@
 """The settings of the `features` and `objects` stages."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from stylecap.settings import Precision, Settings, Share
 
@@ -10,12 +10,19 @@ Weights = Literal["pretrained", "random"]
 
 
 class FeatureSettings(Settings):
-    backend: Literal["timm", "siglip", "none"] = "timm"
+    backend: Literal["timm", "siglip", "vlm", "none"] = "timm"
     backbone: str = Field(min_length=1)
     weights: Weights
     crops: NonNegativeInt
     precision: Precision
     batch_size: PositiveInt
+    size: int | None = Field(default=None, ge=16, le=2048)  # None is the model's own
+
+    @model_validator(mode="after")
+    def _only_a_vlm_is_resized(self) -> Self:
+        if self.size and self.backend != "vlm":
+            raise ValueError("`size` serves only `backend: vlm`: set it to null")
+        return self
 
 
 class ObjectSettings(Settings):

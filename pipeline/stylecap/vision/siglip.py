@@ -8,17 +8,21 @@ import torch
 from torch import Tensor
 from transformers import AutoConfig, SiglipVisionModel
 
+from stylecap.pretrained import load_whole
+from stylecap.store.grids import GRID_SIDE
+
 POOLED_GAIN = 4  # between photos, the pooled vector varies a quarter as much as a patch does
 
 
 class SiglipTower:
     mean = std = (0.5, 0.5, 0.5)
     margin = 1.0  # it was trained on whole photos, so none of the edge is cut
+    grid_side = GRID_SIDE
     licence = None  # which transformers does not record
 
     def __init__(self, name: str, pretrained: bool) -> None:
         if pretrained:
-            self.network = SiglipVisionModel.from_pretrained(name, dtype=torch.float32)
+            self.network = load_whole(SiglipVisionModel, name, dtype=torch.float32)
         else:
             config = AutoConfig.from_pretrained(name)
             self.network = SiglipVisionModel(getattr(config, "vision_config", config))

@@ -8,11 +8,14 @@ import timm
 from timm.models._hub import save_for_hf
 from torch import Tensor
 
+from stylecap.store.grids import GRID_SIDE
+
 CROPPED = 224
 
 
 class TimmTower:
     margin = 256 / 224  # SACO resizes to 256 and cuts out 224
+    grid_side = GRID_SIDE
 
     def __init__(self, name: str, pretrained: bool) -> None:
         self.network = timm.create_model(name, pretrained=pretrained, num_classes=0)

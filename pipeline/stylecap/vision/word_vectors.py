@@ -12,7 +12,7 @@ from transformers import AutoTokenizer, SiglipTextModel
 
 from stylecap import team
 from stylecap.hardware import compute_dtype
-from stylecap.pretrained import from_hub, weights_digest
+from stylecap.pretrained import from_hub, load_whole, weights_digest
 from stylecap.store.cache import cache_root, code_digest, key_of, read_arrays, write_arrays
 from stylecap.vision.settings import FeatureSettings
 
@@ -22,7 +22,7 @@ BATCH = 16
 
 def text_tower(name: str) -> tuple[Any, Any]:
     """The tokenizer and the network."""
-    load = partial(SiglipTextModel.from_pretrained, dtype=torch.float32)
+    load = partial(load_whole, SiglipTextModel, dtype=torch.float32)
     return from_hub(name, KEY, AutoTokenizer.from_pretrained), from_hub(name, KEY, load)
 
 

@@ -4,6 +4,7 @@ data:
 saco:
   network:
     pretrained: null
+    lora_rank: null
     word_prior: false  # our SigLIP reads English
     min_count: 3
 updown:

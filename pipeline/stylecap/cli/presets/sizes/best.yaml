@@ -1,34 +1,36 @@
-# What measured best on FlickrStyle's validation photos within 150 minutes on two CPU cores.
+# What read best on FlickrStyle's validation photos: SACO on a pretrained vision-language model.
 based_on: cpu
 features:
-  backend: siglip
-  backbone: google/siglip-base-patch16-224
+  backend: vlm
+  backbone: HuggingFaceTB/SmolVLM-500M-Instruct
+  size: 384
   precision: auto
 objects:
   size: 224
+index:
+  min_rating: 2
+  factual_per_photo: 1
+training:
+  val_size: 200
 saco:
   network:
+    pretrained: HuggingFaceTB/SmolVLM-500M-Instruct
+    lora_rank: 16
     encoder_layers: 1
-    cell_dropout: 0.75
-    centred: true
-    feature_dropout: 0.25
-    word_prior: true
+    cell_dropout: 0.0
 saco_train:
-  epochs: 8
-  batch_size: 140
-  optimizer: muon
-  learning_rate: 0.003
-  weight_decay: 0.1
-  factual_share: null
+  epochs: 1
+  batch_size: 16
+  learning_rate: 0.0006
+  label_smoothing: 0.0
+  factual_share: 0.3
 saco_finetune:
   epochs: 0
 generate:
   saco:
-    batch_size: 10
-    ranking:
-      {samples: 93, plain_samples: 128, stems: 12, grafts: 12, temperature: 0.7,
-       plain: 0.4, match: 0.1, neighbours: 8.0,
-       style: 0.85, variety: 0.3, fluency: 1.0, closure: 0.1}
+    beam_size: 1
+    batch_size: 24
+    selection: {samples: 8, temperature: 0.7, style: 0.5}
   memcap:
     beam_size: 2
     length_penalty: 4.0

@@ -3,6 +3,7 @@ device: auto
 features:
   backend: timm
   backbone: resnet50.a1_in1k
+  size: null
   crops: 0
   precision: fp32
   batch_size: 4
@@ -13,12 +14,18 @@ objects:
   threshold: 0.7
 describe:
   model: null
+index:
+  min_rating: 0
+  factual_per_photo: null
+training:
+  val_size: 1000
 saco:
   positives: same_style
   negatives: hard
   network:
     encoder_layers: 3
     pretrained: null
+    lora_rank: null
     width: 192
     heads: 4
     decoder_layers: 2
@@ -129,6 +136,7 @@ generate:
     length_penalty: 1.5
     strength: 0.0
     ranking: null
+    selection: null
   memcap:
     beam_size: 3
     batch_size: 100
@@ -139,4 +147,5 @@ judge:
   model: google/bert_uncased_L-2_H-128_A-2
   learning_rate: 0.0003
 evaluate:
-  metrics: [bleu, meteor, rouge_l, cider, tuple_f, cls, cls_bert, ppl]
+  sense_model: HuggingFaceTB/SmolLM2-360M-Instruct
+  metrics: [bleu, meteor, rouge_l, cider, tuple_f, own_style, cls, cls_bert, ppl, sense]

@@ -4,6 +4,7 @@ device: cuda
 features:
   backend: timm
   backbone: resnext101_32x8d.fb_wsl_ig1b_ft_in1k
+  size: null
   crops: 4
   precision: fp32
   batch_size: 64
@@ -14,12 +15,18 @@ objects:
   threshold: 0.5
 describe:
   model: null
+index:
+  min_rating: 0
+  factual_per_photo: null
+training:
+  val_size: 1000
 saco:
   positives: any_style
   negatives: sampled
   network:
     encoder_layers: 3
     pretrained: distilbert/distilgpt2
+    lora_rank: null
     width: 768
     heads: 12
     decoder_layers: 6
@@ -130,6 +137,7 @@ generate:
     length_penalty: 1.0
     strength: 0.0
     ranking: null
+    selection: null
   memcap:
     beam_size: 1
     batch_size: 100
@@ -140,4 +148,5 @@ judge:
   model: google-bert/bert-base-uncased
   learning_rate: 0.00002
 evaluate:
-  metrics: [bleu, meteor, rouge_l, cider, spice, tuple_f, cls, cls_bert, ppl]
+  sense_model: HuggingFaceTB/SmolLM2-360M-Instruct
+  metrics: [bleu, meteor, rouge_l, cider, spice, tuple_f, own_style, cls, cls_bert, ppl, sense]

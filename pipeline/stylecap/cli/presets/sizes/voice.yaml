@@ -34,4 +34,4 @@ generate:
       {samples: 32, temperature: 0.7, plain: 0.0, match: 0.0,
        style: 3.0, variety: 1.0, fluency: 4.0, closure: 0.0}
 evaluate:
-  metrics: [cls, cls_bert, ppl, relevance]
+  metrics: [own_style, cls, cls_bert, ppl, sense, relevance]

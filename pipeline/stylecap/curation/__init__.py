@@ -1,0 +1,1 @@
+"""Choosing which training captions SACO learns from."""

@@ -1,0 +1,65 @@
+"""Leaving out training captions that were rated low, and factual ones beyond a number."""
+
+import csv
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from stylecap.errors import InputError
+from stylecap.store.manifest import FACTUAL, Caption
+from stylecap.store.subsets import fixed_subset
+
+RATINGS = Path(__file__).with_name("ratings")  # a table for a source, named after it
+PHOTO = "image"
+
+log = logging.getLogger(__name__)
+
+
+def left_out(
+    triplets: Sequence[Caption],
+    min_rating: int,
+    factual_per_photo: int | None,
+    folder: Path = RATINGS,
+) -> dict[str, str]:
+    """The reason for each caption, by its id. A caption that has no rating is kept."""
+    reasons = {}
+    for source in sorted({caption.source for caption in triplets}) if min_rating else ():
+        ratings = read_ratings(folder / f"{source}.csv")
+        for caption in (caption for caption in triplets if caption.source == source):
+            rating = ratings.get((str(caption.image), caption.style), min_rating)
+            if rating < min_rating:
+                reasons[caption.id] = f"rated {rating}"
+    factual = defaultdict(list)
+    for caption in triplets:
+        if caption.style == FACTUAL and caption.id not in reasons:
+            factual[caption.image].append(caption.id)
+    for ids in factual.values() if factual_per_photo else ():
+        kept = fixed_subset(ids, factual_per_photo or len(ids))
+        reasons |= {name: "one more factual caption" for name in ids if name not in kept}
+    for reason, count in sorted(Counter(reasons.values()).items()):
+        log.info("left out of %d training captions: %d (%s)", len(triplets), count, reason)
+    return reasons
+
+
+def read_ratings(path: Path) -> dict[tuple[str, str], int]:
+    """By photo and style, from a column `image` and a column for each style."""
+    if not path.is_file():
+        return {}
+    try:
+        table = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(), restval="")
+    except UnicodeDecodeError as error:
+        raise InputError(path, "not UTF-8 text") from error
+    if PHOTO not in (table.fieldnames or ()):
+        raise InputError(path, f"it needs a column `{PHOTO}`, and one for each rated style")
+    ratings = {}
+    for row in table:
+        photo, place = row.pop(PHOTO), f"line {table.line_num}"
+        if None in row:
+            raise InputError(path, "more cells than there are columns", place=place)
+        for style, cell in row.items():
+            if cell.strip() and not cell.strip().isdecimal():
+                raise InputError(path, f"`{cell}` is not a rating, such as 0 or 3", place=place)
+            if cell.strip():
+                ratings[photo, style] = int(cell)
+    return ratings

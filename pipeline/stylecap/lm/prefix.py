@@ -1,0 +1,124 @@
+"""A causal language model that has no cross-attention, reading embeddings as a prefix."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from transformers import DynamicCache
+
+from stylecap.lm.pretrained import Base, Prompt, add_lora
+from stylecap.text.vocabulary import Vocabulary
+
+
+class PrefixModel(nn.Module):
+    """The language model of a base, without any image tower."""
+
+    def __init__(self, base: Base, prompt: Prompt, lora_rank: int | None) -> None:
+        super().__init__()
+        whole, self.prompt = base.network(), prompt
+        self.body = whole.model.text_model if base.kind == "vlm" else whole.base_model
+        self.head = whole.get_output_embeddings()
+        self.width: int = self.body.config.hidden_size
+        if lora_rank:
+            add_lora(self.body, lora_rank)
+            self.head.requires_grad_(False)
+
+    def embed(self, tokens: Tensor | list[int]) -> Tensor:
+        table = self.body.get_input_embeddings()
+        return table(torch.as_tensor(tokens, dtype=torch.long, device=table.weight.device))
+
+    def prompted(self, prefixes: Tensor) -> Tensor:
+        """`prefixes` [inputs, P, width] between the prompt's tokens."""
+        before, after = (
+            self.embed(tokens).expand(len(prefixes), -1, -1)
+            for tokens in (self.prompt.before, self.prompt.after)
+        )
+        return torch.cat([before, prefixes.to(before), after], dim=1)
+
+
+class PrefixDecoder:
+    """A `PrefixModel` with a batch of prefixes to go on from."""
+
+    def __init__(self, model: PrefixModel, vocabulary: Vocabulary, memory: Tensor) -> None:
+        self.model, self.vocabulary, self.memory = model, vocabulary, memory  # [inputs, P, width]
+        self.device = memory.device
+        self.photos: Callable[[], NDArray[np.float32]] | None = None  # see `Seeing`
+
+    def __len__(self) -> int:
+        return len(self.memory)
+
+    def states(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
+        """[rows, T, width]. Padding comes last, where the causal mask hides it."""
+        prompts = self.model.prompted(self.memory.index_select(0, inputs))
+        read = torch.cat([prompts, self.model.embed(tokens)], dim=1)
+        states = self.model.body(inputs_embeds=read, use_cache=False).last_hidden_state
+        return states[:, prompts.shape[1] :]
+
+    def head(self, states: Tensor, inputs: Tensor) -> Tensor:
+        """Logits of `states` [rows, width]. A model may have spare ones, beyond its tokens."""
+        return self.model.head(states)[:, : len(self.vocabulary)]
+
+    def logits_of(self, states: Tensor, inputs: Tensor, real: Tensor) -> Tensor:
+        return self.head(states[real], inputs)
+
+    def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
+        return self.logits_of(self.states(inputs, tokens, real), inputs, real)
+
+    def cursor(self) -> "PrefixCursor":
+        return PrefixCursor(self, DynamicCache(self._prefilled))
+
+    @cached_property
+    @torch.no_grad()
+    def _prefilled(self) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's keys and values of the prefixes, which every search starts from."""
+        cache, prompts = DynamicCache(), self.model.prompted(self.memory)
+        self.model.body(inputs_embeds=prompts, cache=cache, use_cache=True)
+        return [(layer.keys, layer.values) for layer in cache.layers]
+
+
+class PrefixCursor:
+    """Tree attention: all captions of an input are one sequence of the KV cache.
+
+    A mask shows each caption the prefix and its own tokens. So a prefix is stored once however
+    many captions go on from it, and choosing rows moves nothing but that mask.
+    """
+
+    def __init__(self, decoder: PrefixDecoder, cache: DynamicCache) -> None:
+        self.decoder, self.cache, self.position = decoder, cache, cache.get_seq_length()
+        self.sequences = len(decoder)
+        self.sequence = torch.arange(len(decoder), device=decoder.device)  # of each row
+        self.visible = self.sequence.new_ones(len(decoder), self.position, dtype=torch.bool)
+
+    def step(self, tokens: Tensor) -> Tensor:
+        model, counts = self.decoder.model, self.sequence.bincount()
+        slot = (
+            self.sequence.argsort(stable=True).argsort()
+            - (counts.cumsum(0) - counts)[self.sequence]
+        )
+        slots = int(counts.max())  # new tokens in each sequence, of which some are padding
+        own = torch.eye(slots, dtype=torch.bool, device=tokens.device)[slot]
+        self.visible = torch.cat([self.visible, own], dim=1)  # [rows, cached tokens]
+
+        padded = tokens.new_zeros(self.sequences, slots)
+        visible = own.new_ones(self.sequences, slots, self.visible.shape[1])
+        padded[self.sequence, slot], visible[self.sequence, slot] = tokens, self.visible
+        read = model.embed(padded)
+        states = model.body(
+            inputs_embeds=read,
+            attention_mask=visible[:, None].to(read).log(),  # 0, or minus infinity
+            position_ids=torch.full_like(padded, self.position),
+            cache=self.cache,
+            use_cache=True,
+        ).last_hidden_state
+        self.position += 1
+        return self.decoder.head(states[self.sequence, slot], self.sequence)
+
+    def keep(self, rows: Tensor) -> None:
+        self.visible = self.visible[rows]
+        needed, self.sequence = self.sequence[rows].unique(return_inverse=True)
+        if len(needed) < self.sequences:
+            self.cache.batch_select_indices(needed)
+            self.sequences = len(needed)
