@@ -1,12 +1,14 @@
 """A causal language model that has no cross-attention, reading embeddings as a prefix."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import DynamicCache
 
 from stylecap.lm.pretrained import Base, Prompt, add_lora
@@ -54,7 +56,9 @@ class PrefixDecoder:
         """[rows, T, width]. Padding comes last, where the causal mask hides it."""
         prompts = self.model.prompted(self.memory.index_select(0, inputs))
         read = torch.cat([prompts, self.model.embed(tokens)], dim=1)
-        states = self.model.body(inputs_embeds=read, use_cache=False).last_hidden_state
+        # In bfloat16, the backward pass of a CPU's fused attention takes eight times as long.
+        with sdpa_kernel(SDPBackend.MATH) if read.is_cpu else nullcontext():
+            states = self.model.body(inputs_embeds=read, use_cache=False).last_hidden_state
         return states[:, prompts.shape[1] :]
 
     def head(self, states: Tensor, inputs: Tensor) -> Tensor:
