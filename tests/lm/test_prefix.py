@@ -44,7 +44,7 @@ def test_the_cursor_follows_any_choice_of_rows(bases):
     for _ in range(2):  # the second cursor starts from the same cached prefixes
         cursor, inputs = decoder.cursor(), torch.arange(5)
         written = torch.zeros(5, 0, dtype=torch.long)
-        for count in (9, 12, 4, 7, 2, 1, 3):
+        for count in (9, 12, 400, 7, 2, 1, 3):  # 400 rows outgrow the cache
             written = torch.cat([written, torch.randint(200, (len(written), 1))], dim=1)
             last = torch.zeros_like(written, dtype=torch.bool).index_fill(1, torch.tensor(-1), True)
             whole = decoder.logits(inputs, written, last)

@@ -12,6 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import DynamicCache
 
 from stylecap.lm.pretrained import Base, Prompt, add_lora
+from stylecap.lm.tree_attention import IMPLEMENTATION, TreeCache
 from stylecap.text.vocabulary import Vocabulary
 
 
@@ -22,6 +23,7 @@ class PrefixModel(nn.Module):
         super().__init__()
         whole, self.prompt = base.network(), prompt
         self.body = whole.model.text_model if base.kind == "vlm" else whole.base_model
+        self.body.set_attn_implementation(IMPLEMENTATION)
         self.head = whole.get_output_embeddings()
         self.width: int = self.body.config.hidden_size
         if lora_rank:
@@ -72,7 +74,7 @@ class PrefixDecoder:
         return self.logits_of(self.states(inputs, tokens, real), inputs, real)
 
     def cursor(self) -> "PrefixCursor":
-        return PrefixCursor(self, DynamicCache(self._prefilled))
+        return PrefixCursor(self, TreeCache(self._prefilled))
 
     @cached_property
     @torch.no_grad()
@@ -84,45 +86,20 @@ class PrefixDecoder:
 
 
 class PrefixCursor:
-    """Tree attention: all captions of an input are one sequence of the KV cache.
-
-    A mask shows each caption the prefix and its own tokens. So a prefix is stored once however
-    many captions go on from it, and choosing rows moves nothing but that mask.
-    """
-
-    def __init__(self, decoder: PrefixDecoder, cache: DynamicCache) -> None:
-        self.decoder, self.cache, self.position = decoder, cache, cache.get_seq_length()
-        self.sequences = len(decoder)
-        self.sequence = torch.arange(len(decoder), device=decoder.device)  # of each row
-        self.visible = self.sequence.new_ones(len(decoder), self.position, dtype=torch.bool)
+    def __init__(self, decoder: PrefixDecoder, tree: TreeCache) -> None:
+        self.decoder, self.tree, self.position = decoder, tree, tree.capacity
 
     def step(self, tokens: Tensor) -> Tensor:
-        model, counts = self.decoder.model, self.sequence.bincount()
-        slot = (
-            self.sequence.argsort(stable=True).argsort()
-            - (counts.cumsum(0) - counts)[self.sequence]
-        )
-        slots = int(counts.max())  # new tokens in each sequence, of which some are padding
-        own = torch.eye(slots, dtype=torch.bool, device=tokens.device)[slot]
-        self.visible = torch.cat([self.visible, own], dim=1)  # [rows, cached tokens]
-
-        padded = tokens.new_zeros(self.sequences, slots)
-        visible = own.new_ones(self.sequences, slots, self.visible.shape[1])
-        padded[self.sequence, slot], visible[self.sequence, slot] = tokens, self.visible
-        read = model.embed(padded)
+        model, column = self.decoder.model, tokens[:, None]
+        self.tree.advance()
         states = model.body(
-            inputs_embeds=read,
-            attention_mask=visible[:, None].to(read).log(),  # 0, or minus infinity
-            position_ids=torch.full_like(padded, self.position),
-            cache=self.cache,
-            use_cache=True,
+            inputs_embeds=model.embed(column),
+            position_ids=torch.full_like(column, self.position),
+            use_cache=False,
+            tree=self.tree,
         ).last_hidden_state
         self.position += 1
-        return self.decoder.head(states[self.sequence, slot], self.sequence)
+        return self.decoder.head(states[:, 0], self.tree.sequence)
 
     def keep(self, rows: Tensor) -> None:
-        self.visible = self.visible[rows]
-        needed, self.sequence = self.sequence[rows].unique(return_inverse=True)
-        if len(needed) < self.sequences:
-            self.cache.batch_select_indices(needed)
-            self.sequences = len(needed)
+        self.tree.keep(rows)
