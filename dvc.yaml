@@ -234,6 +234,7 @@ stages:
         - stages/evaluate.py
         - pipeline/stylecap/judges
         - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
@@ -597,6 +598,7 @@ stages:
         - pipeline/stylecap/text
         - pipeline/stylecap/lm
         - pipeline/stylecap/store
+        - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
         - pipeline/stylecap/language.py
       outs: [reports/parts/saco.json]

@@ -282,7 +282,8 @@ judge:
   weight_decay: 0.01
 
 evaluate:
-  relevance_model: google/siglip-base-patch16-224
+  relevance_model: google/siglip2-base-patch16-224
+  relevance_prompt: a photo depicts
   sense_model: HuggingFaceTB/SmolLM2-135M-Instruct
   # There are also relevance, which `stylecap use` adds for real photos, and spice.
   metrics: [bleu, meteor, rouge_l, cider, tuple_f, own_style, cls, cls_bert, ppl, sense]

@@ -1,4 +1,4 @@
-"""What each lever of the `best` size adds, and what style strength costs.
+"""What each lever of the `cider` size adds, and what style strength costs.
 
     python -m benchmarks.levers WORKSPACE [--method memcap]
 
@@ -135,7 +135,7 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
 def measure(method: str) -> dict[str, dict[str, Scores]]:
     model = Path("models", method)
     read, (best, stored) = reader(model), read_writing(model)
-    assert stored
+    assert isinstance(stored, Ranker)
     ranker = RememberingRanker(stored)
     beam = best.model_copy(update={"ranking": None, "strength": 0})
     requests = requests_for(photos(), captions(), results_page.STYLES, "val")

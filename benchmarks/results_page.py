@@ -34,11 +34,10 @@ SCORES = {
     "ppl": "`ppl`",
 }
 VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
-HEADLINE = {
-    f"flickrstyle-{method.lower()}-{size}": f"{method}'s Table 2"
-    for size in ("best", "cpu")
-    for method in ("SACO", "MemCap")
-}
+READ = ("flickrstyle-saco-best", "flickrstyle-saco-cider")  # blind, on one sheet
+HEADLINE = dict.fromkeys((*READ, "flickrstyle-saco-cpu"), "SACO's Table 2")
+HEADLINE |= {f"flickrstyle-memcap-{size}": "MemCap's Table 2" for size in ("best", "cpu")}
+QUALITY = ("own_style", "sense", "relevance", "repeats", "words", "pet_word")
 
 
 class Results:
@@ -54,6 +53,8 @@ class Results:
     def fill(self, page: str) -> str:
         tables: dict[str, Callable[[], Lines]] = {
             "headline": self.headline,
+            "reading": self.reading,
+            "quality": self.quality,
             "claims": self.verdicts,
             "judges": self.judges,
             "runs": self.costs,
@@ -63,13 +64,26 @@ class Results:
         }
         return BLOCK.sub(lambda found: found[1] + _markdown(tables[found[2]]()) + found[3], page)
 
+    def reading(self) -> Lines:
+        yield "Share of the captions", "Good", "Sense", "True", "In style"
+        sums = {row: read_json(self.folder / row / "reading.json") for row in READ}
+        rows = {self.titles[row]: sums[row]["ours"] for row in READ}
+        for title, own in (rows | {"*The human references*": sums[READ[0]]["human"]}).items():
+            good = "**{}** <sub>{} to {}</sub>".format(own["good"], *own["interval"])
+            yield title, good, *(str(own[question]) for question in ("sense", "true", "style"))
+
+    def quality(self) -> Lines:
+        yield "Humorous / romantic", *(f"`{name}`" for name in QUALITY)
+        run = self.runs[READ[0]]
+        human = {style: run.details[style]["human"] for style in STYLES}
+        for title, of in ((self.titles[READ[0]], run.scores), ("*The human references*", human)):
+            yield title, *(_pair(of, name) for name in QUALITY)
+
     def headline(self) -> Lines:
-        yield "Humorous / romantic", "CIDEr", "`cls`", "The paper's CIDEr"
+        yield "Humorous / romantic", "CIDEr", "The paper's CIDEr"
         for row, paper in HEADLINE.items():
             ours, theirs = self.runs[row].scores, self.papers[paper]
-            cells = ((ours, "cider"), (ours, "cls"), (theirs, "cider"))
-            pairs = (" / ".join(_number(of[style][name]) for style in STYLES) for of, name in cells)
-            yield self.titles[row], *pairs
+            yield self.titles[row], _pair(ours, "cider"), _pair(theirs, "cider")
 
     def scores(self, style: str) -> Lines:
         yield "", *SCORES.values()
@@ -82,7 +96,7 @@ class Results:
             yield f"*{paper}*", *_numbers(figures[style], SCORES)
 
     def variety(self, style: str) -> Lines:
-        yield "", "Own style first", *(f"`{name}`" for name in VARIETY), "That ending"
+        yield "", "Own style, by `cls`", *(f"`{name}`" for name in VARIETY), "That ending"
         for row, run in self.runs.items():
             details = run.details[style]
             own = _number(details["judges"]["cls"]["confusion"][style])
@@ -127,6 +141,10 @@ def verdict(claimed: float, found: float, p: float) -> str:
 
 def _number(value: Any) -> str:
     return "" if value is None else f"{value:.1f}"
+
+
+def _pair(figures: Mapping[str, Any], name: str) -> str:
+    return " / ".join(_number(figures[style][name]) for style in STYLES)
 
 
 def _numbers(figures: Mapping[str, Any], names: Iterable[str]) -> list[str]:

@@ -25,7 +25,8 @@ def main(params: Params, method: str) -> None:
 
         photos, root = read_photos(prepared / "images.jsonl"), Path(params.data.root)
         files = {photo.id: root / photo.path for photo in photos}
-        return Relevance(params.evaluate.relevance_model, files, params.device)
+        name, prompt = params.evaluate.relevance_model, params.evaluate.relevance_prompt
+        return Relevance(name, files, params.device, prompt)
 
     def load_sense() -> TextScorer:
         from stylecap.judges.sense import Sense

@@ -46,7 +46,9 @@ def set_up(pretrained: str | None) -> tuple[Gpt2Decoder, SearchSettings]:
     names = [photo.id for photo in photos() if photo.split == "val"][:PHOTOS]
     requests = [Request(name, network.styles[-1]) for name in names]
     grids = Grids(Path("data/features/grid.h5")).of(requests)
-    return network.read(requests, grids), params.generate.saco
+    decoder = network.read(requests, grids)
+    assert isinstance(decoder, Gpt2Decoder), "this race needs a workspace at the `cpu` size"
+    return decoder, params.generate.saco
 
 
 def generate(pretrained: str | None) -> Run:

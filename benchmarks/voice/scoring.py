@@ -39,7 +39,8 @@ class Scorer:
         }
         photos = read_photos(workspace / "data/prepared/images.jsonl")
         files = {photo.id: Path(self.params.data.root, photo.path) for photo in photos}
-        self.relevance = Relevance(self.params.evaluate.relevance_model, files, "auto")
+        model, prompt = self.params.evaluate.relevance_model, self.params.evaluate.relevance_prompt
+        self.relevance = Relevance(model, files, "auto", prompt)
 
     def __call__(self, systems: Mapping[str, Written]) -> dict[str, dict[str, Any]]:
         """Both voices pooled. CIDEr is against the photos' factual captions."""

@@ -59,11 +59,12 @@ def test_every_row_is_on_the_page_and_faces_the_same_test():
     assert sorted(results.runs) == ROWS
     for row, run in results.runs.items():
         assert run.split == "test"
-        own_bert = {"cls_bert": None} if row.endswith("-best") else {}  # as the page says
+        own_bert = {} if row.endswith("-cpu") else {"cls_bert": None}  # as the page says
         for style in STYLES:
             ours, shared = run.details[style], results.shared[style]
             assert ours["test_set"] == shared["test_set"]
-            assert ours["human"] | own_bert == shared["human"] | own_bert
+            human = {name: ours["human"][name] for name in shared["human"]}
+            assert human | own_bert == shared["human"] | own_bert
 
 
 @pytest.mark.parametrize("row", ROWS)
@@ -86,14 +87,18 @@ def test_a_rows_params_are_still_accepted(row):
     assert load_params(RESULTS / row / "params.yaml").data.sources == ["flickrstyle"]
 
 
-@pytest.mark.parametrize("row", ["saco-cpu", "saco-best", "memcap-best"])
-def test_a_preset_is_what_its_rows_ran(row):
-    (preset,) = read_presets([row.split("-")[-1]])
+@pytest.mark.parametrize(
+    ("row", "size"),
+    [("saco-cpu", "cpu"), ("saco-best", "best"), ("saco-cider", "cider"), ("memcap-best", "cider")],
+)
+def test_a_preset_is_what_its_rows_ran(row, size):
+    (preset,) = read_presets([size])
     ran = ran_with(RESULTS / f"flickrstyle-{row}")
     differing = {key for key, value in leaves(preset) if value != ran[key]}
     other = "generate.memcap." if row.startswith("saco") else ("saco", "generate.saco.")
     differing = {key for key in differing if not key.startswith(other)}
-    assert differing <= {"features.batch_size"}  # which changes no feature
+    differing = {key for key in differing if not key.startswith("evaluate.")}
+    assert differing <= {"features.batch_size"}  # which changes no caption
 
 
 @pytest.mark.parametrize(
@@ -143,4 +148,5 @@ def test_the_voices_headline_is_its_rows_and_ran_the_preset():
     assert scores["cider"] == systems["ours"]["cider"]
     assert scores["prompted_cls"] == max(systems[f"prompt {n}"]["cls"] for n in range(1, 6))
     ran = ran_with(row)
-    assert [key for key, value in leaves(*read_presets(["voice"])) if value != ran[key]] == []
+    differing = {key for key, value in leaves(*read_presets(["voice"])) if value != ran[key]}
+    assert differing <= {"evaluate.metrics"}

@@ -133,7 +133,8 @@ def test_the_closing_summary_fits_80_columns(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     run(tmp_path / "reports/saco", 3, metrics=["bleu", "rouge_l", "cider", "cls", "ppl"])
     path = tmp_path / "reports/saco/metrics.json"
-    widest = {"meteor": 100, "cider": 1000, "cls_bert": 100, "spice": "unavailable: no Java 8"}
+    widest = {"own_style": 100, "sense": "unavailable: no model", "relevance": 100, "cider": 1000}
+    widest |= {"spice": "unavailable: no Java 8"}
     scores = {style: row | widest for style, row in json.loads(path.read_text()).items()}
     path.write_text(json.dumps(scores))
     shutil.copytree(path.parent, tmp_path / "reports/memcap")
@@ -143,7 +144,7 @@ def test_the_closing_summary_fits_80_columns(tmp_path, monkeypatch, capsys):
     assert "…" not in shown
     assert "spice unavailable: no Java 8" in shown
     model, _, human = (line.split() for line in shown.splitlines() if line.startswith(" fond"))
-    assert (model[5:8], human[1]) == (["1000.0", "n/a", "30.0"], "100.0")
+    assert (model[1:7], human[1]) == (["100.0", "n/a", "100.0", "1000.0", "0.0", "30.0"], "100.0")
 
 
 @pytest.mark.slow

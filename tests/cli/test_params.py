@@ -50,7 +50,7 @@ def test_numbers_are_read_as_dvc_writes_them(tmp_path, written, value):
 
 
 def test_a_word_prior_needs_siglips_own_weights():
-    values = sized("best").model_dump()
+    values = sized("cider").model_dump()
     values["features"]["weights"] = "random"
     with pytest.raises(InputError, match=r"word_prior.*`features\.weights: pretrained`"):
         check_params(values, ROOT / "params.yaml")
@@ -58,7 +58,7 @@ def test_a_word_prior_needs_siglips_own_weights():
 
 @pytest.mark.parametrize("method", ["memcap", "baseline"])
 def test_only_saco_ranks_by_neighbours(method):
-    values = sized("best").model_dump()
+    values = sized("cider").model_dump()
     values["generate"][method]["ranking"] = values["generate"]["saco"]["ranking"]
     with pytest.raises(
         InputError, match=rf"`generate`: only SACO.*`{method}\.ranking\.neighbours`"

@@ -171,6 +171,13 @@ def test_the_language_and_media_are_found_and_outlast_a_change_of_size(tmp_path)
     assert (load_params().data.media, load_params().parser().model) == ("photos", "en")
 
 
+def test_in_chinese_the_best_size_is_the_cider_size():
+    use(["demo", "chinese", "cider"])
+    expected = load_params()
+    use(["best"])
+    assert load_params() == expected
+
+
 @pytest.mark.parametrize("size", ["best", "paper", "tiny"])
 def test_english_data_get_the_same_size_whatever_language_came_before(tmp_path, size):
     use([size], album(tmp_path / "album", 12))

@@ -99,6 +99,8 @@ def test_relevance_is_siglips_own_cosine(voice):
     expected = (output.image_embeds * output.text_embeds).sum(dim=1).tolist()
     assert Relevance(SIGLIP, files, "cpu")(list(files), texts) == pytest.approx(expected, abs=5e-3)
     assert expected[0] > expected[1] + 0.02
+    prompted = Relevance(SIGLIP, files, "cpu", "a drawing of")([*files][:1], ["A landscape."])
+    assert prompted == pytest.approx(expected[:1], abs=5e-3)
 
 
 def test_with_no_photos_at_all_held_out_sentences_stand_in(voice):

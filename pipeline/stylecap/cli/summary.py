@@ -86,7 +86,7 @@ def _notes(run: Evaluation) -> Iterator[str]:
     lacking: dict[str, dict[str, None]] = {}
     for row in run.scores.values():
         for name, value in row.items():
-            if isinstance(value, str) and name in COLUMNS:
+            if isinstance(value, str):
                 lacking.setdefault(value, {})[name] = None
     for reason, names in lacking.items():
         yield from textwrap.wrap(f" {', '.join(names)} {reason}", WIDTH, subsequent_indent="   ")

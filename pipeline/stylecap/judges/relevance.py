@@ -20,16 +20,19 @@ from stylecap.store.media import middle, open_media
 from stylecap.training.task import in_batches
 
 KEY = "evaluate.relevance_model"
-BATCH = 8
+BATCH = 16
 
 
 class Relevance:
-    def __init__(self, name: str, files: Mapping[str, Path], device: Device) -> None:
-        """`files` says where each photo is."""
+    def __init__(
+        self, name: str, files: Mapping[str, Path], device: Device, prompt: str = ""
+    ) -> None:
+        """`files` says where each photo is. The `prompt` goes before each text."""
         keep_freed_memory()
-        self.files, self.device = files, find_device(device)
+        self.files, self.device, self.prompt = files, find_device(device), prompt
+        self.dtype = compute_dtype("auto", self.device)
         self.processor = from_hub(name, KEY, AutoProcessor.from_pretrained)
-        network = from_hub(name, KEY, partial(load_whole, AutoModel))
+        network = from_hub(name, KEY, partial(load_whole, AutoModel, dtype=self.dtype))
         self.network: Any = network.eval().to(self.device)
 
     def __call__(self, photos: Sequence[str], texts: Sequence[str]) -> np.ndarray:
@@ -37,14 +40,15 @@ class Relevance:
         if not set(photos) <= self.files.keys():
             raise UnavailableError("there are no photos")
         seen = self._vectors(self._of_photos, photos, "photos")
-        read = self._vectors(self._of_texts, [text.lower().rstrip(".") for text in texts], "texts")
+        texts = [f"{self.prompt} {text}".strip().lower().rstrip(".") for text in texts]
+        read = self._vectors(self._of_texts, texts, "texts")
         return F.cosine_similarity(seen, read, dim=1).double().numpy()
 
     @torch.inference_mode()
     def _vectors(self, encode: Any, names: Sequence[str], unit: str) -> Tensor:
         distinct, rows = np.unique(names, return_inverse=True)
         batches = track(in_batches(distinct.tolist(), BATCH), f"relevance: {unit}", "batches")
-        with autocast(self.device, compute_dtype("auto", self.device)):
+        with autocast(self.device, self.dtype):
             return torch.cat([encode(batch).float().cpu() for batch in batches])[rows]
 
     def _of_photos(self, photos: Sequence[str]) -> Tensor:

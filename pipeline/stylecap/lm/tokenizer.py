@@ -18,7 +18,7 @@ class Subwords(Vocabulary):
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # a caption that spells one out is still text
         self._tokenizer, self._whole_words, self.start, self.end = tokenizer, False, start, end
-        self.tokens = [tokenizer.id_to_token(i) for i in range(tokenizer.get_vocab_size())]
+        self.tokens = [tokenizer.id_to_token(i) or "" for i in range(tokenizer.get_vocab_size())]
         added = tokenizer.get_added_tokens_decoder()
         self._special = {i for i, token in added.items() if token.special} | {end}
 

@@ -14,4 +14,5 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 class EvaluateSettings(Settings):
     metrics: list[Metric]
     relevance_model: str = "google/siglip-base-patch16-224"
+    relevance_prompt: str = ""
     sense_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"

@@ -41,7 +41,7 @@ class VlmTower:
         self.network = nn.ModuleDict(parts).to(torch.float32)
         if config.vision_config.hidden_act == "gelu_pytorch_tanh":
             # The exact GELU is within 0.0005 of this one, and saves a third of a CPU's time.
-            for layer in self.network.vision.encoder.layers:
+            for layer in self.network.vision.encoder.layers:  # type: ignore[union-attr]
                 layer.mlp.activation_fn = nn.GELU()
 
     @staticmethod

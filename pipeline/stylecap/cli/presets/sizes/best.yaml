@@ -29,7 +29,7 @@ saco_finetune:
 generate:
   saco:
     beam_size: 1
-    batch_size: 24
+    batch_size: 100
     selection: {samples: 8, temperature: 0.7, style: 0.5}
   memcap:
     beam_size: 2
@@ -39,3 +39,5 @@ generate:
     ranking:
       {samples: 32, temperature: 0.7, plain: 0.0, match: 0.0,
        style: 0.2, variety: 1.0, fluency: 0.5, closure: 0.5}
+evaluate:
+  relevance_model: google/siglip2-large-patch16-256

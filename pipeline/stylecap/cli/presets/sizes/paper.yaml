@@ -148,5 +148,7 @@ judge:
   model: google-bert/bert-base-uncased
   learning_rate: 0.00002
 evaluate:
+  relevance_model: google/siglip2-large-patch16-256
+  relevance_prompt: a photo depicts
   sense_model: HuggingFaceTB/SmolLM2-360M-Instruct
   metrics: [bleu, meteor, rouge_l, cider, spice, tuple_f, own_style, cls, cls_bert, ppl, sense]

@@ -147,5 +147,7 @@ judge:
   model: google/bert_uncased_L-2_H-128_A-2
   learning_rate: 0.001
 evaluate:
+  relevance_model: google/siglip2-base-patch16-224
+  relevance_prompt: a photo depicts
   sense_model: HuggingFaceTB/SmolLM2-135M-Instruct
   metrics: [bleu, meteor, rouge_l, cider, tuple_f, own_style, cls, cls_bert, ppl, sense]

@@ -34,4 +34,6 @@ generate:
       {samples: 32, temperature: 0.7, plain: 0.0, match: 0.0,
        style: 3.0, variety: 1.0, fluency: 4.0, closure: 0.0}
 evaluate:
+  relevance_model: google/siglip-base-patch16-224
+  relevance_prompt: ""
   metrics: [own_style, cls, cls_bert, ppl, sense, relevance]
