@@ -564,6 +564,7 @@ stages:
         - stages/evaluate.py
         - pipeline/stylecap/judges
         - pipeline/stylecap/training
+        - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store
