@@ -590,6 +590,7 @@ stages:
         - reports/saco_train/examples.json
         - reports/saco_train/plots
         - reports/saco_finetune/plots
+        - data/index/rows.json
         - stages/report_saco.py
         - pipeline/stylecap/report
         - pipeline/stylecap/saco
@@ -598,6 +599,7 @@ stages:
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/lm
+        - pipeline/stylecap/curation
         - pipeline/stylecap/store
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py

@@ -25,6 +25,7 @@ data:
   val_share: 0.1  # of photos, where the data bring no split
   test_share: 0.1
   max_skipped: 0.05  # `prepare` fails when a larger share of the photos is unreadable
+  train_photos: null  # the most training photos to keep; null is all
 
 demo:
   photos: 300
@@ -66,6 +67,7 @@ index:
   seed: 0  # of the vectors that break ties
   min_rating: 0  # SACO leaves out captions rated lower in pipeline/stylecap/curation/ratings/
   factual_per_photo: null  # the most factual captions of a photo that SACO learns from; null is all
+  teacher: false  # true adds captions with the endings in pipeline/stylecap/curation/endings/
 
 saco:
   alpha: 0.5  # Eq. 15: weight of the visual contrast (SVC)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.decoding.packing import pack_model
-from stylecap.retrieval.object_index import read_left_out
+from stylecap.retrieval.object_index import read_added, read_left_out
 from stylecap.store.manifest import read_captions
 
 
@@ -12,7 +12,8 @@ def main(params: Params) -> None:
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     trained, out = Path("models/saco_finetune"), Path("models/saco")
     classifiers, grids = Path("models/classifiers"), Path("data/features/grid.h5")
-    left_out = read_left_out(Path("data/index/rows.json"))
+    rows = Path("data/index/rows.json")
+    captions, left_out = captions + read_added(rows), read_left_out(rows)
     pack_model(trained, out, params.generate.saco, captions, classifiers, grids, left_out)
 
 

@@ -6,6 +6,7 @@ from stages import Params, run_stage
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.report.parts import describe_model, write_part
 from stylecap.report.saco_part import describe_saco
+from stylecap.retrieval.object_index import read_added
 from stylecap.saco.network import Saco
 from stylecap.store.files import read_json
 from stylecap.store.grids import Grids
@@ -24,6 +25,7 @@ def main(params: Params) -> None:
     part |= describe_saco(
         network, grids, written, read_json(Path("reports/saco_train/examples.json"))
     )
+    part["added"] = {c.id: vars(c) for c in read_added(Path("data/index/rows.json"))}
     write_part(Path("reports/parts/saco.json"), part)
 
 

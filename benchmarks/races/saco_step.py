@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from benchmarks.races.race import Race, Run, captions, cpu_params, within
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.retrieval.mining import Miner
-from stylecap.retrieval.object_index import load_object_index, read_left_out, training_triplets
+from stylecap.retrieval.object_index import indexed_triplets, load_object_index
 from stylecap.saco.batches import Batch, with_examples
 from stylecap.saco.network import Saco
 from stylecap.saco.train import SacoTraining
@@ -30,14 +30,10 @@ EPOCH = 3
 def set_up() -> tuple[SacoTraining, Batch]:
     keep_freed_memory()
     torch.manual_seed(0)
-    left_out = read_left_out(Path("data/index/rows.json"))
-    params, triplets, rng = (
-        cpu_params(),
-        training_triplets(captions(), left_out),
-        np.random.default_rng(0),
-    )
+    rows, params, rng = Path("data/index/rows.json"), cpu_params(), np.random.default_rng(0)
+    triplets = indexed_triplets(captions(), rows)
     grids = Grids(Path("data/features/grid.h5"))
-    index = load_object_index(Path("data/index/last.faiss"), Path("data/index/rows.json"), triplets)
+    index = load_object_index(Path("data/index/last.faiss"), rows, triplets)
     network = Saco.untrained(params.saco.network, triplets, grids)
     settings = params.saco_train.model_copy(update={"contrast_weight": 1.0})
     task = SacoTraining(network, triplets, grids, index, None, params.saco, settings)  # type: ignore[arg-type]

@@ -22,6 +22,13 @@ def test_low_ratings_are_left_out_and_unrated_captions_kept(toy_data, tmp_path):
     assert left_out(triplets, 0, None, tmp_path) == {}
 
 
+def test_a_column_that_rates_nothing_is_reported(toy_data, tmp_path, caplog):
+    (tmp_path / "toy.csv").write_text("image, Romantic,funny\n00.jpg,1,1\n")
+    assert len(left_out(training_triplets(toy_data.captions), 2, None, tmp_path)) == 1
+    assert "the column `funny` rates no training caption" in caplog.text
+    assert "`romantic`" not in caplog.text
+
+
 def test_the_index_holds_what_is_kept_and_lists_the_rest(toy_data, tmp_path):
     out, rows = tmp_path / "objects.faiss", tmp_path / "rows.json"
     settings = toy.params(index={"factual_per_photo": 1}).index

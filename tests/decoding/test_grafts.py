@@ -78,6 +78,8 @@ def test_stems_are_the_best_different_captions():
     merit = np.array([0.0, 3, 2, 1])
     assert pool.stems(merit, 2) == [(4, 5), (6,)]
     assert pool.stems(merit, 4) == [(4, 5), (6,), (3,), (4, 5)]
+    sentences = Pool([[4, 5, 9, 1], [6, 1]], ["A dog.", "Dogs"], np.zeros(2))
+    assert sentences.stems(np.zeros(2), 2) == [(4, 5), (6,)]
 
 
 def test_grafts_are_measured_against_the_free_captions_and_do_not_vote(ranker):

@@ -10,12 +10,14 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load_file
-from transformers import AutoModelForCausalLM, BertConfig, BertForMaskedLM
+from transformers import AutoModelForCausalLM, BertConfig, BertForMaskedLM, Gemma2Config
 
 from stylecap import Captioner
 from stylecap.decoding.beam import write_captions
 from stylecap.errors import InputError, StylecapError
+from stylecap.lm.pretrained import Base
 from stylecap.retrieval.object_index import build_object_index, training_triplets
+from stylecap.saco.encoder import PrefixEncoder
 from stylecap.saco.network import Saco
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
 from stylecap.store.grids import Grids, write_grids
@@ -170,6 +172,21 @@ def test_a_model_of_another_kind_is_refused(toy_data, tmp_path):
     network = settings(str(tmp_path), None).saco.network
     with pytest.raises(StylecapError, match="is a `bert` model"):
         Saco.untrained(network, training_triplets(toy_data.captions), toy_data.grids)
+
+
+def test_a_model_that_caps_its_logits_is_refused(tmp_path):
+    Gemma2Config(architectures=["Gemma2ForCausalLM"]).save_pretrained(tmp_path)
+    with pytest.raises(StylecapError, match="is a `gemma2` model"):
+        Base(str(tmp_path)).kind  # noqa: B018
+
+
+def test_the_cells_that_dropout_leaves_keep_their_places_in_a_prefix():
+    network = toy.params(saco__network={"cell_dropout": 0.5}).saco.network
+    grids, one = torch.rand(1, 40, 6) + 1, torch.tensor([0])
+    visual = PrefixEncoder(network, 6, torch.randn(1, 6), True)(grids, one, one)[:, :-1]
+    kept = visual.any(dim=2)
+    assert 0 < kept.sum() < 40
+    assert torch.equal(visual[kept], grids[kept])
 
 
 @each_kind

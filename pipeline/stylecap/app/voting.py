@@ -81,15 +81,18 @@ def voting_tab(site: Site) -> None:
 
 
 def _writers(site: Site) -> Mapping[str, Written]:
-    """The references are spelt as a model spells, or capitals would give them away."""
+    """All are spelt alike, or capitals would give a writer away."""
     writers = {name: own for name, own in site.artifacts.written.items() if name != "unstyled"}
     photos = {photo for written in writers.values() for photo in written}
     references = site.artifacts.references if photos else {}
-    human = {
-        photo: {c.style: join_words(split_words(c.text)) for c in references.get(photo, [])}
-        for photo in photos
+    human = {photo: {c.style: c.text for c in references.get(photo, [])} for photo in photos}
+    return {
+        name: {
+            photo: {style: join_words(split_words(text)) for style, text in own.items()}
+            for photo, own in written.items()
+        }
+        for name, written in (writers | {REFERENCES: human}).items()
     }
-    return writers | {REFERENCES: human}
 
 
 def _shown(visible: bool) -> Any:

@@ -19,8 +19,8 @@ from stylecap.metrics.settings import COCO_METRICS
 from stylecap.store.files import expanded
 from stylecap.text.parsers.spacy_models import local_model
 
-LIBRARIES = ("torch", "transformers", "timm", "spacy", "dvc", "pycocoevalcap")
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+LIBRARIES = ("torch", "transformers", "peft", "timm", "spacy", "dvc", "pycocoevalcap")
+WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 READ_TEXT = ("saco.network.word_prior", "evaluate.relevance_model")
 GET_DETECTRON2 = (
     "pip install --no-build-isolation "

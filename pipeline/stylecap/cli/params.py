@@ -103,7 +103,8 @@ class Params(Settings):
         on_grids = methods.saco or methods.baselines or self.updown.reads == "features"
         sees = self.features.backend != "none" and on_grids
         prior = methods.saco and self.saco.network.word_prior
-        senses = "sense" in metrics and self.data.language == "en"
+        english = self.data.language == "en"
+        senses, relates = (english and name in metrics for name in ("sense", "relevance"))
         named = {
             "features.backbone": sees and self.features.backbone,
             "objects.model": detects and self.objects.model,
@@ -112,7 +113,7 @@ class Params(Settings):
             "saco.network.word_prior": prior and self.features.backbone,
             "parse.model": (methods.memcap or "tuple_f" in metrics) and self.parser().model,
             "judge.model": self.judge.model,
-            "evaluate.relevance_model": "relevance" in metrics and self.evaluate.relevance_model,
+            "evaluate.relevance_model": relates and self.evaluate.relevance_model,
             "evaluate.sense_model": senses and self.evaluate.sense_model,
         }
         return {key: name for key, name in named.items() if isinstance(name, str)}

@@ -76,7 +76,7 @@ def _suit_language(params: "ParamsFile") -> None:
     from stylecap.cli.overlay import read_presets
 
     if params.values().get("data", {}).get("language") == "zh":
-        if params.values().get("saco", {}).get("network", {}).get("lora_rank"):
+        if params.values().get("features", {}).get("backend") == "vlm":
             params.overlay(*read_presets(["cider"]))  # `best` is nothing without its decoder
         params.overlay(*read_presets(["chinese"]))
         if params.values().get("parse", {}).get("model") in ("en", "en_core_web_sm"):

@@ -1,11 +1,11 @@
 """Leaving out training captions that were rated low, and factual ones beyond a number."""
 
-import csv
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from stylecap.curation.tables import read_table
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.subsets import fixed_subset
@@ -25,7 +25,10 @@ def left_out(
     """The reason for each caption, by its id. A caption that has no rating is kept."""
     reasons = {}
     for source in sorted({caption.source for caption in triplets}) if min_rating else ():
-        ratings = read_ratings(folder / f"{source}.csv")
+        ratings = read_ratings(path := folder / f"{source}.csv")
+        used = {style for _, style in ratings.keys() & {(c.image, c.style) for c in triplets}}
+        for style in sorted({style for _, style in ratings} - used):
+            log.warning("%s: the column `%s` rates no training caption", path, style)
         for caption in (caption for caption in triplets if caption.source == source):
             rating = ratings.get((str(caption.image), caption.style), min_rating)
             if rating < min_rating:
@@ -44,22 +47,12 @@ def left_out(
 
 def read_ratings(path: Path) -> dict[tuple[str, str], int]:
     """By photo and style, from a column `image` and a column for each style."""
-    if not path.is_file():
-        return {}
-    try:
-        table = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(), restval="")
-    except UnicodeDecodeError as error:
-        raise InputError(path, "not UTF-8 text") from error
-    if PHOTO not in (table.fieldnames or ()):
-        raise InputError(path, f"it needs a column `{PHOTO}`, and one for each rated style")
     ratings = {}
-    for row in table:
-        photo, place = row.pop(PHOTO), f"line {table.line_num}"
-        if None in row:
-            raise InputError(path, "more cells than there are columns", place=place)
+    for place, row in read_table(path, [PHOTO]):
+        photo = row.pop(PHOTO)
         for style, cell in row.items():
             if cell.strip() and not cell.strip().isdecimal():
                 raise InputError(path, f"`{cell}` is not a rating, such as 0 or 3", place=place)
             if cell.strip():
-                ratings[photo, style] = int(cell)
+                ratings[photo, style.strip().lower()] = int(cell)
     return ratings

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from stylecap.datasets.assemble import Dataset
@@ -11,6 +12,7 @@ from stylecap.datasets.sources import read_dataset
 from stylecap.errors import InputError
 from stylecap.language import LANGUAGE_NAMES
 from stylecap.store.manifest import Skipped, write_manifest
+from stylecap.store.subsets import fixed_subset
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,8 @@ def prepare_data(settings: DataSettings, out: Path) -> None:
             f"{settings.language}: run `stylecap use {LANGUAGE_NAMES[data.language].lower()}`"
         )
         raise InputError(settings.root, cause)
+    if settings.train_photos:
+        data = with_fewer_photos(data, settings.train_photos)
     write_manifest(out, data.photos, data.captions, data.skipped)
     log.info("prepared %s", summary(data))
     if data.skipped:
@@ -38,6 +42,16 @@ def prepare_data(settings: DataSettings, out: Path) -> None:
             counted(len(data.skipped) - lost.total(), "caption"),
             out / "skipped.jsonl",
         )
+
+
+def with_fewer_photos(data: Dataset, size: int) -> Dataset:
+    """At most `size` training photos. The captions of the others stay, as text with no photo."""
+    training = [photo.id for photo in data.photos if photo.split == "train"]
+    if not (gone := set(training) - set(fixed_subset(training, size))):
+        return data
+    log.warning("left out %s, as data.train_photos says", counted(len(gone), "training photo"))
+    captions = [replace(c, image=None) if c.image in gone else c for c in data.captions]
+    return replace(data, photos=[p for p in data.photos if p.id not in gone], captions=captions)
 
 
 def summary(data: Dataset) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from stylecap.settings import Language, Settings, Share
 
@@ -31,6 +31,7 @@ class DataSettings(Settings):
     val_share: Share
     test_share: Share
     max_skipped: Share
+    train_photos: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _leaves_photos_to_train_on(self) -> Self:

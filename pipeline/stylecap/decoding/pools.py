@@ -27,7 +27,9 @@ class Pool:
     def stems(self, merit: Figures, count: int) -> list[Stem]:
         """The best different captions, without their end; some again, if there are too few."""
         order = np.argsort(-merit, kind="stable")
-        best = list(dict.fromkeys(tuple(self.tokens[i][:-1]) for i in order))
+        # A pretrained decoder writes sentences, whose full stop must go too.
+        closing = [1 + (text.endswith(".") and not text.islower()) for text in self.texts]
+        best = list(dict.fromkeys(tuple(self.tokens[i][: -closing[i]]) for i in order))
         return [best[i % len(best)] for i in range(count)]
 
 

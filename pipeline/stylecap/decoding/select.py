@@ -14,8 +14,8 @@ from stylecap.text.words import scored_words
 
 
 def fit_selector(captions: Sequence[Caption], left_out: Collection[str]) -> StyleClassifier:
-    """Tells each style's training captions from factual ones, and from those that were left out."""
-    labelled = (replace(c, style=FACTUAL) if c.id in left_out else c for c in captions)
+    """Tells each style's paired training captions from factual ones, and from those left out."""
+    labelled = (replace(c, style=FACTUAL) if c.id in left_out else c for c in captions if c.image)
     return fit_classifier(sentences_by_style(labelled, "train"))
 
 

@@ -8,7 +8,7 @@ from stylecap.errors import StylecapError
 from stylecap.inspection.artifacts import Artifacts
 from stylecap.retrieval.index import Rows, TripletIndex, Weights
 from stylecap.retrieval.mining import NONE, Miner, negative_threshold
-from stylecap.retrieval.object_index import load_object_index, read_left_out, training_triplets
+from stylecap.retrieval.object_index import indexed_triplets, load_object_index, read_left_out
 from stylecap.retrieval.settings import MiningSettings
 from stylecap.store.files import read_json
 from stylecap.store.manifest import FACTUAL
@@ -26,7 +26,7 @@ class TripletViews:
             artifacts.path(f"data/index/{n}", "index") for n in ("objects.faiss", "rows.json")
         )
         self.left_out = read_left_out(rows)
-        self.triplets = training_triplets(list(artifacts.captions.values()), self.left_out)
+        self.triplets = indexed_triplets(list(artifacts.captions.values()), rows)
         if not first and artifacts.has(LAST) and artifacts.has(MINING):
             path = artifacts.workspace / LAST
             self.epoch = max(0, len(read_json(artifacts.workspace / MINING)) - 1)
@@ -57,8 +57,8 @@ class TripletViews:
         }
 
     def _row(self, name: str) -> int:
-        caption = self.artifacts.captions.get(name)
-        photo = None if caption else self.artifacts.photo(name).id
+        known = name in self.artifacts.captions or any(c.id == name for c in self.triplets)
+        photo = None if known else self.artifacts.photo(name).id
         rows = [i for i, c in enumerate(self.triplets) if c.id == name or c.image == photo]
         if name in self.left_out:
             raise StylecapError(f"`{name}` was left out of the index: {self.left_out[name]}")

@@ -17,6 +17,7 @@ from stylecap.pretrained import from_hub, load_whole
 from stylecap.progress import track
 from stylecap.settings import Device
 from stylecap.store.media import middle, open_media
+from stylecap.text.detokenize import detokenize
 from stylecap.training.task import in_batches
 
 KEY = "evaluate.relevance_model"
@@ -40,7 +41,7 @@ class Relevance:
         if not set(photos) <= self.files.keys():
             raise UnavailableError("there are no photos")
         seen = self._vectors(self._of_photos, photos, "photos")
-        texts = [f"{self.prompt} {text}".strip().lower().rstrip(".") for text in texts]
+        texts = [detokenize(f"{self.prompt} {text}").lower().rstrip(".") for text in texts]
         read = self._vectors(self._of_texts, texts, "texts")
         return F.cosine_similarity(seen, read, dim=1).double().numpy()
 

@@ -24,6 +24,7 @@ from stylecap.pretrained import from_hub, load_whole
 
 KEY = "saco.network.pretrained"
 ATTENTION = {"full_attention", "sliding_attention"}
+LOGIT_SCALES = "attn_logit_softcapping", "final_logit_softcapping", "logit_scale", "logits_scaling"
 
 T = TypeVar("T")
 
@@ -60,7 +61,8 @@ class Base:
             return "vlm"
         causal = any(name.endswith("ForCausalLM") for name in config.architectures or ())
         attends = set(getattr(config, "layer_types", None) or ()) <= ATTENTION
-        if causal and attends and getattr(config, "rope_parameters", None):
+        rescales = any(getattr(config, name, None) not in (None, 1) for name in LOGIT_SCALES)
+        if causal and attends and not rescales and getattr(config, "rope_parameters", None):
             return "llama"
         raise StylecapError(
             f"{KEY}: `{self.name}` is a `{config.model_type}` model. Name a GPT-2, a Llama-like "

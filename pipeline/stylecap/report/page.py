@@ -1,6 +1,6 @@
 """The `report` stage: one HTML page, with no script and no need of a network."""
 
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -95,7 +95,7 @@ def write_report(
         has_photos=bool(photos),
         media=" and ".join(sorted({"clips" if is_clip(p.path) else "photos" for p in photos})),
         language={"zh": "zh-Hans"}.get(language, language),
-        captions={caption.id: caption for caption in captions},
+        captions=ChainMap({c.id: c for c in captions}, *(p.get("added", {}) for p in parts)),
         uri=lambda photo, side=360: as_uri(picture(photo), side),
         attention=attention,
     )

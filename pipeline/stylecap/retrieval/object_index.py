@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from stylecap.curation.ratings import left_out
+from stylecap.curation.teacher import teacher_captions
 from stylecap.errors import InputError, StylecapError
 from stylecap.retrieval.index import TripletIndex
 from stylecap.retrieval.settings import IndexSettings
@@ -32,15 +33,16 @@ def build_object_index(
 ) -> None:
     paired = training_triplets(captions)
     reasons = left_out(paired, settings.min_rating, settings.factual_per_photo)
-    lost = {c.style for c in paired} - {c.style for c in paired if c.id not in reasons}
+    added = teacher_captions(paired) if settings.teacher else []
+    lost = {c.style for c in paired} - {c.style for c in paired + added if c.id not in reasons}
     if lost:
         raise StylecapError(f"no `{min(lost)}` caption is rated so high: lower `index.min_rating`")
-    triplets = training_triplets(captions, reasons)
+    triplets = training_triplets(paired + added, reasons)
     found = objects.classes([str(caption.image) for caption in triplets])
     names = sorted(set().union(*found))
     TripletIndex.of_objects(found, names, np.random.default_rng(settings.seed)).save(out)
     ids = [caption.id for caption in triplets]
-    about = {"classes": names, "captions": ids, "left_out": reasons}
+    about = {"classes": names, "captions": ids, "left_out": reasons, "added": [*map(vars, added)]}
     write_json(rows, stamp(FORMAT, VERSION) | about)
 
 
@@ -49,6 +51,18 @@ def read_left_out(rows: Path) -> dict[str, str]:
     about = read_json(rows)
     check_stamp(rows, about, FORMAT, VERSION)
     return about.get("left_out", {})
+
+
+def read_added(rows: Path) -> list[Caption]:
+    """The teacher's captions, which the index has and the manifest lacks."""
+    about = read_json(rows)
+    check_stamp(rows, about, FORMAT, VERSION)
+    return [Caption(**row) for row in about.get("added", [])]
+
+
+def indexed_triplets(captions: Sequence[Caption], rows: Path) -> list[Caption]:
+    """What SACO's first phase learns from, in the order of the index."""
+    return training_triplets([*captions, *read_added(rows)], read_left_out(rows))
 
 
 def load_object_index(path: Path, rows: Path, triplets: Sequence[Caption]) -> TripletIndex:

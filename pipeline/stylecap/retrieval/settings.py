@@ -11,6 +11,7 @@ class IndexSettings(Settings):
     seed: NonNegativeInt
     min_rating: NonNegativeInt = 0
     factual_per_photo: PositiveInt | None = None
+    teacher: bool = False
 
 
 class MiningSettings(Settings):

@@ -61,8 +61,11 @@ class StyleAwareEncoder(nn.Module):
     def forward(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
         """Eq. 4: [V^s; s^v], [pairs, cells + 1, width], for a row of `grids` and a style each."""
         if self.training and self.cell_dropout:
-            grids = some_cells(grids, 1 - self.cell_dropout)
+            grids = self._drop_cells(grids)
         return self._encode(grids, photos, styles)
+
+    def _drop_cells(self, grids: Tensor) -> Tensor:
+        return some_cells(grids, 1 - self.cell_dropout)
 
     def _encode(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
         grids = grids.float() if self.centre is None else grids.float() - self.centre
@@ -90,6 +93,10 @@ class PrefixEncoder(StyleAwareEncoder):
         self.out, self.own_tokens = nn.Linear(settings.width, names.shape[1]), own_tokens
         for weight in self.out.parameters() if own_tokens else ():
             nn.init.zeros_(weight)
+
+    def _drop_cells(self, grids: Tensor) -> Tensor:
+        """They become zeros, since a language model reads a prefix by its positions."""
+        return grids * (torch.rand_like(grids[..., :1]) >= self.cell_dropout)
 
     def _encode(self, grids: Tensor, photos: Tensor, styles: Tensor) -> Tensor:
         change = self.names.std() * self.out(super()._encode(grids, photos, styles)).float()

@@ -18,7 +18,7 @@ from stylecap import team
 from stylecap.errors import StylecapError
 from stylecap.retrieval.index import Floats, Rows, TripletIndex
 from stylecap.retrieval.mining import NONE, Examples, Miner
-from stylecap.retrieval.object_index import load_object_index, read_left_out, training_triplets
+from stylecap.retrieval.object_index import indexed_triplets, load_object_index
 from stylecap.saco import own_losses
 from stylecap.saco.batches import Batch, described, draw_anchors, with_examples
 from stylecap.saco.encoder import pooled_visual, style_feature
@@ -185,7 +185,7 @@ def train_saco(
     run: Run,
     vectors_of: WordVectors | None = None,
 ) -> Saco:
-    triplets = training_triplets(captions, read_left_out(files.rows))
+    triplets = indexed_triplets(captions, files.rows)
     index = load_object_index(files.objects, files.rows, triplets)
     network = Saco.untrained(saco.network, triplets, grids, vectors_of).to_train(run.dtype)
     validation = stylized_validation(captions, network.styles, run.settings.val_size)

@@ -9,9 +9,13 @@ _GAP = re.compile(r" (?=[,.;:!?)]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=\() ")
 _QUOTED = re.compile(r'" ?([^"]*?) ?"')
 
 
+def detokenize(text: str) -> str:
+    return _QUOTED.sub(r'"\1"', _GAP.sub("", " ".join(text.split())))
+
+
 def as_written(caption: Caption) -> str:
     """Any other source's text, and so a user's own, stays exactly as it is."""
     if caption.source not in TOKENIZED:
         return caption.text
-    text = _QUOTED.sub(r'"\1"', _GAP.sub("", " ".join(caption.text.split()))).rstrip(" .,")
+    text = detokenize(caption.text).rstrip(" .,")
     return text[:1].upper() + text[1:] + ("" if text.endswith(("!", "?")) else ".")

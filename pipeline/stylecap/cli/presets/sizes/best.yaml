@@ -1,5 +1,7 @@
 # What read best on FlickrStyle's validation photos: SACO on a pretrained vision-language model.
 based_on: cpu
+data:
+  train_photos: 2400
 features:
   backend: vlm
   backbone: HuggingFaceTB/SmolVLM-500M-Instruct
@@ -8,8 +10,9 @@ features:
 objects:
   size: 224
 index:
-  min_rating: 2
+  min_rating: 3
   factual_per_photo: 1
+  teacher: true
 training:
   val_size: 200
 saco:
@@ -23,7 +26,7 @@ saco_train:
   batch_size: 16
   learning_rate: 0.0006
   label_smoothing: 0.0
-  factual_share: 0.3
+  factual_share: 0.1
 saco_finetune:
   epochs: 0
 generate:

@@ -1,5 +1,7 @@
 # Real data on a laptop: small networks that start from nothing, and the corpus's own vocabulary.
 device: auto
+data:
+  train_photos: null
 features:
   backend: timm
   backbone: resnet50.a1_in1k
@@ -17,6 +19,7 @@ describe:
 index:
   min_rating: 0
   factual_per_photo: null
+  teacher: false
 training:
   val_size: 1000
 saco:

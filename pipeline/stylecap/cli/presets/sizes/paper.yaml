@@ -1,6 +1,8 @@
 # The papers' set-up, for a GPU. MemCap's paper gives no batch sizes, epochs or dropout, nor
 # Up-Down's schedule, and SACO's gives none of its baselines' settings: those are ours.
 device: cuda
+data:
+  train_photos: null
 features:
   backend: timm
   backbone: resnext101_32x8d.fb_wsl_ig1b_ft_in1k
@@ -18,6 +20,7 @@ describe:
 index:
   min_rating: 0
   factual_per_photo: null
+  teacher: false
 training:
   val_size: 1000
 saco:
