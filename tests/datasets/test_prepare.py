@@ -182,3 +182,17 @@ def test_only_new_photos_are_decoded_again(root, cache, monkeypatch):
 def test_a_cache_that_cannot_be_written_does_no_harm(root, cache):
     cache.write_text("a file where the folder should be")
     assert len(read(root).photos) == 40
+
+
+def test_fewer_training_photos_cost_no_caption_and_no_held_out_photo(root):
+    def kept(size):
+        prepared(root, train_photos=size)
+        out = root.parent / "out"
+        return set(read_photos(out / "images.jsonl")), read_captions(out / "captions.jsonl")
+
+    (every, captions), (more, _), (few, fewer_captions) = kept(None), kept(12), kept(5)
+    assert few < more < every
+    assert sum(photo.split == "train" for photo in few) == 5
+    assert {photo.split for photo in every - few} == {"train"}
+    assert sorted(c.id for c in fewer_captions) == sorted(c.id for c in captions)
+    assert {c.image for c in fewer_captions} == {None, *(photo.id for photo in few)}

@@ -27,7 +27,7 @@ def test_a_score_is_fluency_and_the_log_probability_of_the_style(toy_data):
 
 def test_captions_that_were_left_out_count_against_their_style():
     lines = [("sad", "a dog weeps"), ("sad", "a dog wins"), ("factual", "a dog")] * 10
-    captions = manifest(*((None, style, text, "train") for style, text in lines))
+    captions = manifest(*(("1.jpg", style, text, "train") for style, text in lines))
     weak = [caption.id for caption in captions if "wins" in caption.text]
     assert fit_selector(captions, ()).is_styled([["a", "dog", "wins"]], "sad")
     assert not fit_selector(captions, weak).is_styled([["a", "dog", "wins"]], "sad")

@@ -1,7 +1,7 @@
 # What read best on FlickrStyle's validation photos: SACO on a pretrained vision-language model.
 based_on: cpu
 data:
-  train_photos: 2400
+  train_photos: 1800
 features:
   backend: vlm
   backbone: HuggingFaceTB/SmolVLM-500M-Instruct
