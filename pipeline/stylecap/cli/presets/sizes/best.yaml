@@ -1,7 +1,7 @@
 # What read best on FlickrStyle's validation photos: SACO on a pretrained vision-language model.
 based_on: cpu
 data:
-  train_photos: 1200
+  train_photos: 1800
 features:
   backend: vlm
   backbone: HuggingFaceTB/SmolVLM-500M-Instruct
@@ -33,7 +33,7 @@ generate:
   saco:
     beam_size: 1
     batch_size: 100
-    selection: {samples: 4, temperature: 0.7, style: 0.5}
+    selection: {samples: 8, temperature: 0.7, style: 0.5}
   memcap:
     beam_size: 2
     length_penalty: 4.0
