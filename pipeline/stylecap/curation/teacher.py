@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def teacher_captions(triplets: Sequence[Caption], folder: Path = ENDINGS) -> list[Caption]:
     """One for each row that names one of these captions by its id."""
     stems, styles = {c.id: c for c in triplets}, {c.style for c in triplets}
-    added = {}
+    added: dict[str, Caption] = {}
     for source in sorted({caption.source for caption in triplets}):
         rows, before = read_table(path := folder / f"{source}.csv", COLUMNS), len(added)
         for place, row in rows:
