@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, AutoProcessor
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoProcessor,
+)
 
 from stylecap.decoding.beam import beam_search
 from stylecap.decoding.settings import SearchSettings
 from stylecap.errors import StylecapError
 from stylecap.lm.prefix import PrefixDecoder, PrefixModel
-from stylecap.lm.pretrained import Base
+from stylecap.lm.pretrained import Base, Prompt
 from stylecap.vision.backbone import Backbone
 from tests import toy
 
@@ -68,6 +73,15 @@ def test_greedy_search_writes_what_generate_does(bases):
     )
     ours = beam_search(decoder, SearchSettings(beam_size=1, max_words=30, length_penalty=0))
     assert [tokens[:8] for tokens in ours] == theirs.tolist()
+
+
+@pytest.mark.parametrize("family", ["stablelm", "falcon"])
+def test_a_model_that_would_write_without_its_cache_is_refused(family, tmp_path):
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_key_value_heads": 2}
+    config = AutoConfig.for_model(family, vocab_size=12, num_hidden_layers=1, **sizes)
+    AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    with pytest.raises(StylecapError, match=f"is a `{family}` model, whose attention"):
+        PrefixModel(Base(str(tmp_path)), Prompt([], []), None)
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import DynamicCache
 
-from stylecap.lm.pretrained import Base, Prompt, add_lora
-from stylecap.lm.tree_attention import IMPLEMENTATION, TreeCache
+from stylecap.errors import StylecapError
+from stylecap.lm.pretrained import KEY, Base, Prompt, add_lora
+from stylecap.lm.tree_attention import IMPLEMENTATION, TreeCache, takes_tree
 from stylecap.text.vocabulary import Vocabulary
 
 
@@ -24,6 +25,11 @@ class PrefixModel(nn.Module):
         whole, self.prompt = base.network(), prompt
         self.body = whole.model.text_model if base.kind == "vlm" else whole.base_model
         self.body.set_attn_implementation(IMPLEMENTATION)
+        if not takes_tree(self.body):
+            raise StylecapError(
+                f"{KEY}: `{base.name}` is a `{base.config.model_type}` model, whose attention "
+                "cannot be replaced. Name a Llama-like model such as SmolLM2."
+            )
         self.head = whole.get_output_embeddings()
         self.width: int = self.body.config.hidden_size
         if lora_rank:

@@ -5,6 +5,7 @@ captions go on from it, and choosing rows moves nothing but that mask.
 """
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -80,6 +81,19 @@ def _attention(
     if tree is None:
         return sdpa_attention_forward(module, query, key, value, None, **options)
     return tree.attend(module.layer_idx, query, key, value, options["scaling"]), None
+
+
+@torch.no_grad()
+def takes_tree(model: Any) -> bool:
+    """Whether a `tree` reaches the attention of every layer. Some architectures drop it."""
+    layers = []
+
+    def attend(layer: int, query: Tensor, *_: object) -> Tensor:
+        layers.append(layer)
+        return query.transpose(1, 2)
+
+    model(torch.zeros(1, 1, dtype=torch.long), use_cache=False, tree=SimpleNamespace(attend=attend))
+    return len(layers) == model.config.num_hidden_layers
 
 
 AttentionInterface.register(IMPLEMENTATION, _attention)
