@@ -21,7 +21,7 @@ def main(params: Params) -> None:
         mining=Path("reports/saco_train/mining.json"),
         examples=Path("reports/saco_train/examples.json"),
     )
-    curves, inputs = Path("reports/saco_train"), [captions, grids, files.objects]
+    curves, inputs = Path("reports/saco_train"), [captions, grids, files.objects, files.rows]
     settings = params.saco, params.saco_train
     with resumable(curves, params.training, params.device, settings, inputs) as run:
         seen = Grids(grids)
