@@ -33,6 +33,14 @@ def test_captions_that_were_left_out_count_against_their_style():
     assert not fit_selector(captions, weak).is_styled([["a", "dog", "wins"]], "sad")
 
 
+def test_text_without_photos_counts_only_for_a_style_that_has_none():
+    lines = [("1.jpg", "factual", "a dog"), ("1.jpg", "sad", "a dog weeps")]
+    lines += [(None, "sad", "a dog beams"), (None, "glad", "a dog beams")]
+    selector = fit_selector(manifest(*((*line, "train") for line in lines * 10)), ())
+    assert np.exp(selector.log_lead([["a", "dog", "beams"]], "glad")) > 0.8
+    assert np.exp(selector.log_lead([["a", "dog", "weeps"]], "glad")) < 0.2
+
+
 def test_a_packed_model_selects_for_style_and_leaves_a_factual_caption_alone(toy_data, tmp_path):
     decoder = gpt2_decoder("a dog dreaming of sweet love to impress the aliens", 12)
     (tmp_path / "trained").mkdir()

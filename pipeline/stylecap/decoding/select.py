@@ -14,8 +14,13 @@ from stylecap.text.words import scored_words
 
 
 def fit_selector(captions: Sequence[Caption], left_out: Collection[str]) -> StyleClassifier:
-    """Tells each style's paired training captions from factual ones, and from those left out."""
-    labelled = (replace(c, style=FACTUAL) if c.id in left_out else c for c in captions if c.image)
+    """Tells each style's training captions from factual ones, and from those that were left out.
+
+    Text without a photo counts only for a style that has nothing else.
+    """
+    paired = {caption.style for caption in captions if caption.image and caption.split == "train"}
+    used = (caption for caption in captions if caption.image or caption.style not in paired)
+    labelled = (replace(c, style=FACTUAL) if c.id in left_out else c for c in used)
     return fit_classifier(sentences_by_style(labelled, "train"))
 
 
