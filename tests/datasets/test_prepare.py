@@ -1,6 +1,7 @@
 import hashlib
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from stylecap.datasets.demo.draw import draw_demo
 from stylecap.datasets.demo.settings import DemoSettings
 from stylecap.datasets.entries import PhotoRef
-from stylecap.datasets.prepare import prepare_data
+from stylecap.datasets.prepare import prepare_data, with_fewer_photos
 from stylecap.datasets.splits import Candidate, assign_splits
 from stylecap.errors import InputError
 from stylecap.store import media
@@ -196,3 +197,12 @@ def test_fewer_training_photos_cost_no_caption_and_no_held_out_photo(root):
     assert {photo.split for photo in every - few} == {"train"}
     assert sorted(c.id for c in fewer_captions) == sorted(c.id for c in captions)
     assert {c.image for c in fewer_captions} == {None, *(photo.id for photo in few)}
+
+
+def test_a_style_that_loses_its_last_training_photo_is_named(root, caplog):
+    data = read(root)
+    kept = {photo.id for photo in with_fewer_photos(data, 5).photos}
+    assert "no training photo is left" not in caplog.text
+    rare = replace(next(c for c in data.captions if c.image not in kept), style="rare")
+    with_fewer_photos(replace(data, captions=[*data.captions, rare]), 5)
+    assert "no training photo is left for rare," in caplog.text

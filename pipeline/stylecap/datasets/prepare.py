@@ -51,6 +51,15 @@ def with_fewer_photos(data: Dataset, size: int) -> Dataset:
         return data
     log.warning("left out %s, as data.train_photos says", counted(len(gone), "training photo"))
     captions = [replace(c, image=None) if c.image in gone else c for c in data.captions]
+    before, after = (
+        {c.style for c in each if c.image and c.split == "train"}
+        for each in (data.captions, captions)
+    )
+    if lost := sorted(before - after):
+        log.warning(
+            "no training photo is left for %s, so SACO cannot learn that: raise data.train_photos",
+            ", ".join(lost),
+        )
     return replace(data, photos=[p for p in data.photos if p.id not in gone], captions=captions)
 
 
