@@ -2,8 +2,11 @@ import math
 
 import pytest
 import torch
+from transformers import BertConfig, BertForMaskedLM
 
+from stylecap.errors import StylecapError
 from stylecap.judges.sense import Sense
+from tests.lm import tiny
 
 
 @torch.no_grad()
@@ -20,6 +23,14 @@ def test_it_is_the_weighted_log_probability_less_two_for_a_repeat(bases, monkeyp
     found = sense([["a", "dog"], [], ["a", "kite", "on", "the", "hill", "kite"]])
     expected = [literal(" A dog.", 0), 0, literal(" A kite on the hill kite.", 1)]
     assert found == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_model_that_sees_the_next_word_is_refused(tmp_path):
+    config = BertConfig(vocab_size=9, hidden_size=12, num_hidden_layers=1, intermediate_size=8)
+    BertForMaskedLM(config).save_pretrained(tmp_path)
+    tiny.tokenizer().save_pretrained(tmp_path)
+    with pytest.raises(StylecapError, match="is a masked language model"):
+        Sense(str(tmp_path), "cpu")
 
 
 @pytest.mark.slow

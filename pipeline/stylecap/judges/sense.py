@@ -9,6 +9,7 @@ import torch
 from torch.nn import functional as F
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from stylecap.errors import StylecapError
 from stylecap.hardware import compute_dtype, find_device, keep_freed_memory
 from stylecap.metrics.wording import has_repeat
 from stylecap.pretrained import from_hub, load_whole
@@ -35,6 +36,8 @@ class Sense:
         load = partial(load_whole, AutoModelForCausalLM, dtype=compute_dtype("auto", self.device))
         self.tokenizer = from_hub(name, KEY, AutoTokenizer.from_pretrained)
         self.network: Any = from_hub(name, KEY, load).eval().to(self.device)
+        if any(kind.endswith("ForMaskedLM") for kind in self.network.config.architectures or ()):
+            raise StylecapError(f"{KEY}: `{name}` is a masked language model. Name a causal one.")
 
     def __call__(self, sentences: Sentences) -> np.ndarray:
         """From 0 to 1 for each. It reads bare words, so that no system gains by its punctuation."""
