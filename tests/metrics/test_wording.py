@@ -53,3 +53,4 @@ def test_each_figure_has_the_references_beside_it(tmp_path):
         assert [ours[name] for name in names] == pytest.approx([50, 100, 20, 0, 50, 50])
         assert [human[name] for name in names] == pytest.approx([100, 100, 35, 25, 50, 50])
         assert evaluation.details[style]["pet_word"] == "glad"
+        assert evaluation.details[style]["human_pet_word"] == "cat"

@@ -208,6 +208,7 @@ def _details(row: _Row, seen: set[str], training: Sentences) -> dict[str, Any]:
         "human": human,
         "commonest_ending": commonest_ending(corpus.written),
         "pet_word": pet_word(corpus.written, training)[0] if training else None,
+        "human_pet_word": pet_word(corpus.human, training)[0] if training else None,
         "judges": row.judges,
     } | ({"unstyled": row.unstyled} if row.unstyled else {})
 
