@@ -32,6 +32,8 @@ def test_the_best_graph_runs_and_its_model_captions_a_photo(tmp_path, bases):
     with h5py.File(best.folder / "data/features/grid.h5") as file:
         assert file["grid"].shape == (18, 9, 16)
     assert [row["epoch"] for row in best.json("reports/saco_train/mining.json")] == [0, 1]
+    pet = best.json("reports/saco/details.json")["gloomy"]["pet_word"]
+    assert f"<small>{pet}</small>" in (best.folder / "reports/index.html").read_text("utf-8")
     photo = best.json("reports/saco/captions/gloomy.json")[0]["image_id"]
     command = f"stylecap caption data/demo/images/{photo} --style gloomy --count 2 --json"
     assert len(json.loads(best.run(f"{command} 2>/dev/null"))) == 2

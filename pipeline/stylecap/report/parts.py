@@ -45,6 +45,7 @@ def describe_model(
         "scores": evaluation.scores,
         "intervals": {style: row["intervals"] for style, row in evaluation.details.items()},
         "human": {style: row["human"] for style, row in evaluation.details.items()},
+        "pet_words": {style: row.get("pet_word") for style, row in evaluation.details.items()},
         "unstyled": {style: row.get("unstyled") for style, row in evaluation.details.items()},
         "curves": {phase: _read_curves(folder) for phase, folder in curves.items()},
         "gallery": {photo: written[photo] for photo in fixed_subset(written, GALLERY)},
