@@ -35,7 +35,8 @@ def switched_on():
 def test_a_size_keeps_comments_and_data_and_can_be_undone(size):
     before, said = load_params(), comments()
     use([size])
-    assert load_params().data == before.data
+    subset = {"train_photos": 1800 if size == "best" else None}
+    assert load_params().data == before.data.model_copy(update=subset)
     assert switched_on() == (["memcap"] if size == "voice" else ["saco", "memcap"])
     assert comments() == said
     use(["tiny", "demo"])

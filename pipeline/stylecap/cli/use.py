@@ -59,6 +59,8 @@ def use(
             remarks, found = _inspect(check_params(params.values(), PARAMS), was_on)
             for overlay in overlays:  # again, since the language may prove not to be Chinese
                 params.overlay({k: v for k, v in overlay.items() if k not in found})
+                if "train_photos" in (own := overlay.get("data", {})):
+                    params.overlay({"data": {"train_photos": own["train_photos"]}})
             params.overlay(found)
             _suit_language(params)
     _suit_metrics(params, overlays, chose_data=bool(named) or data is not None)
