@@ -205,6 +205,7 @@ stages:
         - data/features/grid.h5
         - models/saco
         - stages/generate_saco.py
+        - pipeline/stylecap/vision
         - pipeline/stylecap/saco
         - pipeline/stylecap/training
         - pipeline/stylecap/retrieval
@@ -217,7 +218,7 @@ stages:
         - pipeline/stylecap/hardware.py
         - pipeline/stylecap/pretrained.py
         - pipeline/stylecap/language.py
-      params: [generate.split, device]
+      params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
   evaluate_saco:

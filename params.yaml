@@ -256,6 +256,7 @@ generate:
     batch_size: 100
     ranking: null  # or choose among hundreds of captions for CIDEr, as the `cider` size does
     selection: null  # or among a few, for fluency and style, as the `best` size does
+    photo_size: null  # at which a vlm sees photos when it writes; null is features.size
   memcap:
     beam_size: 3
     max_words: 30

@@ -11,16 +11,21 @@ from stylecap.saco.network import Saco
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, read_captions, read_photos
 from stylecap.store.results import requests_for, write_results
+from stylecap.vision.features import FreshGrids
+from stylecap.vision.settings import FeatureSettings
 
 
 def main(params: Params) -> None:
-    model = Path("models/saco")
-    network = Saco.load(model).to_write(find_device(params.device))
-    grids = Grids(Path("data/features/grid.h5"))
+    model, device = Path("models/saco"), find_device(params.device)
+    network = Saco.load(model).to_write(device)
     photos = read_photos(Path("data/prepared/images.jsonl"))
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     requests = requests_for(photos, captions, network.styles, params.generate.split)
     writer = Writer(*read_writing(model), writes_plainly=FACTUAL in network.styles)
+    grids: Grids | FreshGrids = Grids(Path("data/features/grid.h5"))
+    if size := writer.settings.photo_size:
+        settings = FeatureSettings(**{**network.features, "size": size})
+        grids = FreshGrids(photos, Path(params.data.root), settings, device)
     written = writer.write_all(
         lambda some: network.read(some, grids.of(some)), requests, "generate.saco"
     )

@@ -66,6 +66,16 @@ def test_only_saco_ranks_by_neighbours(method):
         check_params(values, ROOT / "params.yaml")
 
 
+def test_only_saco_on_a_vlm_writes_from_another_size():
+    values = sized("cider").model_dump()
+    values["generate"]["saco"]["photo_size"] = 512
+    with pytest.raises(InputError, match=r"photo_size` serves only `features\.backend: vlm`"):
+        check_params(values, ROOT / "params.yaml")
+    values["generate"]["baseline"]["photo_size"] = 512
+    with pytest.raises(InputError, match=r"only SACO.*`baseline\.photo_size`"):
+        check_params(values, ROOT / "params.yaml")
+
+
 def test_the_committed_params_are_the_tiny_size():
     assert sized("tiny") == load_params(ROOT / "params.yaml")
 

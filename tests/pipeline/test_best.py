@@ -24,7 +24,7 @@ def test_the_best_graph_runs_and_its_model_captions_a_photo(tmp_path, bases):
         saco={"network": {"pretrained": name}},
         saco_train={"epochs": 2},
         saco_finetune={"epochs": 1, "samples": 2},
-        generate={"saco": {"max_words": 6, "strength": 0.5}},
+        generate={"saco": {"max_words": 6, "strength": 0.5, "photo_size": 32}},
         judge={"model": None},
         evaluate={"metrics": ["cls"]},
     )

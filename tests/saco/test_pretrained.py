@@ -14,6 +14,8 @@ from transformers import AutoModelForCausalLM, BertConfig, BertForMaskedLM, Gemm
 
 from stylecap import Captioner
 from stylecap.decoding.beam import write_captions
+from stylecap.decoding.packing import pack_model
+from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import InputError, StylecapError
 from stylecap.lm.pretrained import Base
 from stylecap.retrieval.object_index import build_object_index, training_triplets
@@ -187,6 +189,23 @@ def test_the_cells_that_dropout_leaves_keep_their_places_in_a_prefix():
     kept = visual.any(dim=2)
     assert 0 < kept.sum() < 40
     assert torch.equal(visual[kept], grids[kept])
+
+
+@pytest.mark.parametrize(("size", "cells"), [(None, 4), (32, 16)])
+def test_a_captioner_sees_photos_at_the_size_for_writing(
+    toy_data, bases, tmp_path, monkeypatch, size, cells
+):
+    name, grids = bases["vlm"], tmp_path / "grid.h5"
+    made = toy.params(features={"backend": "vlm", "backbone": name, "size": 16}).features
+    write_grids(grids, ["a"], [False], 0, iter([np.zeros((4, 16))]), made.model_dump())
+    triplets = training_triplets(toy_data.captions)
+    Saco.untrained(settings(name, 2).saco.network, triplets, Grids(grids)).save(tmp_path / "net")
+    writing = WritingSettings(beam_size=1, max_words=2, length_penalty=0, photo_size=size)
+    pack_model(tmp_path / "net", tmp_path / "model", writing, triplets, tmp_path)
+    seen, encode = [], Saco.encode
+    monkeypatch.setattr(Saco, "encode", lambda *given: seen.append(given[2]) or encode(*given))
+    Captioner.load(tmp_path / "model", "cpu").caption(Image.new("RGB", (9, 9)), "romantic")
+    assert [batch.cells.shape for batch in seen] == [(1, cells, 16)]
 
 
 @each_kind

@@ -10,8 +10,10 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from stylecap.errors import InputError, UnavailableError
+from stylecap.store.grids import Grids
+from stylecap.store.results import Request
 from stylecap.vision.backbone import Backbone
-from stylecap.vision.features import extract_features
+from stylecap.vision.features import FreshGrids, extract_features
 from tests.vision.samples import feature_settings, make_photos
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -39,6 +41,16 @@ def extract(root, out, monkeypatch):
         return sum(counts)
 
     return run
+
+
+def test_fresh_grids_are_those_that_the_stage_would_store(extract, root, out):
+    extract(photos := make_photos(root, 5), batch_size=2)
+    fresh = FreshGrids(photos, root, feature_settings(batch_size=2), torch.device("cpu"))
+    for some in (photos[::-1], photos[1:2]):
+        requests = [Request(photo.id, style) for photo in some for style in ("glad", "sad")]
+        found, stored = fresh.of(requests), Grids(out).of(requests)
+        assert found.photos == stored.photos
+        np.testing.assert_allclose(found.cells, stored.cells, atol=0.01)
 
 
 def read(path, name):

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from stylecap.baselines.network import Baseline
+from stylecap.decoding.packing import read_writing
 from stylecap.decoding.writer import Read
 from stylecap.store.grids import Grid, GridBatch
 from stylecap.store.media import Frames, middle
@@ -29,6 +30,8 @@ def saco_look(folder: Path, device: torch.device) -> Look:
     from stylecap.saco.network import Saco
 
     network = Saco.load(folder).to_write(device)
+    if size := read_writing(folder)[0].photo_size:
+        network.features = {**network.features, "size": size}
     return _grid_look(network, saco_backbone(folder), device)
 
 

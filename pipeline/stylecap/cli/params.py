@@ -57,10 +57,12 @@ class GenerateSettings(Settings):
     baseline: WritingSettings
 
     @model_validator(mode="after")
-    def _only_saco_has_neighbours(self) -> Self:
+    def _some_settings_are_sacos_alone(self) -> Self:
         for name, own in (("memcap", self.memcap), ("baseline", self.baseline)):
             if own.ranking and own.ranking.neighbours:
                 raise ValueError(f"only SACO keeps photos: set `{name}.ranking.neighbours` to 0")
+            if own.photo_size:
+                raise ValueError(f"only SACO sees at another size: set `{name}.photo_size` to null")
         return self
 
 
@@ -117,6 +119,14 @@ class Params(Settings):
             "evaluate.sense_model": senses and self.evaluate.sense_model,
         }
         return {key: name for key, name in named.items() if isinstance(name, str)}
+
+    @model_validator(mode="after")
+    def _only_a_vlm_is_resized(self) -> Self:
+        if self.methods.saco and self.generate.saco.photo_size and self.features.backend != "vlm":
+            raise ValueError(
+                "`generate.saco.photo_size` serves only `features.backend: vlm`: set it to null."
+            )
+        return self
 
     @model_validator(mode="after")
     def _models_know_the_language(self) -> Self:

@@ -47,6 +47,7 @@ class WritingSettings(SearchSettings):
     strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
     ranking: RankingSettings | None = None
     selection: SelectionSettings | None = None
+    photo_size: int | None = Field(default=None, ge=16, le=2048)  # None is that of training
 
     @model_validator(mode="after")
     def _one_way_to_choose(self) -> Self:

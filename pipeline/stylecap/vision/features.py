@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+import torch
+
 from stylecap.hardware import find_device, keep_freed_memory, within_memory
 from stylecap.pretrained import weights_digest
 from stylecap.settings import Device
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
-from stylecap.store.grids import write_grids
+from stylecap.store.grids import GridBatch, write_grids
 from stylecap.store.manifest import Photo
 from stylecap.store.media import Frames
 from stylecap.store.photos import decode_photo
+from stylecap.store.results import Request
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.kernels import fused
-from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.per_photo import View, cached_results, open_prepared
 from stylecap.vision.pooling import pooled_grids
 from stylecap.vision.settings import FeatureSettings
 
@@ -49,3 +53,23 @@ def extract_features(
     grids = (result["grid"] for result in results)
     ids = [photo.id for photo in photos]
     write_grids(out, ids, cropped, settings.crops, grids, settings.model_dump())
+
+
+class FreshGrids:
+    """Stands in for `Grids` where a model writes from photos of another size than is stored."""
+
+    def __init__(
+        self, photos: Sequence[Photo], root: Path, settings: FeatureSettings, device: torch.device
+    ) -> None:
+        self.photos, self.root = {photo.id: photo for photo in photos}, root
+        self.backbone, self.batch_size = Backbone(settings, device), settings.batch_size
+        self.last = GridBatch([], np.empty(0, np.float16))  # since guidance reads a batch twice
+
+    def of(self, requests: Sequence[Request]) -> GridBatch:
+        names, size = list(dict.fromkeys(request.photo for request in requests)), self.batch_size
+        if names != self.last.photos:
+            batches = (names[start : start + size] for start in range(0, len(names), size))
+            media = ([open_prepared(self.photos[n], self.root) for n in some] for some in batches)
+            grids = [pooled_grids(self.backbone, some) for some in media]
+            self.last = GridBatch(names, np.concatenate(grids))
+        return self.last

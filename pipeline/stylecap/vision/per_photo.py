@@ -58,7 +58,7 @@ def cached_results(
     """
 
     def compute_and_keep(batch: Sequence[View]) -> Sequence[Arrays]:
-        results = compute(batch, [_open(view.photo, root) for view in batch])
+        results = compute(batch, [open_prepared(view.photo, root) for view in batch])
         for view, arrays in zip(batch, results, strict=True):
             write_arrays(view.entry(folder), arrays, compressed=True)
         return results
@@ -92,7 +92,7 @@ def _workers(device: torch.device) -> Iterator[int]:
         torch.set_num_threads(threads)
 
 
-def _open(photo: Photo, root: Path) -> Frames:
+def open_prepared(photo: Photo, root: Path) -> Frames:
     path = root / photo.path
     if media_digest(path) != photo.sha256:
         raise InputError(path, "the photo has changed since the data were prepared: rerun that")

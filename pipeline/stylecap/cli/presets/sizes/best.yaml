@@ -31,9 +31,10 @@ saco_finetune:
   epochs: 0
 generate:
   saco:
-    beam_size: 1
+    beam_size: 3
+    length_penalty: 1.0
     batch_size: 100
-    selection: {samples: 8, temperature: 0.7, style: 0.5}
+    photo_size: 512
   memcap:
     beam_size: 2
     length_penalty: 4.0

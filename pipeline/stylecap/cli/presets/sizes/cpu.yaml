@@ -140,6 +140,7 @@ generate:
     strength: 0.0
     ranking: null
     selection: null
+    photo_size: null
   memcap:
     beam_size: 3
     batch_size: 100

@@ -141,6 +141,7 @@ generate:
     strength: 0.0
     ranking: null
     selection: null
+    photo_size: null
   memcap:
     beam_size: 1
     batch_size: 100
