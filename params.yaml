@@ -255,7 +255,7 @@ generate:
     strength: 0.0  # guidance away from the factual style: -1 is plain, and above 0 is stronger
     batch_size: 100
     ranking: null  # or choose among hundreds of captions for CIDEr, as the `cider` size does
-    selection: null  # or among a few, for fluency and style, as the `best` size does
+    selection: null  # or among a few, for fluency and style
     photo_size: null  # at which a vlm sees photos when it writes; null is features.size
   memcap:
     beam_size: 3
