@@ -74,9 +74,10 @@ def test_a_grafts_surprise_counts_its_stem_too():
 
 
 def test_stems_are_the_best_different_captions():
-    pool = Pool([[3, 0], [4, 5, 0], [4, 5, 0], [6, 0]], [], np.zeros(4))
+    pool = Pool([[3, 0], [4, 5, 0], [4, 5, 0], [6, 0]], ["a", "b c", "b c", "d"], np.zeros(4))
     merit = np.array([0.0, 3, 2, 1])
     assert pool.stems(merit, 2) == [(4, 5), (6,)]
+    assert Pool([[4, 5, 9, 0]], ["B c."], np.zeros(1)).stems(np.zeros(1), 1) == [(4, 5)]
     assert pool.stems(merit, 4) == [(4, 5), (6,), (3,), (4, 5)]
     sentences = Pool([[4, 5, 9, 1], [6, 1]], ["A dog.", "Dogs"], np.zeros(2))
     assert sentences.stems(np.zeros(2), 2) == [(4, 5), (6,)]
