@@ -1,11 +1,13 @@
 """The `best` graph on a few photos, with a tiny vision-language model in SmolVLM's place."""
 
+import html
 import json
 
 import h5py
 import pytest
 from safetensors.numpy import load_file
 
+from stylecap.metrics.evaluation import Evaluation
 from tests.pipeline.test_machines import TWO
 from tests.workspace import Workspace, stages_run
 
@@ -32,8 +34,9 @@ def test_the_best_graph_runs_and_its_model_captions_a_photo(tmp_path, bases):
     with h5py.File(best.folder / "data/features/grid.h5") as file:
         assert file["grid"].shape == (18, 9, 16)
     assert [row["epoch"] for row in best.json("reports/saco_train/mining.json")] == [0, 1]
-    pet = best.json("reports/saco/details.json")["gloomy"]["pet_word"]
-    assert f"<small>{pet}</small>" in (best.folder / "reports/index.html").read_text("utf-8")
+    pet = Evaluation.load(best.folder / "reports/saco").details["gloomy"]["pet_word"]
+    page = html.unescape((best.folder / "reports/index.html").read_text("utf-8"))
+    assert f"<small>{pet or ''}</small>" in page
     photo = best.json("reports/saco/captions/gloomy.json")[0]["image_id"]
     command = f"stylecap caption data/demo/images/{photo} --style gloomy --count 2 --json"
     assert len(json.loads(best.run(f"{command} 2>/dev/null"))) == 2
