@@ -31,7 +31,9 @@ stages:
       - pipeline/stylecap/team.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
-    params: [features, methods.saco, methods.baselines, updown.reads, data.root, data.seed, device]
+    params:
+      [features, methods.saco, methods.baselines, updown.reads, describe.model, data.root, data.seed,
+       device]
     outs: [data/features]
 
   objects:
@@ -55,10 +57,11 @@ stages:
       - pipeline/stylecap/vision
       - pipeline/stylecap/store
       - pipeline/stylecap/team.py
+      - pipeline/stylecap/quantize.py
       - pipeline/stylecap/hardware.py
       - pipeline/stylecap/pretrained.py
       - pipeline/stylecap/language.py
-    params: [describe, data.root, data.language, device]
+    params: [describe, methods.memcap, generate.split, data.root, data.language, device]
     outs: [data/descriptions]
 
   language_models:
@@ -184,6 +187,7 @@ stages:
         - models/classifiers
         - data/index/rows.json
         - models/saco_finetune
+        - data/prepared/images.jsonl
         - stages/pack_saco.py
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
@@ -249,6 +253,26 @@ stages:
       metrics:
         - reports/${item}/metrics.json
 
+  pairs:
+    foreach: ${methods.memcap}
+    do:
+      cmd: python -m stages.pairs
+      deps:
+        - data/prepared/captions.jsonl
+        - stages/pairs.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/training
+        - pipeline/stylecap/text
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/curation
+        - pipeline/stylecap/store
+        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/pretrained.py
+        - pipeline/stylecap/language.py
+      params: [decompose, memcap.styles, device]
+      outs: [data/pairs/pairs.jsonl]
+
   parse:
     foreach: ${methods.memcap}
     do:
@@ -256,7 +280,9 @@ stages:
       deps:
         - data/prepared/captions.jsonl
         - data/descriptions
+        - data/pairs/pairs.jsonl
         - stages/parse.py
+        - pipeline/stylecap/memcap
         - pipeline/stylecap/text
         - pipeline/stylecap/store
         - pipeline/stylecap/language.py
@@ -324,6 +350,7 @@ stages:
         - models/updown
         - data/prepared/captions.jsonl
         - data/descriptions
+        - data/pairs/pairs.jsonl
         - stages/image_graphs.py
         - pipeline/stylecap/memcap
         - pipeline/stylecap/updown
@@ -347,16 +374,21 @@ stages:
         - data/graphs/captions.jsonl
         - data/graphs/images.jsonl
         - data/descriptions
+        - data/pairs/pairs.jsonl
         - stages/memcap_pretrain.py
         - pipeline/stylecap/memcap
         - pipeline/stylecap/updown
         - pipeline/stylecap/training
+        - pipeline/stylecap/retrieval
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
+        - pipeline/stylecap/quantize.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/pretrained.py
         - pipeline/stylecap/language.py
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
@@ -375,12 +407,16 @@ stages:
         - pipeline/stylecap/memcap
         - pipeline/stylecap/updown
         - pipeline/stylecap/training
+        - pipeline/stylecap/retrieval
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
+        - pipeline/stylecap/quantize.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/pretrained.py
         - pipeline/stylecap/language.py
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
@@ -422,6 +458,7 @@ stages:
         - data/prepared/captions.jsonl
         - models/classifiers
         - models/memcap_finetune
+        - data/prepared/images.jsonl
         - stages/pack_memcap.py
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
@@ -440,19 +477,24 @@ stages:
         - data/prepared/captions.jsonl
         - data/graphs/images.jsonl
         - models/memcap
+        - reports/unstyled/captions
         - stages/generate_memcap.py
         - pipeline/stylecap/memcap
         - pipeline/stylecap/updown
         - pipeline/stylecap/training
+        - pipeline/stylecap/retrieval
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
+        - pipeline/stylecap/lm
         - pipeline/stylecap/store
         - pipeline/stylecap/team.py
+        - pipeline/stylecap/quantize.py
         - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/pretrained.py
         - pipeline/stylecap/language.py
       params: [generate.split, device]
-      outs: [reports/memcap/captions]
+      outs: [reports/memcap/captions, reports/memcap/recalled.jsonl]
 
   evaluate_memcap:
     foreach: ${methods.memcap}
@@ -517,6 +559,7 @@ stages:
         - data/prepared/captions.jsonl
         - models/classifiers
         - models/baseline_finetune/${item}
+        - data/prepared/images.jsonl
         - stages/pack_baseline.py
         - pipeline/stylecap/decoding
         - pipeline/stylecap/metrics
@@ -621,6 +664,7 @@ stages:
         - reports/memcap_pretrain/plots
         - reports/memcap_train/plots
         - reports/memcap_finetune/plots
+        - data/pairs/pairs.jsonl
         - stages/report_memcap.py
         - pipeline/stylecap/report
         - pipeline/stylecap/inspection

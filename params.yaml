@@ -56,7 +56,9 @@ describe:
   model: null  # such as HuggingFaceTB/SmolVLM-256M-Instruct, or a folder
   prompt: Write a short caption for this image.
   max_tokens: 40
-  precision: auto
+  precision: auto  # or int8, which is faster on a CPU
+  drop_openings: false  # true drops those such as "In this image we can see"
+  as_factual: true  # false describes only the photos of generate.split, for a `memcap.writer`
 
 training:
   seed: 0
@@ -133,6 +135,8 @@ parse:
 decompose:
   labels: pruned  # or random: Table 3's "w/o P"
   margin: 2.25  # what a cut must gain for each word that it removes; 0 is the paper's rule
+  model: null  # a language model that writes each line's content instead, for a `memcap.writer`
+  max_lines: null  # the most lines of a style that it reads; null is all
 
 # MemCap's factual captioner. The baseline called updown reads the `baseline` sections instead.
 updown:
@@ -164,6 +168,7 @@ memcap:
   styles: null
   copies: false  # true copies words from the graph, so it can write those that no text had
   min_epoch: 1  # an epoch repeats a text that has fewer sentences than this
+  writer: null  # or pretrained models in place of the network and memory below, as in `voice`
   network:
     embedding: 64
     hidden: 128
@@ -264,6 +269,7 @@ generate:
     strength: 0.0
     batch_size: 100
     ranking: null
+    drafts: null  # how a `memcap.writer` draws and chooses
   baseline:
     beam_size: 3
     max_words: 30

@@ -17,7 +17,7 @@ if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
 from stylecap.cli import launch
 from stylecap.cli.console import quieten_libraries, speaking_plainly
 from stylecap.cli.params import Params, load_params
-from stylecap.store.files import write_text
+from stylecap.store.files import write_json, write_text
 
 quieten_libraries()
 
@@ -43,4 +43,10 @@ def skip(reason: str, *outputs: Path) -> None:
         write_text(folder / "skipped.txt", f"{reason}\n")
 
 
-__all__ = ["Params", "run_stage", "skip"]
+def skip_phase(reason: str, curves: Path) -> None:
+    """Leaves what DVC expects of a phase of training."""
+    skip(reason, curves / "plots")
+    write_json(curves / "metrics.json", {})
+
+
+__all__ = ["Params", "run_stage", "skip", "skip_phase"]

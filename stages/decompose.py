@@ -12,12 +12,16 @@ from stylecap.text.trees import read_trees
 
 
 def main(params: Params) -> None:
+    out = Path("data/decomposed/captions.jsonl")
+    if params.decompose.model:  # the `pairs` stage has done this one's work
+        write_decompositions(out, [])
+        return
     captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     styles_to_learn(captions, params.memcap.styles)  # fails now, not after Up-Down has trained
     trees = read_trees(Path("data/parses/captions.conllu"))
     factual = load_language_model(Path("data/lm"), FACTUAL)
     rows = decompose_captions(captions, trees, factual, params.decompose)
-    write_decompositions(Path("data/decomposed/captions.jsonl"), rows)
+    write_decompositions(out, rows)
 
 
 if __name__ == "__main__":

@@ -9,14 +9,16 @@ from stylecap.store.manifest import read_photos
 
 def main(params: Params) -> None:
     photos, out = read_photos(Path("data/prepared/images.jsonl")), Path("data/descriptions")
+    if not params.describe.as_factual:
+        photos = [p for p in photos if params.methods.memcap and p.split == params.generate.split]
     if not (params.describe.model and photos):
-        skip("There are no photos, or `describe.model` is not set.", out)
+        skip("No photo needs a description, or `describe.model` is not set.", out)
         return
     from stylecap.vision.descriptions import describe_photos  # only now: it brings in torch
 
     root = Path(params.data.root)
     texts = describe_photos(photos, root, params.describe, params.device, params.data.language)
-    write_descriptions(out, photos, texts)
+    write_descriptions(out, photos, texts, params.describe.as_factual)
 
 
 if __name__ == "__main__":

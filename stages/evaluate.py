@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.metrics.evaluate import Instruments, Scorer, TextScorer, evaluate_captions
+from stylecap.errors import UnavailableError
+from stylecap.metrics.evaluate import NO_PHOTOS, Instruments, Scorer, TextScorer, evaluate_captions
 from stylecap.metrics.style import Judge
 from stylecap.store.descriptions import read_all_text, read_descriptions
 from stylecap.store.manifest import read_photos, read_skipped
@@ -21,9 +22,11 @@ def main(params: Params, method: str) -> None:
         return BertJudge.load(Path("models/judge"), params.device)
 
     def load_relevance() -> Scorer:
+        photos, root = read_photos(prepared / "images.jsonl"), Path(params.data.root)
+        if not photos:
+            raise UnavailableError(NO_PHOTOS)
         from stylecap.judges.relevance import Relevance
 
-        photos, root = read_photos(prepared / "images.jsonl"), Path(params.data.root)
         files = {photo.id: root / photo.path for photo in photos}
         name, prompt = params.evaluate.relevance_model, params.evaluate.relevance_prompt
         return Relevance(name, files, params.device, prompt)

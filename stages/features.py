@@ -8,7 +8,8 @@ from stylecap.vision.features import extract_features
 
 
 def main(params: Params) -> None:
-    wanted = params.methods.saco or params.methods.baselines or params.updown.reads == "features"
+    updown = params.updown.reads == "features" and not params.describe.model
+    wanted = params.methods.saco or params.methods.baselines or updown
     if params.features.backend == "none" or not wanted:
         skip("`features.backend` is none, or no method reads grids.", Path("data/features"))
         return

@@ -1,4 +1,4 @@
-"""Captions the held-out photos with MemCap, from their scene graphs."""
+"""Captions the held-out photos with MemCap, from their scene graphs or their descriptions."""
 
 from functools import partial
 from pathlib import Path
@@ -9,26 +9,37 @@ from stylecap.decoding.packing import read_writing
 from stylecap.decoding.writer import Writer
 from stylecap.hardware import find_device
 from stylecap.memcap.network import Memcap
-from stylecap.store.manifest import read_captions, read_photos
-from stylecap.store.results import Request, requests_for, write_results
+from stylecap.memcap.voice.recalled import write_recalled
+from stylecap.store.manifest import FACTUAL, read_captions, read_photos
+from stylecap.store.models import VOICE, read_config
+from stylecap.store.results import Request, read_results, requests_for, write_results
 from stylecap.text.graphs.graph import read_graphs
 
 
 def main(params: Params) -> None:
-    model = Path("models/memcap")
-    network = Memcap.load(model).to(find_device(params.device))
-    graphs = read_graphs(Path("data/graphs/images.jsonl"))
+    model, device = Path("models/memcap"), find_device(params.device)
+    config, recalled = read_config(model), []
+    plain = {p: own[FACTUAL] for p, own in read_results(Path("reports/unstyled/captions")).items()}
     photos = read_photos(Path("data/prepared/images.jsonl"))
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     if photos:
-        requests = requests_for(photos, captions, network.styles, params.generate.split)
-    else:  # the graphs are those of held-out sentences
-        requests = [Request(name, style) for name in graphs for style in network.styles]
-    writer = Writer(*read_writing(model), writes_plainly=True)
-    read = partial(network.read_photos, graphs=graphs)
-    written = writer.write_all(read, requests, "generate.memcap")
+        requests = requests_for(photos, captions, config["styles"], params.generate.split)
+    else:  # the descriptions are held-out sentences
+        requests = [Request(name, style) for name in plain for style in config["styles"]]
+    if config["method"] == VOICE:
+        from stylecap.memcap.voice.model import Voice  # only now: it brings in transformers
+        from stylecap.memcap.voice.writer import VoiceWriter
+
+        writer = VoiceWriter(read_writing(model)[0], Voice.load(model, device))
+        written, recalled = writer.write_all(plain, requests), writer.recalled(plain, requests)
+    else:
+        graphs = read_graphs(Path("data/graphs/images.jsonl"))
+        read = partial(Memcap.load(model).to(device).read_photos, graphs=graphs)
+        lstms = Writer(*read_writing(model), writes_plainly=True)
+        written = lstms.write_all(read, requests, "generate.memcap")
     team.dismiss_helpers()
     write_results(Path("reports/memcap/captions"), requests, written)
+    write_recalled(Path("reports/memcap/recalled.jsonl"), recalled)
 
 
 if __name__ == "__main__":

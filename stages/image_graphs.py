@@ -6,6 +6,7 @@ from stages import Params, run_stage
 from stylecap import team
 from stylecap.hardware import find_device
 from stylecap.memcap.photo_reader import UpDownDescriber, stand_ins
+from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.descriptions import read_descriptions
 from stylecap.store.manifest import FACTUAL, read_captions, read_photos
 from stylecap.store.results import Request, write_results
@@ -28,10 +29,12 @@ def main(params: Params) -> None:
         plain = dict(zip(photos, written, strict=True))
     team.dismiss_helpers()
     texts, requests = list(plain.values()), [Request(photo, FACTUAL) for photo in plain]
-    parse = for_language(params.parse, params.data.language)
-    graphs = sentence_graphs(load_parser(parse), texts)
+    graphs = {}
+    if not read_pairs(Path("data/pairs/pairs.jsonl")):  # a pretrained writer reads the text itself
+        parser = load_parser(for_language(params.parse, params.data.language))
+        graphs = dict(zip(plain, sentence_graphs(parser, texts), strict=True))
     write_results(Path("reports/unstyled/captions"), requests, texts)
-    write_graphs(Path("data/graphs/images.jsonl"), dict(zip(plain, graphs, strict=True)))
+    write_graphs(Path("data/graphs/images.jsonl"), graphs)
 
 
 if __name__ == "__main__":

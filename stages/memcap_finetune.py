@@ -1,12 +1,14 @@
 """Fine-tunes MemCap on its three rewards, and saves it with what reads a photo."""
 
+import shutil
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, run_stage, skip_phase
 from stylecap.memcap.finetune import Critics, finetune_memcap
 from stylecap.memcap.network import Memcap
-from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
+from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber, save_describer
 from stylecap.memcap.sentences import Corpus
+from stylecap.store.models import VOICE, read_config
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.language_models import load_language_model
 from stylecap.text.parse_settings import for_language
@@ -19,6 +21,12 @@ def main(params: Params) -> None:
     lm, classifiers = Path("data/lm"), Path("models/classifiers")
     start, curves = Path("models/memcap_train"), Path("reports/memcap_finetune")
     settings, inputs = params.memcap_finetune, [*text, lm, classifiers, start]
+    out = Path("models/memcap_finetune")
+    if read_config(start)["method"] == VOICE:
+        shutil.copytree(start, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        save_describer(out, params.describe.model_dump())
+        skip_phase("A pretrained writer is not trained on rewards.", curves)
+        return
     parse = for_language(params.parse, params.data.language)
     if (describe := params.describe).model:
         reader = PhotoReader(describe.model_dump(), parse)
@@ -30,8 +38,8 @@ def main(params: Params) -> None:
         language_models = {style: load_language_model(lm, style) for style in network.styles}
         critics = Critics(StyleClassifier.load(classifiers), language_models)
         finetune_memcap(network, Corpus.read(*text), critics, settings, run)
-        network.save(Path("models/memcap_finetune"))
-        reader.save(Path("models/memcap_finetune"))
+        network.save(out)
+        reader.save(out)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
-"""Teaches MemCap to write factual sentences from scene graphs."""
+"""Teaches MemCap to write factual sentences from scene graphs, or fills a writer's memory."""
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, run_stage, skip_phase
+from stylecap.hardware import find_device
 from stylecap.memcap.pretrain import pretrain_memcap
 from stylecap.memcap.sentences import Corpus
+from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.descriptions import read_all_text
 from stylecap.text.graphs.graph import read_graphs
 from stylecap.training.run import resumable
@@ -13,13 +15,21 @@ from stylecap.training.run import resumable
 def main(params: Params) -> None:
     text = Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl")
     captions = Path("data/prepared/captions.jsonl"), Path("data/descriptions")
+    out = Path("models/memcap_pretrain")
     curves, images = Path("reports/memcap_pretrain"), Path("data/graphs/images.jsonl")
+    if writer := params.memcap.writer:
+        from stylecap.memcap.voice.model import Voice  # only now: it brings in transformers
+
+        pairs = read_pairs(Path("data/pairs/pairs.jsonl"))
+        Voice.of(pairs, writer, find_device(params.device)).save(out)
+        skip_phase("The writer is pretrained: this stage only fills its memory.", curves)
+        return
     inputs = [*text, *captions, images]
     settings = params.memcap, params.memcap_pretrain
     with resumable(curves, params.training, params.device, settings, inputs) as run:
         corpus, image_graphs = Corpus.read(*text), read_graphs(images)
         network = pretrain_memcap(corpus, read_all_text(*captions), image_graphs, *settings, run)
-        network.save(Path("models/memcap_pretrain"))
+        network.save(out)
 
 
 if __name__ == "__main__":

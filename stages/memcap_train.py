@@ -1,4 +1,4 @@
-"""Trains MemCap and its memory on the stylized text, by cross-entropy."""
+"""Trains MemCap and its memory, or a pretrained writer's adapter, by cross-entropy."""
 
 from pathlib import Path
 
@@ -6,17 +6,23 @@ from stages import Params, run_stage
 from stylecap.memcap.network import Memcap
 from stylecap.memcap.sentences import Corpus
 from stylecap.memcap.train import train_memcap
+from stylecap.store.models import VOICE, read_config
 from stylecap.training.run import resumable
 
 
 def main(params: Params) -> None:
     text = Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl")
     start, curves = Path("models/memcap_pretrain"), Path("reports/memcap_train")
-    settings = params.memcap_train
+    settings, out = params.memcap_train, Path("models/memcap_train")
     with resumable(curves, params.training, params.device, [settings], [*text, start]) as run:
-        network = Memcap.load(start)
-        train_memcap(network, Corpus.read(*text), settings, run)
-        network.save(Path("models/memcap_train"))
+        if read_config(start)["method"] == VOICE:
+            from stylecap.memcap.voice.train import train_writer  # only now: transformers is slow
+
+            train_writer(start, out, settings, run)
+        else:
+            network = Memcap.load(start)
+            train_memcap(network, Corpus.read(*text), settings, run)
+            network.save(out)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,15 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.decoding.packing import pack_model
-from stylecap.store.manifest import read_captions
+from stylecap.store.manifest import read_captions, read_photos
 
 
 def main(params: Params, method: str) -> None:
     captions = read_captions(Path("data/prepared/captions.jsonl"))
     trained, out = Path(f"models/baseline_finetune/{method}"), Path(f"models/baselines/{method}")
-    pack_model(trained, out, params.generate.baseline, captions, Path("models/classifiers"))
+    photos = read_photos(Path("data/prepared/images.jsonl"))
+    classifiers = Path("models/classifiers")
+    pack_model(trained, out, params.generate.baseline, captions, classifiers, photos=photos)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap.decoding.packing import pack_model
 from stylecap.retrieval.object_index import read_added, read_left_out
-from stylecap.store.manifest import read_captions
+from stylecap.store.manifest import read_captions, read_photos
 
 
 def main(params: Params) -> None:
@@ -14,7 +14,8 @@ def main(params: Params) -> None:
     classifiers, grids = Path("models/classifiers"), Path("data/features/grid.h5")
     rows = Path("data/index/rows.json")
     captions, left_out = captions + read_added(rows), read_left_out(rows)
-    pack_model(trained, out, params.generate.saco, captions, classifiers, grids, left_out)
+    photos = read_photos(Path("data/prepared/images.jsonl"))
+    pack_model(trained, out, params.generate.saco, captions, classifiers, grids, left_out, photos)
 
 
 if __name__ == "__main__":

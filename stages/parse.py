@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.descriptions import read_all_text
 from stylecap.text.parse_settings import for_language
 from stylecap.text.parsing import parse_captions
@@ -10,9 +11,13 @@ from stylecap.text.trees import write_trees
 
 
 def main(params: Params) -> None:
+    out = Path("data/parses/captions.conllu")
+    if read_pairs(Path("data/pairs/pairs.jsonl")):  # a pretrained writer needs no trees
+        write_trees(out, {})
+        return
     captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     parse = for_language(params.parse, params.data.language)
-    write_trees(Path("data/parses/captions.conllu"), parse_captions(captions, parse))
+    write_trees(out, parse_captions(captions, parse))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage, skip
-from stylecap.store.files import write_json
+from stages import Params, run_stage, skip, skip_phase
 from stylecap.store.manifest import read_captions
 from stylecap.training.run import resumable
 from stylecap.updown.train import train_updown
@@ -14,8 +13,9 @@ def main(params: Params) -> None:
     captions, seen = Path("data/prepared/captions.jsonl"), Path(f"data/{params.updown.reads}")
     curves, settings = Path("reports/updown"), params.updown
     if params.describe.model:
-        skip("`describe.model` takes Up-Down's place.", Path("models/updown"), curves / "plots")
-        write_json(curves / "metrics.json", {})
+        reason = "`describe.model` takes Up-Down's place."
+        skip(reason, Path("models/updown"))
+        skip_phase(reason, curves)
         return
     with resumable(curves, params.training, params.device, [settings], [captions, seen]) as run:
         network = train_updown(

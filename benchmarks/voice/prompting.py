@@ -45,7 +45,7 @@ def prompted(photos: Sequence[Photo], root: Path, settings: DescribeSettings) ->
 
     @torch.inference_mode()
     def answers(_: Sequence[View], seen_as: Sequence[Frames]) -> list[Arrays]:
-        each = [describer.inputs(middle(seen_as[0]), question) for question in ASKED]
+        each = [describer.inputs([middle(seen_as[0])], question) for question in ASKED]
         seen = network.get_image_features(each[0]["pixel_values"]).pooler_output
         ids = {"input_ids": [own["input_ids"][0] for own in each]}
         text = tokenizer.pad(ids, padding_side="left", return_tensors="pt").to(describer.device)

@@ -38,6 +38,16 @@ def load_whole(
     return network
 
 
+def load_tokenizer(name: str, **options: Any) -> Any:
+    """Where its files are missing, as after a broken download, transformers makes an empty one."""
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
+        raise LookupError("its vocabulary is missing")
+    return tokenizer
+
+
 @contextmanager
 def loading(name: str, key: str) -> Iterator[None]:
     """Turns a failure to load the model `name`, which the setting `key` chose, into one message."""

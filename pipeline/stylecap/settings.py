@@ -8,6 +8,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Device = Literal["auto", "cpu", "cuda"]
 Language = Literal["en", "zh"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
+InferencePrecision = Literal[Precision, "int8"]
 
 
 class Settings(BaseModel):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 
 from stylecap.cli.params import load_params
 
@@ -18,18 +19,26 @@ def fetch_models() -> None:
     from stylecap.judges.relevance import Relevance
     from stylecap.judges.sense import Sense
     from stylecap.lm.pretrained import Base
+    from stylecap.memcap.voice.encoders import Checker, Embedder
     from stylecap.text.parsing import load_parser
     from stylecap.vision.backbone import Backbone
     from stylecap.vision.describer import Describer
     from stylecap.vision.objects import load_detector
     from stylecap.vision.word_vectors import text_tower
 
+    def language_model(key: str, name: str) -> object:
+        return Base(name, key=key).tokens(), Base(name, key=key).network("auto")
+
     cpu = torch.device("cpu")
     loaders: dict[str, Callable[[str], object]] = {
         "features.backbone": lambda _: Backbone(params.features, cpu),
         "objects.model": lambda _: load_detector(params.objects, cpu),
         "describe.model": lambda _: Describer(params.describe, cpu),
-        "saco.network.pretrained": lambda name: (Base(name).tokens(), Base(name).network("auto")),
+        "decompose.model": partial(language_model, "decompose.model"),
+        "memcap.writer.model": partial(language_model, "memcap.writer.model"),
+        "memcap.writer.embedder": lambda name: Embedder(name, cpu),
+        "memcap.writer.checker": lambda name: Checker(name, cpu),
+        "saco.network.pretrained": partial(language_model, "saco.network.pretrained"),
         "saco.network.word_prior": text_tower,
         "parse.model": lambda _: load_parser(params.parser()),
         "judge.model": lambda name: BertJudge.pretrained(name, styles=["one", "another"]),

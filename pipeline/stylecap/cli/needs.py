@@ -22,7 +22,11 @@ def unmet_needs(data: Dataset, params: Params | None) -> dict[str, str | None]:
     describes = params and params.describe.model
     if not describes and (FACTUAL, True) not in trained:
         memcap = "training photos with factual captions, or the `voice` size"
-    elif not data.photos and (FACTUAL, False) not in trained:
+    elif (
+        not (params and params.memcap.writer)
+        and not data.photos
+        and (FACTUAL, False) not in trained
+    ):
         memcap = f"photos, or plain descriptions in styles/{FACTUAL}.txt"
     elif all(style == FACTUAL for style, _ in trained):
         memcap = "training text in a style, with or without photos"

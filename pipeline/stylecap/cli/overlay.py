@@ -71,8 +71,10 @@ class ParamsFile:
         return YAML(typ="safe", pure=True).load(self.text())
 
     def changes(self) -> list[Change]:
-        after = leaves(self.values())
-        return [(key, old, new) for key, new in after if (old := self._before.get(key)) != new]
+        """A section that has become null counts as one change."""
+        sections = {key.rpartition(".")[0]: "{...}" for key in self._before}
+        before, after = sections | self._before, leaves(self.values())
+        return [(key, old, new) for key, new in after if (old := before.get(key)) != new]
 
 
 def _round_trip() -> YAML:

@@ -63,6 +63,8 @@ class GenerateSettings(Settings):
                 raise ValueError(f"only SACO keeps photos: set `{name}.ranking.neighbours` to 0")
             if own.photo_size:
                 raise ValueError(f"only SACO sees at another size: set `{name}.photo_size` to null")
+        if self.saco.drafts or self.baseline.drafts:
+            raise ValueError("only MemCap's pretrained writer has `drafts`: set the others to null")
         return self
 
 
@@ -102,7 +104,10 @@ class Params(Settings):
         """Those that a run loads, each under the key that names it."""
         methods, metrics = self.methods, self.evaluate.metrics
         detects = methods.saco or (methods.memcap and self.updown.reads == "objects")
-        on_grids = methods.saco or methods.baselines or self.updown.reads == "features"
+        updown = self.updown.reads == "features" and not self.describe.model
+        on_grids = methods.saco or methods.baselines or updown
+        writer = self.memcap.writer if methods.memcap else None
+        parses = (methods.memcap and not writer) or "tuple_f" in metrics
         sees = self.features.backend != "none" and on_grids
         prior = methods.saco and self.saco.network.word_prior
         english = self.data.language == "en"
@@ -110,15 +115,55 @@ class Params(Settings):
         named = {
             "features.backbone": sees and self.features.backbone,
             "objects.model": detects and self.objects.model,
-            "describe.model": self.describe.model,
+            "describe.model": (methods.memcap or self.describe.as_factual) and self.describe.model,
+            "decompose.model": writer and self.decompose.model,
+            "memcap.writer.model": writer and writer.model,
+            "memcap.writer.embedder": writer and writer.embedder,
+            "memcap.writer.checker": writer and writer.checker,
             "saco.network.pretrained": methods.saco and self.saco.network.pretrained,
             "saco.network.word_prior": prior and self.features.backbone,
-            "parse.model": (methods.memcap or "tuple_f" in metrics) and self.parser().model,
+            "parse.model": parses and self.parser().model,
             "judge.model": self.judge.model,
             "evaluate.relevance_model": relates and self.evaluate.relevance_model,
             "evaluate.sense_model": senses and self.evaluate.sense_model,
         }
         return {key: name for key, name in named.items() if isinstance(name, str)}
+
+    def unused(self) -> list[str]:
+        """The sections and keys that no stage of a run heeds, since their method is off."""
+        methods, writer, loaded = self.methods, self.memcap.writer, self.pretrained_models()
+        cases = {
+            "index saco saco_train saco_finetune generate.saco": not methods.saco,
+            "baseline baseline_train baseline_finetune generate.baseline": not methods.baselines,
+            "features": "features.backbone" not in loaded,
+            "objects": "objects.model" not in loaded,
+            "parse": "parse.model" not in loaded,
+            "decompose memcap generate.memcap": not methods.memcap,
+            "updown image_graphs": not methods.memcap or self.describe.model,
+            "memcap_pretrain memcap_finetune": not methods.memcap or writer,
+            "memcap_train": not methods.memcap or (writer and not writer.lora_rank),
+            "decompose.labels decompose.margin memcap.network memcap.memory memcap.copies "
+            "memcap.min_epoch generate.memcap.beam_size generate.memcap.ranking": writer,
+        }
+        return [key for keys, off in cases.items() if off for key in keys.split()]
+
+    @model_validator(mode="after")
+    def _the_writer_has_its_parts(self) -> Self:
+        parts = {
+            "describe.model": self.describe.model,
+            "decompose.model": self.decompose.model,
+            "generate.memcap.drafts": self.generate.memcap.drafts,
+        }
+        if not self.methods.memcap:
+            return self
+        if self.memcap.writer and (lacking := [key for key, part in parts.items() if not part]):
+            raise ValueError(f"`memcap.writer` needs `{lacking[0]}`, as the `voice` size sets it.")
+        if not self.memcap.writer and (self.decompose.model or not self.describe.as_factual):
+            raise ValueError(
+                "MemCap's LSTMs need `decompose.model: null` and `describe.as_factual: true`. Set "
+                "those, or a `memcap.writer`."
+            )
+        return self
 
     @model_validator(mode="after")
     def _only_a_vlm_is_resized(self) -> Self:

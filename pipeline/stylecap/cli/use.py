@@ -22,8 +22,8 @@ def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper, best, cider, voice), data sets such as flickrstyle, "
-            "a language (english, chinese) and media (photos, clips)."
+            help="A size (tiny, cpu, paper, best, cider, voice, voice-lstm), data sets such as "
+            "flickrstyle, a language (english, chinese) and media (photos, clips)."
         ),
     ] = None,
     data: Annotated[
@@ -48,8 +48,7 @@ def use(
     _suit_language(params)
     remarks: list[str] = []
     if named or data is not None:
-        has_features = params.values().get("features", {}).get("backend") != "none"
-        methods = {"saco": ["saco"] * has_features, "memcap": ["memcap"]}
+        methods = {"saco": ["saco"] * _has_features(params.values()), "memcap": ["memcap"]}
         was_on = {method for method, on in before.get("methods", {}).items() if on}
         place = _place(list(dict.fromkeys(named)), data, before.get("data", {}))
         params.overlay({"data": place, "methods": methods})
@@ -63,14 +62,40 @@ def use(
                     params.overlay({"data": {"train_photos": own["train_photos"]}})
             params.overlay(found)
             _suit_language(params)
+    elif _has_features(params.values()) and not _has_features(before):
+        remarks = _switch_saco_on(params)
     _suit_metrics(params, overlays, chose_data=bool(named) or data is not None)
-    check_params(params.values(), PARAMS)
+    unused = tuple(f"{key}." for key in check_params(params.values(), PARAMS).unused())
     if changes := params.changes():
         write_text(PARAMS, params.text())
     print(f"Changed in {PARAMS}:" if changes else f"{PARAMS} already says so.")
-    for key, old, new in changes:
+    heeded = [change for change in changes if not f"{change[0]}.".startswith(unused)]
+    for key, old, new in heeded:
         print(f"  {key}: {_shown(old)} -> {_shown(new)}")
+    if len(heeded) < len(changes):
+        print(f"  and {len(changes) - len(heeded)} more, for what is switched off")
     print(*map(printable, remarks), "Next: dvc repro", sep="\n")
+
+
+def _has_features(values: dict[str, Any]) -> bool:
+    return bool(values.get("features", {}).get("backend") != "none")
+
+
+def _switch_saco_on(params: "ParamsFile") -> list[str]:
+    """After a `voice` size, which switched it off, unless the data are known not to feed it."""
+    from stylecap.cli.params import PARAMS, check_params
+
+    was_on = {method for method, on in params.values()["methods"].items() if on}
+    params.overlay({"methods": {"saco": ["saco"]}})
+    if params.values()["data"]["sources"] == ["demo"]:
+        return []
+    checked = check_params(params.values(), PARAMS)
+    try:
+        remarks, found = _inspect(checked, was_on)
+    except InputError as error:
+        return [f"`dvc repro` will fail until other data are named: {error}"]
+    params.overlay({"methods": found["methods"]})
+    return remarks
 
 
 def _suit_language(params: "ParamsFile") -> None:
@@ -80,6 +105,8 @@ def _suit_language(params: "ParamsFile") -> None:
     if params.values().get("data", {}).get("language") == "zh":
         if params.values().get("features", {}).get("backend") == "vlm":
             params.overlay(*read_presets(["cider"]))  # `best` is nothing without its decoder
+        elif params.values().get("memcap", {}).get("writer"):
+            params.overlay(*read_presets(["voice-lstm"]))  # the writer's models know only English
         params.overlay(*read_presets(["chinese"]))
         if params.values().get("parse", {}).get("model") in ("en", "en_core_web_sm"):
             params.overlay({"parse": {"model": None}})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stylecap.curation.tables import read_table
 from stylecap.errors import InputError
+from stylecap.store.cache import key_of
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.subsets import fixed_subset
 
@@ -43,6 +44,18 @@ def left_out(
     for reason, count in sorted(Counter(reasons.values()).items()):
         log.info("left out of %d training captions: %d (%s)", len(triplets), count, reason)
     return reasons
+
+
+def best_rated(captions: Sequence[Caption], count: int, folder: Path = RATINGS) -> list[Caption]:
+    """At most `count`. Among equals, and where there are no ratings, their text alone decides."""
+    sources = {caption.source for caption in captions}
+    ratings = {source: read_ratings(folder / f"{source}.csv") for source in sources}
+
+    def rank(caption: Caption) -> tuple[int, str]:
+        rating = ratings[caption.source].get((str(caption.image), caption.style), 0)
+        return -rating, key_of(caption.text)
+
+    return sorted(captions, key=rank)[:count]
 
 
 def read_ratings(path: Path) -> dict[tuple[str, str], int]:

@@ -12,12 +12,13 @@ from stylecap.decoding.settings import WritingSettings
 from stylecap.errors import InputError
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
 from stylecap.store.grids import Grids
-from stylecap.store.manifest import Caption
-from stylecap.store.models import read_config
+from stylecap.store.manifest import Caption, Photo
+from stylecap.store.models import VOICE, read_config
 from stylecap.text.classifier import StyleClassifier
 
 FORMAT, VERSION = "writing", 3
 WRITING, RANKER, SELECTOR = "writing.json", "ranker", "selector"
+DEMO, DIGITS = "demo", 12  # a model of the demo keeps that many digits of each drawing's SHA-256
 
 
 def pack_model(
@@ -28,17 +29,27 @@ def pack_model(
     classifiers: Path,
     grids: Path | None = None,
     left_out: Collection[str] = (),
+    photos: Sequence[Photo] = (),
 ) -> None:
     """`grids` serve a ranking that weighs `neighbours`, and the captions `left_out` a selection."""
     shutil.copytree(trained, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    if read_config(trained)["method"] == VOICE:  # which chooses among its own `drafts`
+        settings = settings.model_copy(update={"ranking": None, "selection": None})
     if settings.ranking:
         seen = Grids(grids) if grids and settings.ranking.neighbours else None
         Ranker.fit(captions, StyleClassifier.load(classifiers), seen).save(out / RANKER)
     if settings.selection:
         fit_selector(captions, left_out).save(out / SELECTOR)
     sources = sorted({caption.source for caption in captions if caption.split == "train"})
-    about = {"settings": settings.model_dump(), "trained_on": sources}
-    write_json(out / WRITING, stamp(FORMAT, VERSION) | about)
+    write_writing(out, settings, sources, photos if sources == [DEMO] else ())
+
+
+def write_writing(
+    folder: Path, settings: WritingSettings, sources: Sequence[str], drawn: Sequence[Photo] = ()
+) -> None:
+    about = {"settings": settings.model_dump(), "trained_on": list(sources)}
+    about["demo_photos"] = sorted(photo.sha256[:DIGITS] for photo in drawn)
+    write_json(folder / WRITING, stamp(FORMAT, VERSION) | about)
 
 
 def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | StyleClassifier | None]:
@@ -62,3 +73,10 @@ def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | StyleClassifie
 
 def trained_on(folder: Path) -> list[str]:
     return read_json(folder / WRITING)["trained_on"] if (folder / WRITING).exists() else []
+
+
+def demo_photos(folder: Path) -> set[str] | None:
+    """The start of each drawing's SHA-256, or None unless the model knows only the demo."""
+    if trained_on(folder) != [DEMO]:
+        return None
+    return set(read_json(folder / WRITING).get("demo_photos", ()))

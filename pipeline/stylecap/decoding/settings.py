@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from stylecap.settings import Settings
+from stylecap.settings import Settings, Share
 
 MIN_STRENGTH, MAX_STRENGTH = -1, 3
 
@@ -41,12 +41,23 @@ class SelectionSettings(Settings):
     style: NonNegativeFloat  # the weight of the style's log-probability
 
 
+class DraftSettings(Settings):
+    """MemCap's pretrained writer draws a few drafts, and more while none keeps the description."""
+
+    samples: int = Field(ge=1, le=100)  # in each round
+    rounds: PositiveInt  # at most
+    temperature: PositiveFloat
+    entailment: Share  # the least probability that a draft entails the description
+    style: NonNegativeFloat  # the weight of the style's log-probability, beside fluency
+
+
 class WritingSettings(SearchSettings):
     """How a finished model writes in a style."""
 
     strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
     ranking: RankingSettings | None = None
     selection: SelectionSettings | None = None
+    drafts: DraftSettings | None = None
     photo_size: int | None = Field(default=None, ge=16, le=2048)  # None is that of training
 
     @model_validator(mode="after")

@@ -92,7 +92,7 @@ class Writer:
             pools = self._pools(decoder, fresh, DRAWS * count, temperature)
             for captions, pool, own in zip(found, pools, known, strict=True):
                 for other in self._ranked(pool, *own):
-                    if len(captions) < count and not any(_alike(other, c) for c in captions):
+                    if len(captions) < count and not any(alike(other, c) for c in captions):
                         captions.append(other)
         return found
 
@@ -173,6 +173,6 @@ class Writer:
         return [pool.texts[i] for i in np.argsort(-merit, kind="stable")]
 
 
-def _alike(one: str, other: str) -> bool:
+def alike(one: str, other: str) -> bool:
     ours, theirs = (set(pairwise(["", *split_words(text), ""])) for text in (one, other))
     return len(ours & theirs) > ALIKE * len(ours | theirs)

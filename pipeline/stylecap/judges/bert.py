@@ -12,14 +12,13 @@ from torch import Tensor, nn
 from transformers import (
     AutoConfig,
     AutoModelForSequenceClassification,
-    AutoTokenizer,
     PreTrainedModel,
 )
 
 from stylecap.errors import UnavailableError
 from stylecap.hardware import find_device
 from stylecap.language import HAN
-from stylecap.pretrained import from_hub, load_whole
+from stylecap.pretrained import from_hub, load_tokenizer, load_whole
 from stylecap.progress import track
 from stylecap.settings import Device
 from stylecap.store.files import read_json, write_text
@@ -54,7 +53,7 @@ class BertJudge(nn.Module):
                 id2label=dict(enumerate(styles)),
                 ignore_mismatched_sizes=True,
             )
-            wrapper = AutoTokenizer.from_pretrained(name)
+            wrapper = load_tokenizer(name)
             if len(wrapper) <= len(wrapper.all_special_tokens):
                 raise LookupError("its vocabulary is missing")  # transformers makes an empty one up
             tokenizer = wrapper.backend_tokenizer

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional as F
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 
 from stylecap.errors import StylecapError
 from stylecap.hardware import compute_dtype, find_device, keep_freed_memory
 from stylecap.metrics.wording import has_repeat
-from stylecap.pretrained import from_hub, load_whole
+from stylecap.pretrained import from_hub, load_tokenizer, load_whole
 from stylecap.progress import track
 from stylecap.settings import Device
 from stylecap.text.vocabulary import MAX_TOKENS
@@ -34,7 +34,7 @@ class Sense:
         keep_freed_memory()
         self.device = find_device(device)
         load = partial(load_whole, AutoModelForCausalLM, dtype=compute_dtype("auto", self.device))
-        self.tokenizer = from_hub(name, KEY, AutoTokenizer.from_pretrained)
+        self.tokenizer = from_hub(name, KEY, load_tokenizer)
         self.network: Any = from_hub(name, KEY, load).eval().to(self.device)
         if any(kind.endswith("ForMaskedLM") for kind in self.network.config.architectures or ()):
             raise StylecapError(f"{KEY}: `{name}` is a masked language model. Name a causal one.")

@@ -1,7 +1,7 @@
 """A published language model as the base of a decoder: finding it, loading it, and LoRA on it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -14,13 +14,12 @@ from transformers import (
     AutoModelForCausalLM,
     AutoModelForImageTextToText,
     AutoProcessor,
-    AutoTokenizer,
 )
 from transformers.utils import cached_file
 
 from stylecap.errors import StylecapError
 from stylecap.lm.tokenizer import Subwords
-from stylecap.pretrained import from_hub, load_whole
+from stylecap.pretrained import from_hub, load_tokenizer, load_whole
 
 KEY = "saco.network.pretrained"
 ATTENTION = {"full_attention", "sliding_attention"}
@@ -41,12 +40,13 @@ class Prompt:
 class Base:
     name: str  # on the Hugging Face Hub, or a folder
     revision: str | None = None  # its commit on the Hub
+    key: str = field(default=KEY, compare=False)  # the setting that names it, for errors
 
     @classmethod
-    def pinned(cls, name: str) -> "Base":
+    def pinned(cls, name: str, key: str = KEY) -> "Base":
         """At the revision that this machine has, or else the latest."""
-        config = from_hub(name, KEY, partial(cached_file, filename="config.json"))
-        return cls(name, None if Path(name).is_dir() else Path(config).parent.name)
+        config = from_hub(name, key, partial(cached_file, filename="config.json"))
+        return cls(name, None if Path(name).is_dir() else Path(config).parent.name, key)
 
     @cached_property
     def config(self) -> Any:
@@ -65,7 +65,7 @@ class Base:
         if causal and attends and not rescales and getattr(config, "rope_parameters", None):
             return "llama"
         raise StylecapError(
-            f"{KEY}: `{self.name}` is a `{config.model_type}` model. Name a GPT-2, a Llama-like "
+            f"{self.key}: `{self.name}` is a `{config.model_type}` model. Name a GPT-2, a Llama-like "
             "causal language model such as SmolLM2, or a SmolVLM."
         )
 
@@ -76,9 +76,9 @@ class Base:
 
     def tokens(self) -> tuple[Subwords, Prompt]:
         """A vision-language model gets the chat that it was trained on, with no question in it."""
-        tokenizer = self._load(_read_tokenizer)
+        tokenizer = self._load(load_tokenizer)
         if (end := tokenizer.eos_token_id) is None:
-            raise StylecapError(f"{KEY}: the tokenizer of `{self.name}` has no end token")
+            raise StylecapError(f"{self.key}: the tokenizer of `{self.name}` has no end token")
         if self.kind == "vlm":
             chat, photo = self._chat(), self.config.image_token_id
             before = chat[: chat.index(photo)]
@@ -95,7 +95,7 @@ class Base:
 
     def save(self, folder: Path) -> None:
         self.network("auto").save_pretrained(folder)
-        read = AutoProcessor.from_pretrained if self.kind == "vlm" else _read_tokenizer
+        read = AutoProcessor.from_pretrained if self.kind == "vlm" else load_tokenizer
         self._load(read).save_pretrained(folder)
 
     def _chat(self) -> list[int]:
@@ -106,14 +106,7 @@ class Base:
         return list(map(int, processor(text=text, images=[Image.new("RGB", (8, 8))]).input_ids[0]))
 
     def _load(self, load: Callable[..., T]) -> T:
-        return from_hub(self.name, KEY, partial(load, revision=self.revision))
-
-
-def _read_tokenizer(name: str, revision: str | None) -> Any:
-    tokenizer = AutoTokenizer.from_pretrained(name, revision=revision)
-    if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
-        raise LookupError("its vocabulary is missing")  # transformers makes an empty one up
-    return tokenizer
+        return from_hub(self.name, self.key, partial(load, revision=self.revision))
 
 
 def add_lora(network: nn.Module, rank: int, layers: str = "all-linear", **options: Any) -> None:

@@ -25,9 +25,13 @@ class Subwords(Vocabulary):
     def encode(self, text: str) -> list[int]:
         text = " ".join(text.split())
         ids = self._ids_of(text)
-        if ids and self._pieces[ids[0]][:1] != " ":  # SentencePiece adds that space by itself
+        if ids and self.pieces[ids[0]][:1] != " ":  # SentencePiece adds that space by itself
             ids = self._ids_of(f" {text}")
         return [*ids[: MAX_TOKENS - 1], self.end]
+
+    def encode_as_is(self, text: str) -> list[int]:
+        """With its line breaks, and with no end token."""
+        return self._ids_of(text)
 
     def decode(self, ids: Sequence[int]) -> str:
         text = self._tokenizer.decode([i for i in ids if i not in self._special])
@@ -36,17 +40,22 @@ class Subwords(Vocabulary):
     @cached_property
     def unwritable(self) -> list[int]:
         """Special tokens, and pieces with a line break or with spaces inside."""
-        bare = (piece.removeprefix(" ") for piece in self._pieces)
+        bare = (piece.removeprefix(" ") for piece in self.pieces)
         spaced = {i for i, piece in enumerate(bare) if any(map(str.isspace, piece))}
         return sorted((spaced | self._special) - {self.end})
 
     @cached_property
-    def word_parts(self) -> list[int]:
-        """Tokens that carry a word on, or punctuate it."""
-        return [i for i, piece in enumerate(self._pieces) if piece[:1] != " "]
+    def line_ends(self) -> list[int]:
+        """Tokens that start with a line break, and the end token."""
+        return [self.end, *(i for i, piece in enumerate(self.pieces) if piece[:1] == "\n")]
 
     @cached_property
-    def _pieces(self) -> list[str]:
+    def word_parts(self) -> list[int]:
+        """Tokens that carry a word on, or punctuate it."""
+        return [i for i, piece in enumerate(self.pieces) if piece[:1] != " "]
+
+    @cached_property
+    def pieces(self) -> list[str]:
         """Each is decoded after a letter, since some tokenizers drop a text's first space."""
         letter = self._ids_of("a")
         pairs = [[*letter, i] for i in range(len(self))]

@@ -21,13 +21,20 @@ GROWTH = 64  # spare places that a full cache gains
 class TreeCache:
     """It starts with a row for each prefix. Each pass of the model adds a token to every row."""
 
-    def __init__(self, prefixes: Sequence[tuple[Tensor, Tensor]]) -> None:
-        """Each layer's keys and values: [sequences, key heads, tokens, d]."""
+    def __init__(
+        self, prefixes: Sequence[tuple[Tensor, Tensor]], lengths: Tensor | None = None
+    ) -> None:
+        """Each layer's keys and values: [sequences, key heads, tokens, d].
+
+        What lies beyond a sequence's own length is spare room.
+        """
         self.layers, (keys, _) = list(prefixes), prefixes[0]
         sequences, _, self.capacity, _ = keys.shape
         self.sequence = torch.arange(sequences, device=keys.device)  # of each row
-        self.lengths = torch.full_like(self.sequence, self.capacity)  # of each sequence
-        self.visible = keys.new_ones(sequences, self.capacity, dtype=torch.bool)  # to each row
+        full = torch.full_like(self.sequence, self.capacity)
+        self.lengths = full if lengths is None else lengths.clone()  # of each sequence
+        places = torch.arange(int(self.lengths.max()), device=keys.device)
+        self.visible = places < self.lengths[:, None]  # to each row
 
     def keep(self, rows: Tensor) -> None:
         self.sequence, self.visible = self.sequence[rows], self.visible[rows]

@@ -10,6 +10,7 @@ from stylecap.decoding.beam import write_captions
 from stylecap.decoding.settings import SearchSettings
 from stylecap.errors import InputError
 from stylecap.hardware import within_memory
+from stylecap.memcap.voice.pairs import sample_sentences
 from stylecap.store.files import read_json, write_json
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.graphs.captions import sentence_graphs
@@ -70,13 +71,20 @@ class PhotoReader:
         return cls(UpDownDescriber(UpDown.load(folder / "updown"), search), parse)
 
 
+def save_describer(folder: Path, settings: Mapping[str, Any]) -> None:
+    """For a pretrained writer, which needs no parser."""
+    write_json(folder / SETTINGS, {"describe": dict(settings)})
+
+
 def pretrained_describer(folder: Path) -> dict[str, Any] | None:
     """The settings of a model's pretrained captioner, if it has one."""
     return read_json(folder / SETTINGS).get("describe") if (folder / SETTINGS).exists() else None
 
 
 def stand_ins(captions: Sequence[Caption]) -> dict[str, str]:
-    """For data without photos: held-out factual sentences by id, to be put into each style."""
+    """For data without photos: held-out factual sentences by id, or else some of our own."""
     plain = sorted((c.split == "train", c.id, c.text) for c in captions if c.style == FACTUAL)
+    if not plain:
+        return {f"sentence {n + 1}": text for n, text in enumerate(sample_sentences())}
     held_out = [row for row in plain if not row[0]] or plain
     return {name: text for _, name, text in held_out[:MOST_STAND_INS]}

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 OF_STYLE: tuple[Metric, ...] = ("own_style", "cls", "cls_bert", "ppl")
 NO_TRAINING_TEXT = "the style has no training text"
+NO_PHOTOS = "there are no photos"
 
 Scorer = Callable[[Sequence[str], Sequence[str]], np.ndarray]  # of photos, and a text for each
 TextScorer = Callable[[Sentences], np.ndarray]
@@ -223,5 +224,5 @@ def _warn_of_unavailable(tallies: Mapping[str, Tally]) -> None:
         metrics, styles = (list(dict.fromkeys(column)) for column in zip(*found, strict=True))
         where = ", ".join(styles[:3]) + (f" and {len(styles) - 3} more" if len(styles) > 3 else "")
         scope = "" if len(styles) == len(tallies) else f" for {where}"
-        say = log.info if reason == FOR_ENGLISH else log.warning  # which nobody can mend
+        say = log.info if reason in (FOR_ENGLISH, NO_PHOTOS) else log.warning  # no faults
         say("%s unavailable%s: %s", ", ".join(metrics), scope, reason)

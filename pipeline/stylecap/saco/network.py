@@ -196,7 +196,7 @@ class Saco(nn.Module):
         tuned = f"LoRA of rank {rank} on" if rank else "fine-tuned from"
         decoder = f"{tuned} `{start}`" if start else "GPT-2, trained afresh"
         if base := self.base:
-            config["base"] = asdict(base) | {"kind": self.kind}
+            config["base"] = {"name": base.name, "revision": base.revision, "kind": self.kind}
             ends = {"start": self.vocabulary.start, "end": self.vocabulary.end}
             config["tokens"] = ends | (asdict(self.lm.prompt) if self.lm else {})
             decoder += f", revision `{base.revision}`" if base.revision else ""

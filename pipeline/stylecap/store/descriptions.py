@@ -9,11 +9,15 @@ from stylecap.store.files import write_jsonl
 from stylecap.store.manifest import FACTUAL, Caption, Photo, read_captions
 
 FILE, SOURCE = "captions.jsonl", "describe"
+NOT_LEARNT = "describe, to caption"  # the source of descriptions that are no factual text
 
 
-def write_descriptions(folder: Path, photos: Sequence[Photo], texts: Sequence[str]) -> None:
+def write_descriptions(
+    folder: Path, photos: Sequence[Photo], texts: Sequence[str], as_factual: bool = True
+) -> None:
+    source = SOURCE if as_factual else NOT_LEARNT
     rows = (
-        Caption(key_of(SOURCE, photo.id, text), photo.id, FACTUAL, text, photo.split, SOURCE)
+        Caption(key_of(SOURCE, photo.id, text), photo.id, FACTUAL, text, photo.split, source)
         for photo, text in zip(photos, texts, strict=True)
     )
     write_jsonl(folder / FILE, map(vars, rows))
@@ -26,8 +30,8 @@ def read_descriptions(folder: Path) -> dict[str, str]:
 
 def read_all_text(captions: Path, descriptions: Path) -> list[Caption]:
     """The manifest's captions, and as more factual text the descriptions of all but test photos."""
-    described = [replace(row, image=None) for row in _rows(descriptions) if row.split != "test"]
-    return read_captions(captions) + described
+    rows = (row for row in _rows(descriptions) if row.split != "test" and row.source != NOT_LEARNT)
+    return read_captions(captions) + [replace(row, image=None) for row in rows]
 
 
 def _rows(folder: Path) -> list[Caption]:

@@ -20,6 +20,7 @@ WEIGHTS, CONFIG, VOCABULARY, CARD = (
     "README.md",
 )
 BACKBONE, DECODER = "backbone", "decoder"  # where an export keeps the pretrained models
+VOICE = "voice"  # the method of MemCap with a pretrained writer
 
 
 def write_model(
@@ -27,6 +28,10 @@ def write_model(
 ) -> None:
     save_weights(folder, trained_weights(network))
     write_text(folder / CARD, card)
+    write_config(folder, method, config)
+
+
+def write_config(folder: Path, method: str, config: Mapping[str, Any]) -> None:
     write_json(folder / CONFIG, stamp(FORMAT, VERSION) | {"method": method, **config})
 
 

@@ -31,9 +31,12 @@ def require_factual_text(captions: Iterable[Caption]) -> None:
         raise StylecapError(NEEDS_FACTUAL_TEXT)
 
 
-def styles_to_learn(captions: Sequence[Caption], wanted: Sequence[str] | None) -> list[str]:
+def styles_to_learn(
+    captions: Sequence[Caption], wanted: Sequence[str] | None, with_factual: bool = True
+) -> list[str]:
     """MemCap's styles: those wanted, or all that have training text. Refuses unfit data."""
-    require_factual_text(captions)
+    if with_factual:
+        require_factual_text(captions)
     known = sorted(sentences_by_style(captions, "train").keys() - {FACTUAL})
     if not known:
         raise StylecapError(

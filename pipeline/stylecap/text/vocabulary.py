@@ -97,21 +97,26 @@ class Vocabulary:
         """Tokens that a caption may never hold: placeholders, and pieces with spaces inside."""
         if self._whole_words:
             return [self.start, self._ids[UNKNOWN]]
-        bare = (piece.removeprefix(" ") for piece in self._pieces)
+        bare = (piece.removeprefix(" ") for piece in self.pieces)
         return [i for i, piece in enumerate(bare) if piece.split() != [piece]]
 
     @cached_property
     def word_starts(self) -> list[int]:
         """Tokens that begin a new word, and so count towards a caption's length."""
-        return [i for i, piece in enumerate(self._pieces) if piece[:1] == " " and i != self.end]
+        return [i for i, piece in enumerate(self.pieces) if piece[:1] == " " and i != self.end]
+
+    @cached_property
+    def openings(self) -> list[str]:
+        """The text of each token that starts a word, and nothing for the others."""
+        return [piece if piece[:1] == " " else "" for piece in self.pieces]
 
     @cached_property
     def word_parts(self) -> list[int]:
         """Tokens that carry a word on. A corpus's vocabulary has none."""
-        return [i for i, piece in enumerate(self._pieces) if piece.isalnum()]
+        return [i for i, piece in enumerate(self.pieces) if piece.isalnum()]
 
     @cached_property
-    def _pieces(self) -> list[str]:
+    def pieces(self) -> list[str]:
         """What each token adds to a text, with the space before it if there is one."""
         if self._whole_words:
             return [join_words(["", word]) for word in self.tokens]

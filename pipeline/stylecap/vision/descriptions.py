@@ -9,6 +9,7 @@ from stylecap.errors import StylecapError
 from stylecap.hardware import find_device, keep_freed_memory, within_memory
 from stylecap.language import LANGUAGE_NAMES, language_of
 from stylecap.pretrained import weights_digest
+from stylecap.quantize import for_inference
 from stylecap.settings import Device, Language
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.manifest import Photo
@@ -30,14 +31,16 @@ def describe_photos(
     describer = Describer(settings, find_device(device))
 
     def compute(_: Sequence[View], media: Sequence[Frames]) -> list[Arrays]:
-        return [{"text": np.array([describer(middle(frames))], str)} for frames in media]
+        texts = describer.describe(list(map(middle, media)))
+        return [{"text": np.array([text], str)} for text in texts]
 
-    code = code_digest(*sources_of(Describer, decode_photo))
-    recipe = settings.model_dump(exclude={"precision"})
+    code = code_digest(*sources_of(Describer, for_inference, decode_photo))
+    recipe = settings.model_dump(exclude={"precision", "as_factual"})
     key = key_of(recipe, weights_digest(describer.network), str(describer.dtype), code)
     views, folder = [View(photo) for photo in photos], cache_root() / "descriptions" / key
     with within_memory("name a smaller `describe.model`"):
-        results = cached_results(views, root, folder, compute, 1, "describe", describer.device)
+        size, where = describer.batch_size, describer.device
+        results = cached_results(views, root, folder, compute, size, "describe", where)
     texts = [str(result["text"][0]) for result in results]
     if (written := language_of(texts)) != language:
         raise StylecapError(

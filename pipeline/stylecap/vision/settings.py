@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from stylecap.settings import Precision, Settings, Share
+from stylecap.settings import InferencePrecision, Precision, Settings, Share
 
 Weights = Literal["pretrained", "random"]
 
@@ -40,4 +40,6 @@ class DescribeSettings(Settings):
     model: str | None = Field(default=None, min_length=1)
     prompt: str = "Write a short caption for this image."
     max_tokens: PositiveInt = 40
-    precision: Precision = "auto"
+    precision: InferencePrecision = "auto"
+    drop_openings: bool = False  # such as "In this image we can see"
+    as_factual: bool = True  # False describes only the photos that are to be captioned

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import AutoTokenizer, SiglipTextModel
+from transformers import SiglipTextModel
 
 from stylecap import team
 from stylecap.hardware import compute_dtype
-from stylecap.pretrained import from_hub, load_whole, weights_digest
+from stylecap.pretrained import from_hub, load_tokenizer, load_whole, weights_digest
 from stylecap.store.cache import cache_root, code_digest, key_of, read_arrays, write_arrays
 from stylecap.vision.settings import FeatureSettings
 
@@ -23,7 +23,7 @@ BATCH = 16
 def text_tower(name: str) -> tuple[Any, Any]:
     """The tokenizer and the network."""
     load = partial(load_whole, SiglipTextModel, dtype=torch.float32)
-    return from_hub(name, KEY, AutoTokenizer.from_pretrained), from_hub(name, KEY, load)
+    return from_hub(name, KEY, load_tokenizer), from_hub(name, KEY, load)
 
 
 def word_vectors(settings: FeatureSettings, device: torch.device, words: Sequence[str]) -> Tensor:

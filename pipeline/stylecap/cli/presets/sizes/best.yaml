@@ -1,4 +1,4 @@
-# What read best on FlickrStyle's validation photos: SACO on a pretrained vision-language model.
+# What read best on FlickrStyle's validation photos: both methods on pretrained models.
 based_on: cpu
 data:
   train_photos: 1800
@@ -9,6 +9,11 @@ features:
   precision: auto
 objects:
   size: 224
+describe:
+  model: HuggingFaceTB/SmolVLM-500M-Instruct
+  precision: int8
+  drop_openings: true
+  as_factual: false
 index:
   min_rating: 3
   factual_per_photo: 1
@@ -29,6 +34,21 @@ saco_train:
   factual_share: 0.1
 saco_finetune:
   epochs: 0
+decompose:
+  model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  max_lines: 300
+memcap:
+  writer:
+    model: HuggingFaceTB/SmolLM2-360M-Instruct
+    lora_rank: 16
+    examples: 2
+    embedder: sentence-transformers/all-MiniLM-L6-v2
+    checker: cross-encoder/nli-MiniLM2-L6-H768
+    precision: int8
+memcap_train:
+  epochs: 2
+  batch_size: 18
+  learning_rate: 0.001
 generate:
   saco:
     beam_size: 3
@@ -36,12 +56,8 @@ generate:
     batch_size: 100
     photo_size: 512
   memcap:
-    beam_size: 2
-    length_penalty: 4.0
-    strength: 0.2
-    batch_size: 20
-    ranking:
-      {samples: 32, temperature: 0.7, plain: 0.0, match: 0.0,
-       style: 0.2, variety: 1.0, fluency: 0.5, closure: 0.5}
+    length_penalty: 1.0
+    batch_size: 96
+    drafts: {samples: 4, rounds: 2, temperature: 0.7, entailment: 0.5, style: 1.0}
 evaluate:
   relevance_model: google/siglip2-large-patch16-256

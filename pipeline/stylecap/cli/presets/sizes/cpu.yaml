@@ -16,6 +16,9 @@ objects:
   threshold: 0.7
 describe:
   model: null
+  precision: auto
+  drop_openings: false
+  as_factual: true
 index:
   min_rating: 0
   factual_per_photo: null
@@ -61,6 +64,8 @@ parse:
   backend: spacy
   model: null
 decompose:
+  model: null
+  max_lines: null
   margin: 2.25
 updown:
   reads: features
@@ -75,6 +80,7 @@ updown:
     dropout: 0.3
     min_count: 3
 memcap:
+  writer: null
   copies: false
   min_epoch: 1
   network:
@@ -142,6 +148,8 @@ generate:
     selection: null
     photo_size: null
   memcap:
+    max_words: 30
+    drafts: null
     beam_size: 3
     batch_size: 100
     length_penalty: 8.0

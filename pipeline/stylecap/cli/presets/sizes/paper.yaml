@@ -17,6 +17,9 @@ objects:
   threshold: 0.5
 describe:
   model: null
+  precision: auto
+  drop_openings: false
+  as_factual: true
 index:
   min_rating: 0
   factual_per_photo: null
@@ -62,6 +65,8 @@ parse:
   backend: stanza
   model: null
 decompose:
+  model: null
+  max_lines: null
   margin: 0.0
 updown:
   reads: objects
@@ -76,6 +81,7 @@ updown:
     dropout: 0.5
     min_count: 5
 memcap:
+  writer: null
   copies: false
   min_epoch: 1
   network:
@@ -143,6 +149,8 @@ generate:
     selection: null
     photo_size: null
   memcap:
+    max_words: 30
+    drafts: null
     beam_size: 1
     batch_size: 100
     length_penalty: 0.0

@@ -1,39 +1,27 @@
-# A voice from text alone: a pretrained captioner says what is in a photo, and MemCap restyles that.
-based_on: cpu
-methods:
-  saco: []
-  memcap: [memcap]
-  baselines: []
-features:
-  backend: none
+# A voice from text alone: a pretrained captioner describes a photo, and a pretrained writer
+# restyles that. `stylecap caption --voice` writes with the same settings.
+based_on: voice-lstm
 describe:
-  model: HuggingFaceTB/SmolVLM-256M-Instruct
+  model: HuggingFaceTB/SmolVLM-500M-Instruct
+  precision: int8
+  drop_openings: true
+decompose:
+  model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+  max_lines: 300
 memcap:
-  copies: true
-  min_epoch: 1500
-  network:
-    embedding: 128
-    hidden: 192
-    attention: 64
-    dropout: 0.2
-    min_count: 2
-memcap_pretrain:
-  epochs: 1
-  batch_size: 32
-  learning_rate: 0.004
+  writer:
+    model: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    lora_rank: null
+    examples: 6
+    embedder: sentence-transformers/all-MiniLM-L6-v2
+    checker: cross-encoder/nli-MiniLM2-L6-H768
+    precision: int8
 memcap_train:
-  epochs: 5
-  batch_size: 32
-  learning_rate: 0.003
-memcap_finetune:
-  epochs: 0
+  epochs: 2
+  batch_size: 16
+  learning_rate: 0.001
 generate:
   memcap:
-    length_penalty: 1.0
-    ranking:
-      {samples: 32, temperature: 0.7, plain: 0.0, match: 0.0,
-       style: 3.0, variety: 1.0, fluency: 4.0, closure: 0.0}
-evaluate:
-  relevance_model: google/siglip-base-patch16-224
-  relevance_prompt: ""
-  metrics: [own_style, cls, cls_bert, ppl, sense, relevance]
+    max_words: 40
+    batch_size: 24
+    drafts: {samples: 6, rounds: 2, temperature: 0.7, entailment: 0.5, style: 1.0}

@@ -1,0 +1,50 @@
+"""The style memory: each voice's pairs, in a FAISS index of their contents."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stylecap.errors import InputError
+from stylecap.memcap.voice.pairs import Pair, read_pairs, write_pairs
+from stylecap.retrieval.engine import connect
+from stylecap.text.words import scored_words
+
+PAIRS, INDEX = "pairs.jsonl", "contents.faiss"  # a row of the one is a row of the other
+
+Vectors = NDArray[np.float32]
+
+
+class Memory:
+    def __init__(self, pairs: Sequence[Pair], vectors: Vectors) -> None:
+        self.pairs, self.vectors = list(pairs), vectors
+        self.rows: dict[str, list[int]] = {}  # of each style
+        for row, pair in enumerate(pairs):
+            self.rows.setdefault(pair.style, []).append(row)
+        self.lines = {tuple(scored_words(pair.line)) for pair in pairs}  # to tell a copy
+        self._faiss, self._held = connect(), ""
+
+    def nearest(self, style: str, query: Vectors, count: int) -> list[tuple[Pair, float]]:
+        """The style's pairs whose content is nearest to `query`, with cosines, nearest first."""
+        rows = self.rows[style]
+        if self._held != style:
+            self._faiss.hold_flat(self.vectors[rows])
+            self._held = style
+        cosines, found = self._faiss.search(query[None], min(count, len(rows)))
+        return [(self.pairs[rows[n]], float(c)) for n, c in zip(found[0], cosines[0], strict=True)]
+
+    def save(self, folder: Path) -> None:
+        write_pairs(folder / PAIRS, self.pairs)
+        self._faiss.write(self.vectors, str(folder / INDEX))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Memory":
+        pairs = read_pairs(folder / PAIRS)
+        try:
+            vectors = connect().read(str(folder / INDEX))
+        except RuntimeError as error:
+            raise InputError(folder / INDEX, "the index is missing or damaged") from error
+        if len(vectors) != len(pairs):
+            raise InputError(folder / INDEX, f"does not belong with {PAIRS}")
+        return cls(pairs, vectors)

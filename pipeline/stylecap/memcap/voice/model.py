@@ -1,0 +1,138 @@
+"""A voice as a model: its memory, the pretrained models that read it, and its folder."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from stylecap.lm.completion import Completer
+from stylecap.lm.pretrained import Base
+from stylecap.memcap.settings import WriterSettings
+from stylecap.memcap.voice.encoders import Checker, Embedder
+from stylecap.memcap.voice.memory import Memory
+from stylecap.memcap.voice.pairs import Pair, asked, few_shot
+from stylecap.store.files import write_text
+from stylecap.store.manifest import FACTUAL
+from stylecap.store.models import CARD, DECODER, VOICE, read_config, write_config
+from stylecap.text.classifier import StyleClassifier, fit_classifier
+from stylecap.text.words import scored_words
+
+KEY = "memcap.writer.model"
+MEMORY, CLASSIFIER, ADAPTER = "memory", "classifier", "adapter"
+EMBEDDER, CHECKER = "embedder", "checker"  # where an export keeps those
+HEADING = "Each plain photo caption is rewritten in the same distinctive voice, with its facts.\n\n"
+
+
+@dataclass
+class Voice:
+    """One style or several. Each pretrained model is loaded when it is first needed."""
+
+    settings: WriterSettings
+    base: Base
+    memory: Memory
+    classifier: StyleClassifier  # tells each style's lines from the plain contents
+    device: torch.device
+    adapter: Path | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)  # held while it writes
+
+    @classmethod
+    def of(cls, pairs: Sequence[Pair], settings: WriterSettings, device: torch.device) -> "Voice":
+        embedder, pairs = Embedder(settings.embedder, device), sorted(pairs)
+        memory = Memory(pairs, embedder([pair.content for pair in pairs]))
+        text = {FACTUAL: [scored_words(pair.content) for pair in pairs]}
+        for style, rows in memory.rows.items():
+            text[style] = [scored_words(pairs[row].line) for row in rows]
+        voice = cls(
+            settings, Base.pinned(settings.model, KEY), memory, fit_classifier(text), device
+        )
+        voice.embedder = embedder
+        return voice
+
+    @property
+    def styles(self) -> list[str]:
+        return list(self.memory.rows)
+
+    @cached_property
+    def completer(self) -> Completer:
+        return Completer(self.base, self.settings.precision, self.device, self.adapter)
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        return Embedder(self.settings.embedder, self.device)
+
+    @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.settings.checker, self.device)
+
+    def recall(self, style: str, content: str, count: int) -> list[tuple[Pair, float]]:
+        (query,) = self.embedder([content])
+        return self.memory.nearest(style, query, count)
+
+    def save(self, folder: Path) -> None:
+        """All but an adapter, which training adds."""
+        self.memory.save(folder / MEMORY)
+        self.classifier.save(folder / CLASSIFIER)
+        about = {"styles": self.styles, "writer": self.settings.model_dump()}
+        write_config(folder, VOICE, about | {"revision": self.base.revision})
+        write_text(folder / CARD, _card(self))
+
+    @classmethod
+    def load(cls, folder: Path, device: torch.device) -> "Voice":
+        """An export's own copies of the pretrained models take the place of their names."""
+        config: dict[str, Any] = read_config(folder, VOICE)
+        copies = {"model": DECODER, "embedder": EMBEDDER, "checker": CHECKER}
+        own = {key: str(folder / name) for key, name in copies.items() if (folder / name).is_dir()}
+        settings = WriterSettings(**config["writer"] | own)
+        base = Base(settings.model, None if "model" in own else config["revision"], KEY)
+        memory, classifier = Memory.load(folder / MEMORY), StyleClassifier.load(folder / CLASSIFIER)
+        adapter = folder / ADAPTER if settings.lora_rank else None
+        return cls(settings, base, memory, classifier, device, adapter)
+
+
+def prompt_for(style: str, examples: Sequence[Pair], content: str | None = None) -> str:
+    """The examples in their order, and then the content that is to be put into their voice."""
+    labels = "Plain", style.capitalize()
+    shown = HEADING + few_shot(labels, [(pair.content, pair.line) for pair in examples])
+    return shown if content is None else shown + asked(labels, content)
+
+
+def _card(voice: Voice) -> str:
+    settings, counts = voice.settings, voice.memory.rows.items()
+    lines = ", ".join(f"`{style}` ({len(rows):,} lines)" for style, rows in counts)
+    card = f"""# MemCap with a pretrained writer
+
+Made with stylecap. It writes as {lines}. A photo is described in a plain sentence, and
+`{settings.model}` puts that into the voice, after reading the {settings.examples} nearest lines.
+
+**`{MEMORY}/pairs.jsonl` holds the voice's own lines, word for word.** Whoever gets this folder can
+read them, and `{CLASSIFIER}/` lists their words.
+
+```python
+from stylecap import Captioner
+
+Captioner.load("PATH/TO/THIS/FOLDER").caption("photo.jpg", {voice.styles[0]!r})
+```
+"""
+    if not settings.lora_rank:
+        return card
+    prompt = prompt_for(voice.styles[0], [], "A dog is running on a beach.")
+    return f"""{card}
+The writer has a LoRA adapter, which opens without stylecap:
+
+```python
+from peft import PeftModel
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+base = {settings.model!r}  # an export has a copy in {DECODER}/
+tokenizer = AutoTokenizer.from_pretrained(base)
+model = AutoModelForCausalLM.from_pretrained(base)
+model = PeftModel.from_pretrained(model, "PATH/TO/THIS/FOLDER/{ADAPTER}")
+prompt = tokenizer({prompt!r}, return_tensors="pt")
+written = model.generate(**prompt, max_new_tokens=40)[0, prompt.input_ids.shape[1] :]
+print(tokenizer.decode(written).split("\\n")[0])
+```
+"""
