@@ -2,7 +2,8 @@ from collections import Counter
 
 import pytest
 
-from stylecap.curation.ratings import RATINGS, left_out, read_ratings
+from stylecap.curation.ratings import RATINGS, best_rated, left_out, read_ratings
+from stylecap.datasets.sources import read_dataset
 from stylecap.errors import InputError, StylecapError
 from stylecap.retrieval.object_index import (
     build_object_index,
@@ -14,19 +15,18 @@ from tests import toy
 
 
 def test_low_ratings_are_left_out_and_unrated_captions_kept(toy_data, tmp_path):
-    (tmp_path / "toy.csv").write_text("image,romantic,humorous\n00.jpg,1,2\n01.jpg,,0\n02.jpg,3\n")
     triplets = training_triplets(toy_data.captions)
-    reasons = left_out(triplets, 2, None, tmp_path)
-    found = {(c.image, c.style): reasons[c.id] for c in triplets if c.id in reasons}
-    assert found == {("00.jpg", "romantic"): "rated 1", ("01.jpg", "humorous"): "rated 0"}
+    a, b, c, d = (caption.id for caption in triplets[:4])
+    (tmp_path / "toy.csv").write_text(f"caption,rating\n{a},1\n{b},2\n{c},0\n{d},3\n")
+    assert left_out(triplets, 2, None, tmp_path) == {a: "rated 1", c: "rated 0"}
+    assert [caption.id for caption in best_rated(triplets, 3, tmp_path)] == [d, b, a]
     assert left_out(triplets, 0, None, tmp_path) == {}
 
 
-def test_a_column_that_rates_nothing_is_reported(toy_data, tmp_path, caplog):
-    (tmp_path / "toy.csv").write_text("image, Romantic,funny\n00.jpg,1,1\n")
-    assert len(left_out(training_triplets(toy_data.captions), 2, None, tmp_path)) == 1
-    assert "the column `funny` rates no training caption" in caplog.text
-    assert "`romantic`" not in caplog.text
+def test_a_table_that_rates_nothing_is_reported(toy_data, tmp_path, caplog):
+    (tmp_path / "toy.csv").write_text("caption,rating\n00.jpg,1\n")
+    assert left_out(training_triplets(toy_data.captions), 2, None, tmp_path) == {}
+    assert "toy.csv rates no training caption" in caplog.text
 
 
 def test_the_index_holds_what_is_kept_and_lists_the_rest(toy_data, tmp_path):
@@ -39,7 +39,7 @@ def test_the_index_holds_what_is_kept_and_lists_the_rest(toy_data, tmp_path):
 
 
 def test_a_style_is_never_lost_whole(toy_data, tmp_path, monkeypatch):
-    ratings = {(photo, "romantic"): 1 for photo in toy_data.things}
+    ratings = {caption.id: 1 for caption in toy_data.captions if caption.style == "romantic"}
     monkeypatch.setattr("stylecap.curation.ratings.read_ratings", lambda _: ratings)
     settings = toy.params(index={"min_rating": 2}).index
     with pytest.raises(StylecapError, match="no `romantic` caption is rated so high"):
@@ -49,10 +49,10 @@ def test_a_style_is_never_lost_whole(toy_data, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (b"photo,sad\n1.jpg,2\n", "needs a column `image`"),
-        (b"image,sad\n1.jpg,2\n2.jpg,good\n", "line 3: `good` is not a rating"),
-        (b"image,sad\n1.jpg,2,3\n", "line 2: more cells"),
-        (b"image,sad\n\xff.jpg,2\n", "not UTF-8"),
+        (b"photo,rating\n1.jpg,2\n", "needs a column `caption`"),
+        (b"caption,rating\n1,2\n2,good\n", "line 3: `good` is not a rating"),
+        (b"caption,rating\n1,2,3\n", "line 2: more cells"),
+        (b"caption,rating\n\xff,2\n", "not UTF-8"),
     ],
 )
 def test_a_bad_table_is_refused(tmp_path, table, message):
@@ -62,6 +62,8 @@ def test_a_bad_table_is_refused(tmp_path, table, message):
 
 
 def test_flickrstyles_ratings_are_of_its_training_photos_alone(real_data):
-    training = (real_data / "flickr8k/Flickr_8k.trainImages.txt").read_text().split()[:5500]
-    rated = {(photo, style) for photo in training for style in ("humorous", "romantic")}
+    settings = toy.params(data={"sources": ["flickrstyle"], "root": str(real_data)}).data
+    captions = read_dataset(settings, open_photos=False).captions
+    rated = {c.id for c in captions if c.split == "train" and c.style != "factual"}
+    assert len(rated) == 11_000
     assert read_ratings(RATINGS / "flickrstyle.csv").keys() == rated

@@ -12,7 +12,7 @@ from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.store.subsets import fixed_subset
 
 RATINGS = Path(__file__).with_name("ratings")  # a table for a source, named after it
-PHOTO = "image"
+COLUMNS = ("caption", "rating")
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +27,10 @@ def left_out(
     reasons = {}
     for source in sorted({caption.source for caption in triplets}) if min_rating else ():
         ratings = read_ratings(path := folder / f"{source}.csv")
-        used = {style for _, style in ratings.keys() & {(c.image, c.style) for c in triplets}}
-        for style in sorted({style for _, style in ratings} - used):
-            log.warning("%s: the column `%s` rates no training caption", path, style)
+        if ratings and not ratings.keys() & {caption.id for caption in triplets}:
+            log.warning("%s rates no training caption", path)
         for caption in (caption for caption in triplets if caption.source == source):
-            rating = ratings.get((str(caption.image), caption.style), min_rating)
+            rating = ratings.get(caption.id, min_rating)
             if rating < min_rating:
                 reasons[caption.id] = f"rated {rating}"
     factual = defaultdict(list)
@@ -52,20 +51,17 @@ def best_rated(captions: Sequence[Caption], count: int, folder: Path = RATINGS) 
     ratings = {source: read_ratings(folder / f"{source}.csv") for source in sources}
 
     def rank(caption: Caption) -> tuple[int, str]:
-        rating = ratings[caption.source].get((str(caption.image), caption.style), 0)
-        return -rating, key_of(caption.text)
+        return -ratings[caption.source].get(caption.id, 0), key_of(caption.text)
 
     return sorted(captions, key=rank)[:count]
 
 
-def read_ratings(path: Path) -> dict[tuple[str, str], int]:
-    """By photo and style, from a column `image` and a column for each style."""
+def read_ratings(path: Path) -> dict[str, int]:
+    """By the caption's id."""
     ratings = {}
-    for place, row in read_table(path, [PHOTO]):
-        photo = row.pop(PHOTO)
-        for style, cell in row.items():
-            if cell.strip() and not cell.strip().isdecimal():
-                raise InputError(path, f"`{cell}` is not a rating, such as 0 or 3", place=place)
-            if cell.strip():
-                ratings[photo, style.strip().lower()] = int(cell)
+    for place, row in read_table(path, COLUMNS):
+        name, cell = (row[column].strip() for column in COLUMNS)
+        if not cell.isdecimal():
+            raise InputError(path, f"`{cell}` is not a rating, such as 0 or 3", place=place)
+        ratings[name] = int(cell)
     return ratings

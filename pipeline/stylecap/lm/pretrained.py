@@ -65,8 +65,8 @@ class Base:
         if causal and attends and not rescales and getattr(config, "rope_parameters", None):
             return "llama"
         raise StylecapError(
-            f"{self.key}: `{self.name}` is a `{config.model_type}` model. Name a GPT-2, a Llama-like "
-            "causal language model such as SmolLM2, or a SmolVLM."
+            f"{self.key}: `{self.name}` is a `{config.model_type}` model. Name a GPT-2, a "
+            "Llama-like causal language model such as SmolLM2, or a SmolVLM."
         )
 
     def network(self, dtype: torch.dtype | str = torch.float32) -> Any:
