@@ -668,6 +668,7 @@ stages:
         - stages/report_memcap.py
         - pipeline/stylecap/report
         - pipeline/stylecap/inspection
+        - pipeline/stylecap/memcap
         - pipeline/stylecap/metrics
         - pipeline/stylecap/text
         - pipeline/stylecap/store

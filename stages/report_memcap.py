@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap.memcap.voice.pairs import read_pairs
+from stylecap.memcap.voice.recalled import read_recalled
 from stylecap.metrics.evaluation import Evaluation
-from stylecap.report.memcap_part import describe_memcap
+from stylecap.report.memcap_part import describe_memcap, describe_voice
 from stylecap.report.parts import describe_model, write_part
 from stylecap.store.results import read_results
 from stylecap.text.decompose import read_decompositions
@@ -21,13 +23,17 @@ def main(params: Params) -> None:
         "memcap_finetune": Path("reports/memcap_finetune/plots"),
     }
     part = describe_model("MemCap", Evaluation.load(reports), written, curves)
-    part |= describe_memcap(
-        read_decompositions(Path("data/decomposed/captions.jsonl")),
-        read_graphs(Path("data/graphs/captions.jsonl")),
-        read_graphs(Path("data/graphs/images.jsonl")),
-        read_results(Path("reports/unstyled/captions")),
-        written,
-    )
+    plain = read_results(Path("reports/unstyled/captions"))
+    if pairs := read_pairs(Path("data/pairs/pairs.jsonl")):
+        part |= describe_voice(pairs, read_recalled(reports / "recalled.jsonl"), plain, written)
+    else:
+        part |= describe_memcap(
+            read_decompositions(Path("data/decomposed/captions.jsonl")),
+            read_graphs(Path("data/graphs/captions.jsonl")),
+            read_graphs(Path("data/graphs/images.jsonl")),
+            plain,
+            written,
+        )
     write_part(Path("reports/parts/memcap.json"), part)
 
 

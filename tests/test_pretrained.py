@@ -1,6 +1,7 @@
 """Wherever a pretrained model is loaded, a weight that its file lacks is an error."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from stylecap.errors import StylecapError, UnavailableError
 from stylecap.judges.bert import BertJudge
 from stylecap.judges.sense import Sense
 from stylecap.lm.pretrained import Base
+from stylecap.pretrained import announce_downloads
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.describer import Describer
 from stylecap.vision.settings import DescribeSettings
@@ -66,6 +68,28 @@ def test_a_missing_weight_is_an_error(bases, tmp_path, key, kind, load):
     with pytest.raises(StylecapError, match=rf"{key}: cannot use .* lacks \d+ of the") as error:
         load(name)
     assert not isinstance(error.value, UnavailableError)  # which `evaluate` would only warn of
+
+
+def test_a_missing_vocabulary_is_an_error_and_no_empty_tokenizer(tmp_path):
+    name = saved("bert", None, tmp_path)
+    for file in (*tmp_path.glob("tokenizer*"), *tmp_path.glob("vocab*")):
+        file.unlink()
+    with pytest.raises(StylecapError, match="its vocabulary is missing"):
+        BertJudge.pretrained(name, ["sad", "glad"])
+
+
+def test_a_first_use_lists_what_the_cache_lacks_with_its_size(tmp_path, monkeypatch, caplog):
+    sizes = {"big": 3_400_000_000, "small": 91_000_000}
+    monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda name, _: name)
+    monkeypatch.setattr(
+        "huggingface_hub.get_hf_file_metadata", lambda n: SimpleNamespace(size=sizes[n])
+    )
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda n, _: {"had": "a"}.get(n))
+    announce_downloads(["had", str(tmp_path)])
+    assert not caplog.text
+    announce_downloads(["big", "had", "small", "big"])
+    assert "up to 3.5 GB" in caplog.text
+    assert caplog.text.endswith("\n  big: 3.4 GB\n  small: 91 MB\n")
 
 
 def test_a_revision_is_the_commit_that_the_hub_names():

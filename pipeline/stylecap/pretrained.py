@@ -2,18 +2,25 @@
 
 import hashlib
 import logging
+import os
+import re
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 
-from stylecap.errors import StylecapError, UnavailableError
+from stylecap.errors import InputError, StylecapError, UnavailableError
+from stylecap.progress import readable_size
 
 T = TypeVar("T")
 
 _one_at_a_time = threading.RLock()  # since loading sets switches of the whole process
+_WEIGHTS = "model.safetensors"
+
+log = logging.getLogger(__name__)
 
 
 class _MissingWeightsError(Exception):
@@ -85,16 +92,47 @@ def from_hub(name: str, key: str, load: Callable[[str], T]) -> T:
             return load(name)
 
 
+def announce_downloads(names: Collection[str]) -> None:
+    """Says which of these models the cache lacks, and how large the Hub says that they are."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    remote = (name for name in dict.fromkeys(names) if not os.path.isdir(name))
+    sizes = {}
+    for name in remote:
+        with suppress(Exception):  # loading the model will say what is wrong
+            if try_to_load_from_cache(name, _WEIGHTS) is None:
+                sizes[name] = get_hf_file_metadata(hf_hub_url(name, _WEIGHTS)).size or 0
+    if sizes:
+        total, cache = readable_size(sum(sizes.values())), constants.HF_HUB_CACHE
+        listed = "".join(f"\n  {name}: {readable_size(size)}" for name, size in sizes.items())
+        log.warning("this first use downloads up to %s into %s:%s", total, cache, listed)
+
+
+def model_folder(name: str | os.PathLike[str]) -> Path:
+    """A path as it is. `owner/name`, where there is no folder `owner`, is fetched from the Hub."""
+    owner = Path(name).parent
+    is_id = isinstance(name, str) and re.fullmatch(r"\w[\w-]*/\w[\w.-]*", name)
+    if not is_id or owner.exists() or owner == Path("models"):
+        return Path(name)
+    from huggingface_hub import snapshot_download
+
+    try:
+        return Path(from_hub(str(name), "model", snapshot_download))
+    except UnavailableError as error:
+        cause = "no such folder, and the Hugging Face Hub gives this machine no such model"
+        raise InputError(Path(name), cause) from error
+
+
 @contextmanager
 def _quietly() -> Iterator[None]:
     """transformers lists the weights that we leave out on purpose, as if that were a fault."""
-    log = logging.getLogger("transformers")
-    level = log.level
-    log.setLevel(logging.ERROR)
+    theirs = logging.getLogger("transformers")
+    level = theirs.level
+    theirs.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        log.setLevel(level)
+        theirs.setLevel(level)
 
 
 def weights_digest(network: torch.nn.Module) -> str:

@@ -16,13 +16,14 @@ from typer.testing import CliRunner
 import stylecap
 from stylecap.cli.main import app
 from stylecap.decoding.beam import write_captions
+from stylecap.decoding.packing import pack_model
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
 from stylecap.memcap.network import Memcap
 from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 from stylecap.saco.network import Saco
 from stylecap.store.cache import file_digest
 from stylecap.store.grids import Grids
-from stylecap.store.manifest import Photo
+from stylecap.store.manifest import Caption, Photo
 from stylecap.store.media import open_media
 from stylecap.store.results import Request
 from stylecap.text.vocabulary import Vocabulary
@@ -253,3 +254,64 @@ def test_a_still_clip_is_captioned_as_its_frame_and_a_bad_one_is_reported(made, 
     with pytest.raises(UnreadablePhotoError, match="no video stream") as raised:
         captioner.caption(tmp_path, style="sad")
     assert raised.value.captions == [expected, None]
+
+
+@pytest.mark.parametrize("method", ["saco", "memcap"])
+def test_a_blocked_word_is_written_around_and_other_captions_stay(made, method):
+    folder, expected = made
+    captioner, photos = stylecap.Captioner.load(folder / method), [folder / name for name in NAMES]
+    word = expected[method][0].split()[0]
+    written = captioner.caption(photos, "romantic", block=[word.upper()])
+    assert not any(word in text.split() for text in written)
+    assert captioner.caption(photos, "romantic", block=["zebra"]) == expected[method]
+
+
+def test_a_limit_takes_a_caption_that_ended_by_itself(made):
+    folder, _ = made
+    captioner = stylecap.Captioner.load(folder / "memcap")
+    lengths = {}
+    for limit in (None, 1000, 12):
+        (found,) = captioner.stream(folder / "a.png", "romantic", max_words=limit, count=2)
+        lengths[limit] = [len(text.split()) for text in found.captions["romantic"]]
+    assert lengths[None][0] == 30  # this model runs on until it is cut
+    assert 0 < max(lengths[1000]) < 30
+    assert 0 < max(lengths[12]) <= 12
+
+
+def test_memcap_restyles_a_sentence_and_saco_says_that_it_cannot(made):
+    folder, expected = made
+    reader = PhotoReader.load(folder / "memcap")
+    described = reader.describer(NAMES, Visuals(folder, "features").read)
+    restyled = stylecap.Captioner.load(folder / "memcap").restyle(described, "romantic")
+    assert restyled == expected["memcap"]
+    with pytest.raises(StylecapError, match="only a voice or a MemCap model"):
+        stylecap.Captioner.load(folder / "saco").restyle("A dog runs.")
+
+
+def test_a_model_of_the_demo_warns_of_any_photo_but_its_drawings(made, tmp_path):
+    folder, _ = made
+    model = shutil.copytree(folder / "saco", tmp_path / "model")
+    drawing = Photo("a.png", "a.png", file_digest(folder / "a.png"), "train", "demo")
+    photos = [folder / "a.png", (folder / "a.png").read_bytes(), folder / "b.png"]
+    for source, warned in (("demo", [False, False, True]), ("own", [False] * 3)):
+        captions = [Caption("1", "a.png", "sad", "a dog", "train", source)]
+        settings = toy.params().generate.saco
+        pack_model(folder / "saco", model, settings, captions, tmp_path, photos=[drawing])
+        results = stylecap.Captioner.load(model).stream(photos, "sad")
+        assert ["drawn demo" in (found.warning or "") for found in results] == warned
+
+
+def test_a_hub_id_is_opened_from_the_hubs_cache(made, tmp_path, monkeypatch):
+    from huggingface_hub import constants
+
+    folder, expected = made
+    repository, commit = tmp_path / "hub/models--someone--captioner", "a" * 40
+    shutil.copytree(folder / "saco", repository / "snapshots" / commit)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(commit)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    captioner = stylecap.Captioner.load("someone/captioner")
+    assert captioner.caption(folder / "a.png", "romantic") == expected["saco"][0]
+    with pytest.raises(InputError, match="someone/other: no such folder, and the Hugging Face Hub"):
+        stylecap.Captioner.load("someone/other")

@@ -37,7 +37,7 @@ def test_a_size_keeps_comments_and_data_and_can_be_undone(size):
     use([size])
     subset = {"train_photos": 1800 if size == "best" else None}
     assert load_params().data == before.data.model_copy(update=subset)
-    assert switched_on() == (["memcap"] if size == "voice" else ["saco", "memcap"])
+    assert switched_on() == (["memcap"] if size.startswith("voice") else ["saco", "memcap"])
     assert comments() == said
     use(["tiny", "demo"])
     assert load_params() == before
@@ -146,15 +146,17 @@ def test_invalid_params_are_not_written():
     assert PARAMS.read_text() == broken
 
 
-def test_a_voice_needs_its_text_and_either_photos_or_factual_text(tmp_path, capsys):
+def test_a_voice_needs_only_its_text_and_the_lstms_photos_or_factual_text(tmp_path, capsys):
     write(tmp_path / "mine/styles/sad.txt", "Alas\nWoe is me\nNo more")
-    with pytest.raises(StylecapError, match=r"MemCap needs photos, or .* styles/factual\.txt"):
-        use(["voice"], tmp_path / "mine")
-    write(tmp_path / "mine/styles/factual.txt", "A dog\nA cat\nA hill")
     use(["voice"], tmp_path / "mine")
+    assert switched_on() == ["memcap"]
+    with pytest.raises(StylecapError, match=r"MemCap needs photos, or .* styles/factual\.txt"):
+        use(["voice-lstm"], tmp_path / "mine")
+    write(tmp_path / "mine/styles/factual.txt", "A dog\nA cat\nA hill")
+    use(["voice-lstm"], tmp_path / "mine")
     (tmp_path / "mine/styles/factual.txt").unlink()
     add_photos(tmp_path / "mine", "a.jpg", "b.jpg", "c.jpg")
-    use(["voice"], tmp_path / "mine")
+    use(["voice-lstm"], tmp_path / "mine")
     assert "Found 3 photos (1 train, 1 val, 1 test) and 3 captions" in capsys.readouterr().out
     assert switched_on() == ["memcap"]
 
@@ -186,3 +188,16 @@ def test_english_data_get_the_same_size_whatever_language_came_before(tmp_path, 
     use(["demo", "chinese"])
     use([size], tmp_path / "album")
     assert load_params() == expected
+
+
+def test_voice_lists_only_what_it_uses_and_another_size_brings_saco_back(tmp_path, capsys):
+    use(["voice"])
+    listed = re.findall(r"^  ([\w.]+): ", capsys.readouterr().out, re.MULTILINE)
+    assert "memcap.writer.model" in listed
+    assert not [key for key in listed if re.match(r"saco|baseline|updown|memcap\.network", key)]
+    assert len(listed) < 30
+    use(["cpu"])
+    assert switched_on() == ["saco", "memcap"]
+    use(["voice"], album(tmp_path / "album", 12))
+    use(["tiny"])
+    assert "saco" in switched_on()

@@ -26,7 +26,7 @@ TEXT = [
     for place in toy.PLACES
     for ending in toy.ENDINGS.values()
 ]
-CHAT = "<s>User:{% for part in messages[0]['content'] %}<image>{% endfor %} Assistant:"
+CHAT = "<s>User:<image> Assistant:"
 
 
 def tokenizer():

@@ -15,7 +15,7 @@ from stylecap.errors import UnavailableError
 from stylecap.store.cache import file_digest
 from stylecap.store.descriptions import read_all_text, read_descriptions, write_descriptions
 from stylecap.store.manifest import Caption, Photo, write_manifest
-from stylecap.vision.describer import Describer, first_sentence
+from stylecap.vision.describer import Describer, first_sentence, without_opening
 from stylecap.vision.descriptions import describe_photos
 from stylecap.vision.settings import DescribeSettings
 
@@ -74,7 +74,7 @@ def test_a_photo_is_described_as_the_library_would_and_only_once(
     assert len(set(expected)) > 1
     settings = DescribeSettings(model=str(tmp_path / "blip"), max_tokens=6, precision="fp32")
     assert describe_photos(photos, tmp_path, settings, "cpu") == expected
-    monkeypatch.setattr(Describer, "__call__", lambda *_: "anew")
+    monkeypatch.setattr(Describer, "describe", lambda *_: ["anew"])
     assert describe_photos(photos, tmp_path, settings, "cpu") == expected
     other = settings.model_copy(update={"prompt": "What is this?"})
     assert describe_photos(photos, tmp_path, other, "cpu") == ["anew"] * 3
@@ -108,3 +108,26 @@ def test_a_test_photos_description_is_never_text_to_learn_from(tmp_path, photos)
 )
 def test_only_the_first_sentence_is_kept(answer, kept):
     assert first_sentence(answer) == kept
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kept"),
+    [
+        ("In this image we can see a dog on a hill.", "A dog on a hill."),
+        ("In the foreground of the picture, there are two people.", "Two people."),
+        ("The image depicts Big Ben.", "Big Ben."),
+        ("This is a photo of a cat.", "A cat."),
+        ("In the snow, a dog runs.", "In the snow, a dog runs."),
+        ("A picture hangs on a wall.", "A picture hangs on a wall."),
+    ],
+)
+def test_an_opening_about_the_picture_is_dropped(sentence, kept):
+    assert without_opening(sentence) == kept
+
+
+def test_in_int8_a_batch_is_described_as_its_photos_are_alone(bases, photos, tmp_path):
+    settings = DescribeSettings(model=bases["vlm"], precision="int8", max_tokens=5)
+    describer = Describer(settings, torch.device("cpu"))
+    images = [Image.open(tmp_path / photo.path) for photo in photos]
+    assert describer.describe(images) == list(map(describer, images))
+    assert len(set(describer.describe(images))) > 1

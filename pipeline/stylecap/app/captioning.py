@@ -13,43 +13,62 @@ from stylecap.captioner.captioner import Captioner
 from stylecap.captioner.photos import open_frames
 from stylecap.decoding.packing import read_writing
 from stylecap.errors import StylecapError
+from stylecap.memcap.voice.pairs import bundled_names
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import middle, open_media
 from stylecap.store.models import read_config
 
 SHOWN_SIDE = 900
 HINT = "To caption a part, click two of its opposite corners."
+VOICE_HINT = (
+    f"Paste example lines, one a line, or name one of: {', '.join(bundled_names())}. "
+    "The first use downloads about 5 GB."
+)
 
 Corners = list[tuple[float, float]]  # as shares of the photo's width and height
 
 
 def captioning_tab(site: Site) -> None:
-    if not site.models:
-        gr.HTML(panel("mistake", "There is no trained model here: run `dvc repro`."))
-        return
     load = cache(lambda name: Captioner.load(site.models[name]))
+    voices: dict[str, Captioner] = {}  # only the latest, since each holds some gigabytes
 
-    def choices(name: str) -> tuple[Any, Any]:
-        styles = read_config(site.models[name])["styles"]
+    def in_voice(pasted: str) -> Captioner:
+        if pasted not in voices:
+            voices.clear()
+            named = pasted.lower() in bundled_names()
+            voices[pasted] = Captioner.from_voice(pasted if named else pasted.splitlines())
+        return voices[pasted]
+
+    def choices(name: str | None) -> tuple[Any, Any]:
+        styles = read_config(site.models[name])["styles"] if name else []
         chosen = [style for style in styles if style != FACTUAL][:3] or styles
-        strength = read_writing(site.models[name])[0].strength
+        strength = read_writing(site.models[name])[0].strength if name else 0.0
         return gr.Dropdown(styles, value=chosen, multiselect=True, label="Styles"), strength
 
     @explained
     def write(
-        file: str | None, corners: Corners, name: str, styles: list[str], *knobs: float | None
+        file: str | None,
+        corners: Corners,
+        name: str,
+        styles: list[str],
+        voice: str | None,
+        *knobs: float | None,
     ) -> str:
-        if not file or not styles:
-            raise StylecapError("Drop in a photo, and choose at least one style.")
+        voice = (voice or "").strip()
+        if not file or not (styles or voice):
+            raise StylecapError("Drop in a photo, and choose at least one style or paste a voice.")
         count, strength, seed = knobs
         region = _region(_size(file), corners) if len(corners) == 2 else None
         count, seed = int(count or 1), int(seed or 0)
-        written = load(name).caption(
-            file, styles, count=count, seed=seed, region=region, strength=strength
+        captioner, asked = (in_voice(voice), None) if voice else (load(name), styles)
+        (found,) = captioner.stream(
+            file, asked, count=count, seed=seed, region=region, strength=strength
         )
-        return panel("written", written, region)
+        if found.error:
+            raise found.error
+        return panel("written", found.captions, region, found.warning)
 
-    corners, first = gr.State([]), next(iter(site.models))
+    corners, first = gr.State([]), next(iter(site.models), None)
     with gr.Row():
         with gr.Column():
             # A file, not an image: it then opens by the same reader as in the pipeline.
@@ -62,6 +81,13 @@ def captioning_tab(site: Site) -> None:
         with gr.Column():
             model = gr.Dropdown(list(site.models), value=first, label="Model")
             styles, usual = choices(first)
+            voice = gr.Textbox(
+                label="Or a voice, in the model's place",
+                lines=3,
+                max_lines=8,
+                info=VOICE_HINT,
+                elem_id="voice",
+            )
             with gr.Accordion("More captions, or a stronger style", open=False):
                 count = gr.Slider(1, 8, 1, step=1, label="Captions for each style")
                 strength = gr.Slider(-1, 2, usual, step=0.05, label="Style strength (-1 is plain)")
@@ -79,7 +105,7 @@ def captioning_tab(site: Site) -> None:
     whole.click(lambda file: _drawn(file, []), file, drawn)
     shown.select(clicked, [file, corners], drawn, show_progress="hidden")
     model.change(choices, model, [styles, strength])
-    go.click(write, [file, corners, model, styles, count, strength, seed], result)
+    go.click(write, [file, corners, model, styles, voice, count, strength, seed], result)
 
 
 def _drawn(file: str | None, corners: Corners) -> tuple[Any, ...]:

@@ -9,8 +9,6 @@ import gradio as gr
 from stylecap.app.site import Site, explained, panel
 from stylecap.errors import StylecapError
 from stylecap.inspection.photos import PhotoViews
-from stylecap.inspection.sentences import SentenceViews
-from stylecap.inspection.slots import SlotViews
 from stylecap.inspection.triplets import TripletViews
 
 MOST_FOUND = 24
@@ -49,9 +47,6 @@ def photos_tab(site: Site, tab: gr.Tab) -> None:
 
 
 def artifacts_tab(site: Site, tab: gr.Tab) -> None:
-    sentences = cache(lambda: SentenceViews(site.artifacts, site.parse, site.margin))
-    slots = cache(lambda: SlotViews(site.artifacts))
-
     @explained
     def status(query: str) -> str:
         def matches(row: dict[str, Any]) -> bool:
@@ -61,13 +56,15 @@ def artifacts_tab(site: Site, tab: gr.Tab) -> None:
 
     @explained
     def sentence(text: str) -> str:
-        return panel("sentence", sentences().view(text))
+        return panel(
+            "content" if site.memcap.decompose.model else "sentence", site.memcap.sentence(text)
+        )
 
     @explained
     def slot(words: str) -> str:
         style, _, number = words.strip().lower().rpartition(" ")
         chosen = (style, int(number)) if number.isdecimal() else (words.strip().lower(), None)
-        return panel("slots", slots().view(*chosen))
+        return panel("slots", site.memcap.slots(*chosen))
 
     label = "Take a sentence apart"
     text = gr.Textbox(label=label, placeholder="any sentence, or a caption's id", submit_btn="Go")

@@ -8,10 +8,10 @@ from typing import Any, ParamSpec
 
 from stylecap.errors import StylecapError
 from stylecap.inspection.artifacts import Artifacts
+from stylecap.inspection.memcap import MemcapViews
 from stylecap.report.html import environment
 from stylecap.report.pictures import as_uri, open_picture
 from stylecap.retrieval.settings import MiningSettings
-from stylecap.text.parse_settings import ParseSettings
 
 P = ParamSpec("P")
 
@@ -23,8 +23,7 @@ class Site:
     artifacts: Artifacts
     models: Mapping[str, Path]
     votes: Path
-    parse: ParseSettings
-    margin: float
+    memcap: MemcapViews
     mining: MiningSettings
     status: Callable[[], list[dict[str, Any]]]
 

@@ -1,57 +1,86 @@
-"""`stylecap.Captioner`: a trained model of either method, from a photo to its captions."""
+"""`stylecap.Captioner`: a trained model or a voice, from a photo to its captions."""
 
+import hashlib
+import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 from pydantic import ValidationError
 
-from stylecap.captioner.methods import LOOKS, Look
+from stylecap.captioner.methods import Describing, Look, open_model, voice_look
 from stylecap.captioner.photos import (
     PhotoSource,
     Region,
     checked_region,
     each_photo,
     is_one,
+    name_of,
     open_frames,
+    read_out,
 )
-from stylecap.datasets.entries import style_name
-from stylecap.decoding.packing import read_writing
+from stylecap.datasets.charsets import read_lines
+from stylecap.datasets.entries import style_name, tidy
+from stylecap.decoding.constraints import Constraints
+from stylecap.decoding.packing import DIGITS, demo_photos
 from stylecap.decoding.settings import WritingSettings
 from stylecap.decoding.writer import Writer
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
 from stylecap.hardware import find_device, within_memory
+from stylecap.pretrained import model_folder
 from stylecap.settings import Device
-from stylecap.store.manifest import FACTUAL
-from stylecap.store.models import read_config
+from stylecap.store.media import media_digest
 from stylecap.store.results import Request
 
+if TYPE_CHECKING:
+    from stylecap.captioner.voices import VoiceSource
+    from stylecap.memcap.voice.writer import VoiceWriter
+
+T = TypeVar("T")
 Photos = PhotoSource | Iterable[PhotoSource]
 Styles = str | Iterable[str] | None
+Blocked = str | os.PathLike[str] | Iterable[str] | None  # a file of words, or the words
 
 ALL = "all"
 MOST_CAPTIONS = 50
+DEMO_WARNING = (
+    "this model was trained on the drawn demo, and knows only its drawings: what it says of any "
+    "other photo is made up. A voice captions real photos, as in `stylecap caption PHOTO --voice "
+    "romantic`."
+)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Captioned:
-    """A photo with its captions in each style, the best first; or with why it has none."""
+    """A photo with its captions in each style, the best first; or with why some are lacking."""
 
-    photo: PhotoSource
+    photo: PhotoSource  # or the sentence that was restyled
     captions: dict[str, list[str]]
     error: InputError | None = None
+    warning: str | None = None
 
 
 class Captioner:
-    """Made by `load`. `styles` lists the styles that it can write in. Threads may share one."""
+    """Made by `load` or `from_voice`. `styles` lists what it can write. Threads may share one."""
 
-    def __init__(self, folder: Path, look: Look, styles: Sequence[str], writer: Writer) -> None:
+    def __init__(
+        self,
+        folder: Path | None,
+        look: Look,
+        styles: Sequence[str],
+        writer: "Writer | VoiceWriter",
+    ) -> None:
         self._folder, self._look, self.styles, self._writer = folder, look, tuple(styles), writer
+        self._drawings = demo_photos(folder) if folder else None
 
     @classmethod
     def load(
@@ -60,18 +89,29 @@ class Captioner:
         device: Device = "auto",
         length_penalty: float | None = None,
     ) -> "Captioner":
-        """Opens a model's folder, such as `models/saco`, `models/memcap` or an exported one.
+        """Opens a model: a folder such as `models/saco`, an export, or its id on the Hub.
 
-        A higher `length_penalty` than the model's own makes its beam search write longer captions.
+        A higher `length_penalty` than the model's own makes it write longer captions.
         """
-        folder = Path(folder)
-        config = read_config(folder)
-        if (method := config["method"]) not in LOOKS:
-            cause = f"a `{method}` model is only a part of another, and writes no style"
-            raise InputError(folder, cause)
-        plainly = method == "memcap" or FACTUAL in config["styles"]
-        writer = _with(Writer(*read_writing(folder), plainly), length_penalty=length_penalty)
-        return cls(folder, LOOKS[method](folder, find_device(device)), config["styles"], writer)
+        folder = model_folder(folder)
+        look, styles, writer = open_model(folder, find_device(device))
+        return cls(folder, look, styles, _with(writer, length_penalty=length_penalty))
+
+    @classmethod
+    def from_voice(
+        cls, voice: "VoiceSource", device: Device = "auto", length_penalty: float | None = None
+    ) -> "Captioner":
+        """Writes in a bundled voice, a text file's or a list of lines', with no training.
+
+        It has one style, so `caption` and `restyle` need none named, and give no dict.
+        """
+        from stylecap.captioner import voices
+        from stylecap.memcap.voice.writer import VoiceWriter
+
+        where = find_device(device)
+        writer = VoiceWriter(voices.WRITING, voices.load_voice(voice, where))
+        look = voice_look(voices.DESCRIBE.model_dump(), None, where)
+        return cls(None, look, writer.voice.styles, _with(writer, length_penalty=length_penalty))
 
     @property
     def strength(self) -> float:
@@ -87,28 +127,45 @@ class Captioner:
         seed: int = 0,
         region: Region | None = None,
         strength: float | None = None,
+        max_words: int | None = None,
+        block: Blocked = None,
+        allow_offensive: bool = False,
     ) -> Any:
-        """A caption for a photo or a clip (a path, a file's bytes or a PIL image) in a style.
+        """A caption for a photo or a clip (a path, bytes, a file or a PIL image) in a style.
 
         Several photos or a folder give a list, with an entry for each. Several styles, or all of
         them, make each entry a dict by style. With `count`, each caption becomes a list of
-        different ones, which `seed` decides. Photos that cannot be read raise an
+        different ones, which `seed` decides. Each is whole, has at most `max_words`, and holds no
+        word of `block`. Photos that cannot be read, or captioned so, raise an
         `UnreadablePhotoError` at the end, whose `captions` hold the others' and None for them.
         """
-        one_style = isinstance(style, str) and style != ALL
-
-        def shaped(found: Captioned) -> Any:
-            by_style = {s: c[0] if count is None else c for s, c in found.captions.items()}
-            return None if found.error else by_style.popitem()[1] if one_style else by_style
-
-        options: dict[str, Any] = {"seed": seed, "region": region, "strength": strength}
-        entries, errors = [], []
-        for found in self.stream(photos, style, count=1 if count is None else count, **options):
-            entries.append(shaped(found))
-            errors += [found.error] if found.error else []
-        if errors:
-            raise UnreadablePhotoError(errors, entries)
+        results = self.stream(
+            photos,
+            style,
+            count=1 if count is None else count,
+            seed=seed,
+            region=region,
+            strength=strength,
+            max_words=max_words,
+            block=block,
+            allow_offensive=allow_offensive,
+        )
+        entries = self._shaped(results, style, count)
         return entries[0] if is_one(photos) else entries
+
+    def restyle(
+        self,
+        sentences: str | Iterable[str],
+        style: Styles = None,
+        *,
+        count: int | None = None,
+        **options: Any,
+    ) -> Any:
+        """As `caption`, and with its options but `region`, for one plain sentence or several."""
+        several = [sentences] if isinstance(sentences, str) else sentences
+        results = self.stream_text(several, style, count=1 if count is None else count, **options)
+        entries = self._shaped(results, style, count)
+        return entries[0] if isinstance(sentences, str) else entries
 
     def stream(
         self,
@@ -120,39 +177,113 @@ class Captioner:
         region: Region | None = None,
         strength: float | None = None,
         batch_size: int = 8,
+        max_words: int | None = None,
+        block: Blocked = None,
+        allow_offensive: bool = False,
     ) -> Iterator[Captioned]:
         """As `caption`, but yields each photo as its batch is done, a bad one with its `error`."""
-        styles, writer = self._known(style), _with(self._writer, strength=strength)
-        if not 1 <= count <= MOST_CAPTIONS or batch_size < 1:
-            raise StylecapError(f"`count` must be 1 to {MOST_CAPTIONS}, and `batch_size` 1 or more")
-        region, remaining = None if region is None else checked_region(region), each_photo(photos)
+        constraints = Constraints(max_words, blocked_words(block), allow_offensive)
+        write = self._writing(style, count, seed, strength, constraints)
+        region, warned = None if region is None else checked_region(region), False
 
-        def caption_batch(batch: Sequence[PhotoSource]) -> Iterator[Captioned]:
+        def caption_batch(batch: Sequence[PhotoSource]) -> Iterable[Captioned]:
+            nonlocal warned
             images, found = {}, {str(n): Captioned(photo, {}) for n, photo in enumerate(batch)}
             for name, entry in found.items():
                 try:
-                    images[name] = open_frames(entry.photo, region)
+                    images[name] = open_frames(photo := read_out(entry.photo), region)
+                    found[name] = replace(entry, warning=self._warning(photo))
                 except InputError as error:
                     found[name] = replace(entry, error=error)
+            if not warned and any(entry.warning for entry in found.values()):
+                log.warning(DEMO_WARNING)
+                warned = True
             if images:
-                with torch.no_grad(), within_memory("lower the batch size"):
-                    read = self._look(images)
-                    for each in styles:
-                        written = writer.write(
-                            read, [Request(n, each) for n in images], count, seed
-                        )
-                        for name, captions in zip(images, written, strict=True):
-                            found[name].captions[each] = captions
-            return iter(found.values())
+                found |= write({name: found[name] for name in images}, partial(self._look, images))
+            return found.values()
 
-        batches = iter(lambda: list(islice(remaining, batch_size)), [])
+        batches = _batches(each_photo(photos), batch_size)
         return (found for batch in batches for found in caption_batch(batch))
 
-    def export(self, folder: str | os.PathLike[str]) -> None:
-        """Writes the model and its image network as one new folder, which needs no download."""
-        from stylecap.captioner.export import export_model
+    def stream_text(
+        self,
+        sentences: Iterable[str],
+        style: Styles = None,
+        *,
+        count: int = 1,
+        seed: int = 0,
+        strength: float | None = None,
+        batch_size: int = 8,
+        max_words: int | None = None,
+        block: Blocked = None,
+        allow_offensive: bool = False,
+    ) -> Iterator[Captioned]:
+        """As `restyle`, but yields each sentence as its batch is done."""
+        if not isinstance(look := self._look, Describing):
+            raise StylecapError("only a voice or a MemCap model restyles text: this needs a photo")
+        constraints = Constraints(max_words, blocked_words(block), allow_offensive)
+        write = self._writing(style, count, seed, strength, constraints)
 
-        export_model(self._folder, Path(folder))
+        def restyle_batch(batch: Sequence[str]) -> Iterable[Captioned]:
+            if not all(isinstance(text, str) and tidy(text) for text in batch):
+                raise StylecapError("each sentence must be a string with some text in it")
+            texts = {str(n): tidy(text) for n, text in enumerate(batch)}
+            entries = {name: Captioned(text, {}) for name, text in zip(texts, batch, strict=True)}
+            return write(entries, partial(look.read, texts)).values()
+
+        batches = _batches(iter(sentences), batch_size)
+        return (found for batch in batches for found in restyle_batch(batch))
+
+    def export(self, folder: str | os.PathLike[str]) -> None:
+        """Writes the model and its pretrained parts as one new folder, which needs no download."""
+        from stylecap.captioner.export import export_model, save_voice
+
+        with tempfile.TemporaryDirectory() as scratch:
+            if not isinstance(self._writer, Writer) and self._folder is None:
+                save_voice(self._writer, Path(scratch))
+            export_model(self._folder or Path(scratch), Path(folder))
+
+    def _writing(
+        self, style: Styles, count: int, seed: int, strength: float | None, constraints: Constraints
+    ) -> Callable[[Mapping[str, Captioned], Callable[[], Any]], dict[str, Captioned]]:
+        """Checks the options, and returns what captions a batch, which it reads once."""
+        styles, writer = self._known(style), _with(self._writer, strength=strength)
+        if not 1 <= count <= MOST_CAPTIONS:
+            raise StylecapError(f"`count` must be 1 to {MOST_CAPTIONS}")
+
+        def write(entries: Mapping[str, Captioned], see: Callable[[], Any]) -> dict[str, Captioned]:
+            with torch.no_grad(), within_memory("lower the batch size"):
+                read = see()
+                for each in styles:
+                    requests = [Request(name, each) for name in entries]
+                    written = writer.write(read, requests, count, seed, constraints)
+                    for entry, captions in zip(entries.values(), written, strict=True):
+                        entry.captions[each] = captions
+            return {name: _checked(entry, constraints) for name, entry in entries.items()}
+
+        return write
+
+    def _shaped(self, results: Iterable[Captioned], style: Styles, count: int | None) -> list[Any]:
+        one_style = style != ALL if isinstance(style, str) else not (style or self._folder)
+        entries: list[Any] = []
+        errors = []
+        for found in results:
+            if found.error:
+                entries.append(None)
+                errors.append(found.error)
+            else:
+                by_style = {s: c[0] if count is None else c for s, c in found.captions.items()}
+                entries.append(by_style.popitem()[1] if one_style else by_style)
+        if errors:
+            raise UnreadablePhotoError(errors, entries)
+        return entries
+
+    def _warning(self, photo: PhotoSource) -> str | None:
+        if self._drawings is None:
+            return None
+        digest = hashlib.sha256(photo).hexdigest() if isinstance(photo, bytes) else ""
+        digest = media_digest(Path(photo)) if isinstance(photo, str | os.PathLike) else digest
+        return None if digest[:DIGITS] in self._drawings else DEMO_WARNING
 
     def _known(self, style: Styles) -> list[str]:
         asked = [ALL] if style is None else [style] if isinstance(style, str) else list(style)
@@ -164,7 +295,29 @@ class Captioner:
         return list(self.styles if ALL in names else dict.fromkeys(names))
 
 
-def _with(writer: Writer, **changes: float | None) -> Writer:
+def blocked_words(block: Blocked) -> list[str]:
+    """A file has a word or a phrase on each line, or several with commas between them."""
+    if isinstance(block, str | os.PathLike):
+        return [word for _, line in read_lines(Path(block)) for word in line.split(",")]
+    return list(block or ())
+
+
+def _batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
+    if size < 1:
+        raise StylecapError("`batch_size` must be 1 or more")
+    return iter(lambda: list(islice(items, size)), [])
+
+
+def _checked(entry: Captioned, constraints: Constraints) -> Captioned:
+    """With an error, if a style has no caption."""
+    if not (lacking := [style for style, captions in entry.captions.items() if not captions]):
+        return entry
+    short = f" of at most {constraints.max_words} words" * bool(constraints.max_words)
+    cause = f"the model wrote no whole `{lacking[0]}` caption{short} without a blocked word"
+    return replace(entry, error=InputError(name_of(entry.photo), cause))
+
+
+def _with(writer: "Writer | VoiceWriter", **changes: float | None) -> Any:
     given = {name: value for name, value in changes.items() if value is not None}
     try:
         settings = WritingSettings.model_validate(vars(writer.settings) | given)

@@ -3,20 +3,25 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
 from stylecap.captioner.licences import HEADING, licence_table
 from stylecap.captioner.methods import saved_backbone
+from stylecap.decoding.packing import write_writing
 from stylecap.errors import InputError
-from stylecap.memcap.photo_reader import pretrained_describer
+from stylecap.memcap.photo_reader import pretrained_describer, save_describer
 from stylecap.saco.network import base_of
 from stylecap.store.files import write_text
-from stylecap.store.models import BACKBONE, CARD, DECODER, read_config, save_weights
+from stylecap.store.models import BACKBONE, CARD, DECODER, VOICE, read_config, save_weights
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.describer import Describer
 from stylecap.vision.objects import load_detector
 from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
+
+if TYPE_CHECKING:
+    from stylecap.memcap.voice.writer import VoiceWriter
 
 CPU = torch.device("cpu")
 
@@ -42,9 +47,22 @@ def export_model(model: Path, out: Path) -> None:
         copy.rename(out)
 
 
+def save_voice(writer: "VoiceWriter", folder: Path) -> None:
+    """A voice that no pipeline made, as `models/memcap` would hold it."""
+    from stylecap.captioner.voices import DESCRIBE
+
+    writer.voice.save(folder)
+    save_describer(folder, DESCRIBE.model_dump())
+    write_writing(folder, writer.settings, sources=[])
+
+
 def _add_pretrained(model: Path) -> tuple[str, str | None]:
     """Returns the image network's name, and its licence if its library knows that."""
     config = read_config(model)
+    if config["method"] == VOICE:
+        from stylecap.memcap.voice.model import Voice
+
+        Voice.load(model, CPU).save_pretrained(model)
     if describe := pretrained_describer(model):
         settings = DescribeSettings.model_validate(describe | {"precision": "fp32"})
         Describer(settings, CPU).save(model / BACKBONE)

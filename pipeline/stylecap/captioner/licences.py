@@ -7,7 +7,7 @@ from stylecap.datasets.downloads.catalogue import RELEASES
 from stylecap.decoding.packing import RANKER, SELECTOR, trained_on
 from stylecap.decoding.ranking import NEIGHBOURS
 from stylecap.store.files import read_json
-from stylecap.store.models import DECODER, read_config
+from stylecap.store.models import DECODER, VOICE, read_config
 
 HEADING = "## Parts and their licences"
 UNKNOWN = "not recorded in its files: see where it is published"
@@ -18,6 +18,9 @@ PUBLISHED = {  # as their model cards say
     "HuggingFaceTB/SmolVLM-500M-Instruct": "apache-2.0",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "apache-2.0",
     "HuggingFaceTB/SmolLM2-360M-Instruct": "apache-2.0",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": "apache-2.0",
+    "sentence-transformers/all-MiniLM-L6-v2": "apache-2.0",
+    "cross-encoder/nli-MiniLM2-L6-H768": "apache-2.0",
     "distilbert/distilgpt2": "apache-2.0",
     "openai-community/gpt2": "mit",
 }
@@ -27,10 +30,20 @@ OTHER_DATA = {"demo": "drawn by stylecap (MIT)", "own": "your own"}
 def licence_table(model: Path, backbone: str, its_licence: str | None) -> str:
     rows = [("Part", "What it is", "Licence"), ("---",) * 3]
     rows.append(("`backbone/`", f"`{backbone}`", its_licence or PUBLISHED.get(backbone, UNKNOWN)))
-    return "".join(f"| {' | '.join(row)} |\n" for row in (*rows, *_other_parts(model)))
+    rows += _voice_parts(model) if read_config(model)["method"] == VOICE else _network_parts(model)
+    return "".join(f"| {' | '.join(row)} |\n" for row in (*rows, *_data(model)))
 
 
-def _other_parts(model: Path) -> Iterator[tuple[str, str, str]]:
+def _voice_parts(model: Path) -> Iterator[tuple[str, str, str]]:
+    writer = read_config(model)["writer"]
+    for folder, key in ((DECODER, "model"), ("embedder", "embedder"), ("checker", "checker")):
+        yield f"`{folder}/`", f"`{writer[key]}`", PUBLISHED.get(writer[key], UNKNOWN)
+    yield "`memory/`, `classifier/`", "the voice's own lines, and their words", "as those lines"
+    if writer["lora_rank"]:
+        yield "`adapter/`", "the writer's LoRA weights", OF_THE_DATA
+
+
+def _network_parts(model: Path) -> Iterator[tuple[str, str, str]]:
     yield "`model.safetensors`, `tokenizer.json`", "the captioner", OF_THE_DATA
     network = read_config(model)["network"]
     if start := network.get("pretrained"):
@@ -52,6 +65,9 @@ def _other_parts(model: Path) -> Iterator[tuple[str, str, str]]:
         yield "`parser/`", f"spaCy's `{meta['lang']}_{meta['name']}`", meta["license"] or UNKNOWN
     elif (model / "parser").is_dir():
         yield "`parser/`", "stanza's models", "those of the treebanks that they were trained on"
+
+
+def _data(model: Path) -> Iterator[tuple[str, str, str]]:
     sources = trained_on(model)
     photos = [RELEASES[source].photos_from for source in sources if source in RELEASES]
     for source in dict.fromkeys([*sources, *filter(None, photos)]):

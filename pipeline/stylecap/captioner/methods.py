@@ -1,7 +1,10 @@
 """Each method's way from photos to a decoder, through the same steps as the pipeline's stages."""
 
+import hashlib
+import threading
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +13,13 @@ import torch
 
 from stylecap.baselines.network import Baseline
 from stylecap.decoding.packing import read_writing
-from stylecap.decoding.writer import Read
+from stylecap.decoding.writer import Read, Writer
+from stylecap.errors import InputError
+from stylecap.pretrained import announce_downloads
 from stylecap.store.grids import Grid, GridBatch
+from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import Frames, middle
-from stylecap.store.models import BACKBONE
+from stylecap.store.models import BACKBONE, VOICE, read_config
 from stylecap.updown.visuals import Seen, whole
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
@@ -21,9 +27,13 @@ from stylecap.vision.pooling import pooled_detections, pooled_grids
 from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
 
 if TYPE_CHECKING:
+    from stylecap.memcap.voice.writer import VoiceWriter
     from stylecap.saco.network import Saco
+    from stylecap.vision.describer import Describer
 
-Look = Callable[[Mapping[str, Frames]], Read]  # sees photos once, for every style to be asked for
+Look = Callable[[Mapping[str, Frames]], Any]  # sees photos once, and gives what a writer reads
+
+REMEMBERED = 1000  # descriptions
 
 
 def saco_look(folder: Path, device: torch.device) -> Look:
@@ -48,26 +58,63 @@ def _grid_look(network: "Saco | Baseline", saved: Path | None, device: torch.dev
     return look
 
 
+@dataclass(frozen=True)
+class Describing:
+    """MemCap's look. It describes a photo in a sentence first, so a sentence can stand in."""
+
+    describe: Callable[[Sequence[Frames]], list[str]]
+    read: Callable[[Mapping[str, str]], Any]
+
+    def __call__(self, photos: Mapping[str, Frames]) -> Any:
+        return self.read(dict(zip(photos, self.describe([*photos.values()]), strict=True)))
+
+
 def memcap_look(folder: Path, device: torch.device) -> Look:
     from stylecap.memcap.network import Memcap
     from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
 
     network, reader = Memcap.load(folder).to(device), PhotoReader.load(folder)
-    describe: Callable[[Sequence[Frames]], list[str]]
+
+    def read(texts: Mapping[str, str]) -> Read:
+        graphs = reader.graphs([*texts.values()])
+        return partial(network.read_photos, graphs=dict(zip(texts, graphs, strict=True)))
+
     if isinstance(describer := reader.describer, UpDownDescriber):
         see = _seer(describer.network.to(device).source, folder, device)
-        describe = partial(describer, see=see)
-    else:
-        describe = _pretrained_describer(describer, folder, device)
+        return Describing(partial(describer, see=see), read)
+    return Describing(_PretrainedDescriber(describer, saved_backbone(folder), device), read)
 
-    def look(photos: Mapping[str, Frames]) -> Read:
-        graphs = reader.graphs(describe([*photos.values()]))
-        return partial(network.read_photos, graphs=dict(zip(photos, graphs, strict=True)))
 
-    return look
+def voice_look(describe: Mapping[str, Any], saved: Path | None, device: torch.device) -> Look:
+    return Describing(_PretrainedDescriber(describe, saved, device), dict)
 
 
 LOOKS = {"saco": saco_look, "memcap": memcap_look, "baseline": baseline_look}
+
+
+def open_model(
+    folder: Path, device: torch.device
+) -> tuple[Look, list[str], "Writer | VoiceWriter"]:
+    """How it sees, its styles, and how it writes."""
+    config = read_config(folder)
+    if (method := config["method"]) == VOICE:
+        from stylecap.memcap.photo_reader import pretrained_describer
+        from stylecap.memcap.voice.model import Voice
+        from stylecap.memcap.voice.writer import VoiceWriter
+
+        describe, (settings, _) = pretrained_describer(folder), read_writing(folder)
+        if not (describe and settings.drafts):
+            raise InputError(folder, "an early phase's model: `models/memcap` is the finished one")
+        voice = Voice.load(folder, device)
+        names = voice.settings.model, voice.settings.embedder, voice.settings.checker
+        announce_downloads([*names, str(saved_backbone(folder) or describe["model"])])
+        look = voice_look(describe, saved_backbone(folder), device)
+        return look, voice.styles, VoiceWriter(settings, voice)
+    if method not in LOOKS:
+        cause = f"a `{method}` model is only a part of another, and writes no style"
+        raise InputError(folder, cause)
+    writer = Writer(*read_writing(folder), method == "memcap" or FACTUAL in config["styles"])
+    return LOOKS[method](folder, device), config["styles"], writer
 
 
 def saved_backbone(folder: Path) -> Path | None:
@@ -89,13 +136,31 @@ def _grid_maker(
     return partial(pooled_grids, backbone)
 
 
-def _pretrained_describer(
-    settings: Mapping[str, Any], folder: Path, device: torch.device
-) -> Callable[[Sequence[Frames]], list[str]]:
-    from stylecap.vision.describer import Describer
+class _PretrainedDescriber:
+    """Loaded for the first photo. It remembers the latest, so a photo is described once."""
 
-    describer = Describer(DescribeSettings(**settings), device, saved_backbone(folder))
-    return lambda photos: [describer(middle(frames)) for frames in photos]
+    def __init__(
+        self, settings: Mapping[str, Any], saved: Path | None, device: torch.device
+    ) -> None:
+        self._arguments = DescribeSettings(**settings), device, saved
+        self._known: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _describer(self) -> "Describer":
+        from stylecap.vision.describer import Describer
+
+        return Describer(*self._arguments)
+
+    def __call__(self, media: Sequence[Frames]) -> list[str]:
+        photos = list(map(middle, media))
+        keys = [f"{photo.size}{hashlib.sha256(photo.tobytes()).hexdigest()}" for photo in photos]
+        with self._lock:
+            if new := {k: p for k, p in zip(keys, photos, strict=True) if k not in self._known}:
+                self._known |= zip(new, self._describer.describe([*new.values()]), strict=True)
+            texts = [self._known[key] for key in keys]
+            self._known = dict([*self._known.items()][-REMEMBERED:])
+        return texts
 
 
 def _seer(

@@ -1,9 +1,11 @@
 """What a user may hand over as photos or clips, opened as the pipeline opens them."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from PIL.Image import Image
 
@@ -12,33 +14,50 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.store.media import Frames, decode_media, open_media
 from stylecap.store.photos import as_viewed
 
-PhotoSource = str | os.PathLike[str] | bytes | Image
+PhotoSource = str | os.PathLike[str] | bytes | IO[bytes] | Image
 Region = Sequence[float]  # left, top, right, bottom, in the pixels of the upright photo
 
 
 def is_one(photos: object) -> bool:
     if isinstance(photos, str | os.PathLike):
         return not os.path.isdir(photos)
-    return isinstance(photos, bytes | Image)
+    return isinstance(photos, bytes | Image) or hasattr(photos, "read")
 
 
 def each_photo(photos: PhotoSource | Iterable[PhotoSource]) -> Iterator[PhotoSource]:
     """With a folder replaced by the photos in it, to any depth."""
-    alone = isinstance(photos, str | os.PathLike | bytes | Image) or not isinstance(
-        photos, Iterable
-    )
+    alone = isinstance(photos, str) or is_one(photos) or not isinstance(photos, Iterable)
     for photo in [photos] if alone else photos:  # type: ignore[union-attr]
-        if not isinstance(photo, str | os.PathLike | bytes | Image):
+        if not (isinstance(photo, str | os.PathLike) or is_one(photo)):
             kind = type(photo).__name__
-            raise StylecapError(f"a photo is a path, a file's bytes or a PIL image, not a {kind}")
+            raise StylecapError(f"a photo is a path, bytes, a file or a PIL image, not a {kind}")
         yield from [photo] if is_one(photo) else _photos_in(Path(photo))  # type: ignore[arg-type]
 
 
-def open_frames(photo: PhotoSource, region: Region | None = None) -> Frames:
+def name_of(photo: PhotoSource) -> Path:
+    if isinstance(photo, str | os.PathLike):
+        return Path(photo)
     if isinstance(photo, Image | bytes):
-        name = Path("<bytes>" if isinstance(photo, bytes) else "<image>")
-    else:
-        name = Path(photo)
+        return Path("<bytes>" if isinstance(photo, bytes) else "<image>")
+    return Path(str(getattr(photo, "name", "<file>")))
+
+
+def read_out(photo: PhotoSource) -> str | os.PathLike[str] | bytes | Image:
+    """A file object becomes its bytes, from its start if it can go back there."""
+    if isinstance(photo, str | os.PathLike | bytes | Image):
+        return photo
+    if isinstance(photo, io.TextIOBase):
+        raise InputError(name_of(photo), 'the file is open as text: open it with "rb"')
+    try:
+        if isinstance(photo, io.IOBase) and photo.seekable():
+            photo.seek(0)
+        return photo.read()
+    except (OSError, ValueError) as error:
+        raise InputError(name_of(photo), f"the file cannot be read ({error})") from error
+
+
+def open_frames(photo: PhotoSource, region: Region | None = None) -> Frames:
+    name, photo = name_of(photo), read_out(photo)
     cut = partial(_cut, region=region, name=name)
     if not isinstance(photo, Image):
         return decode_media(photo, name, cut) if isinstance(photo, bytes) else open_media(name, cut)

@@ -30,9 +30,8 @@ def browse(
 
     from stylecap.app.server import Site, serve
     from stylecap.cli.status import artifact_status
+    from stylecap.inspection.memcap import MemcapViews
 
     models = {str(folder): folder for folder in (*(model or ()), *workspace_models())}
-    margin = params.decompose.margin
-    serve(
-        Site(artifacts, models, votes, params.parser(), margin, params.saco, artifact_status), port
-    )
+    memcap = MemcapViews(artifacts, params.parser(), params.decompose)
+    serve(Site(artifacts, models, votes, memcap, params.saco, artifact_status), port)

@@ -1,4 +1,4 @@
-"""`stylecap caption`: captions photos with a trained model."""
+"""`stylecap caption`: captions photos with a trained model, or in a voice."""
 
 import json
 import logging
@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stylecap.cli.choose_model import Model, model_for
+from stylecap.cli.choose_model import (
+    AllowOffensive,
+    Block,
+    MaxWords,
+    Model,
+    Style,
+    Voice,
+    open_captioner,
+)
 from stylecap.cli.console import csv_line, printable
 from stylecap.errors import StylecapError
 
@@ -22,9 +30,7 @@ log = logging.getLogger(__name__)
 
 def caption(
     paths: Annotated[list[Path], typer.Argument(help="Photos, clips, or folders of them.")],
-    style: Annotated[
-        list[str] | None, typer.Option(help="A style; repeat it for several.", show_default="all")
-    ] = None,
+    style: Style = None,
     model: Model = None,
     count: Annotated[int, typer.Option(help="Different captions for each photo and style.")] = 1,
     seed: Annotated[int, typer.Option(help="Decides the captions after the first.")] = 0,
@@ -43,22 +49,32 @@ def caption(
     batch_size: Annotated[int, typer.Option(help="Photos that are read at once.")] = 8,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    voice: Voice = None,
+    max_words: MaxWords = None,
+    block: Block = None,
+    allow_offensive: AllowOffensive = False,
 ) -> None:
-    """Caption photos or clips in a style. A bad one is reported, and the rest still captioned."""
+    """Caption photos or clips in a style or a voice. A bad one is reported, and the rest go on."""
     if as_json and as_csv:
         raise StylecapError("give --json or --csv, not both")
     box, styles = _region(region), style or ["all"]
-    model = model or model_for(styles)
 
-    from stylecap.captioner.captioner import Captioner
+    from stylecap.captioner.captioner import blocked_words
     from stylecap.captioner.photos import each_photo
-    from stylecap.hardware import keep_freed_memory
     from stylecap.progress import track
 
-    keep_freed_memory()
-    files, failed = list(each_photo(paths)), list["Captioned"]()
-    results = Captioner.load(model, length_penalty=length_penalty).stream(
-        files, styles, count=count, seed=seed, region=box, strength=strength, batch_size=batch_size
+    files, blocked, failed = list(each_photo(paths)), blocked_words(block), list["Captioned"]()
+    results = open_captioner(model, voice, styles, length_penalty).stream(
+        files,
+        styles,
+        count=count,
+        seed=seed,
+        region=box,
+        strength=strength,
+        batch_size=batch_size,
+        max_words=max_words,
+        block=blocked,
+        allow_offensive=allow_offensive,
     )
     rows = _rows(track(results, "captioning", "photos", len(files)), failed)
     if as_json:
@@ -68,7 +84,7 @@ def caption(
         for row in rows:
             print(csv_line(row), flush=True)
     else:
-        named = len(styles) > 1 or styles == ["all"]
+        named = len(styles) > 1 or (styles == ["all"] and not voice)
         for path, name, text in rows:
             print(*map(printable, (path, *[name] * named, text)), sep="\t", flush=True)
     if failed:

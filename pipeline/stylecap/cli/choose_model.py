@@ -1,31 +1,77 @@
-"""Which trained model a command uses when it is given none."""
+"""Which model or voice a command writes with, and the options that such commands share."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stylecap.errors import StylecapError
+from stylecap.memcap.voice.pairs import bundled_names
+
+if TYPE_CHECKING:
+    from stylecap.captioner.captioner import Captioner
 
 MODELS = ("saco", "memcap", "baselines/*")
 
 Model = Annotated[
-    Path | None, typer.Option(help="A model's folder.", show_default="the workspace's first")
+    Path | None,
+    typer.Option(help="A model's folder, or its Hub id.", show_default="the workspace's first"),
+]
+Voice = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME_OR_FILE",
+        help=f"A text file with one example a line, or one of: {', '.join(bundled_names())}.",
+    ),
+]
+Style = Annotated[
+    list[str] | None, typer.Option(help="A style; repeat it for several.", show_default="all")
+]
+MaxWords = Annotated[int | None, typer.Option(min=1, help="Write a whole caption within this.")]
+Block = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Words that must never appear, one a line.")
+]
+AllowOffensive = Annotated[
+    bool, typer.Option("--allow-offensive", help="Switch the filter of offensive words off.")
 ]
 
 
-def workspace_models() -> list[Path]:
-    folders = [folder for name in MODELS for folder in sorted(Path("models").glob(name))]
+def open_captioner(
+    model: Path | None,
+    voice: str | None,
+    styles: Sequence[str],
+    length_penalty: float | None = None,
+    photos: bool = True,
+) -> "Captioner":
+    """Without `photos`, the workspace's model must be MemCap's, which alone restyles text."""
+    if model and voice:
+        raise StylecapError("give --model or --voice, not both")
+    if voice is None and model is None:
+        model = model_for(styles, MODELS if photos else ["memcap"])
+
+    from stylecap.captioner.captioner import Captioner
+    from stylecap.hardware import keep_freed_memory
+
+    keep_freed_memory()
+    if voice is None:
+        return Captioner.load(str(model), length_penalty=length_penalty)
+    return Captioner.from_voice(voice, length_penalty=length_penalty)
+
+
+def workspace_models(names: Sequence[str] = MODELS) -> list[Path]:
+    folders = [folder for name in names for folder in sorted(Path("models").glob(name))]
     return [folder for folder in folders if (folder / "config.json").is_file()]
 
 
-def model_for(styles: Sequence[str]) -> Path:
+def model_for(styles: Sequence[str], names: Sequence[str] = MODELS) -> Path:
     """The workspace's first model that knows the styles, or else its first, which will say so."""
     from stylecap.datasets.entries import style_name
     from stylecap.store.models import read_config
 
-    if not (folders := workspace_models()):
-        raise StylecapError("there is no trained model here: run `dvc repro`, or give --model")
+    if not (folders := workspace_models(names)):
+        raise StylecapError(
+            "there is no trained model here: run `dvc repro`, or give --model or --voice"
+        )
     wanted = set(map(style_name, styles)) - {"all"}
     return next((f for f in folders if wanted <= set(read_config(f)["styles"])), folders[0])

@@ -15,5 +15,5 @@ def export(out: Annotated[Path, typer.Argument(help="A new folder.")], model: Mo
 
     from stylecap.captioner.captioner import Captioner
 
-    Captioner.load(model, "cpu").export(out)
+    Captioner.load(str(model), "cpu").export(out)
     print(printable(f"Exported {model} to {out}. Its README.md gives each part's licence."))

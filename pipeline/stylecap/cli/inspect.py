@@ -13,6 +13,7 @@ from stylecap.cli.console import printable
 if TYPE_CHECKING:
     from stylecap.cli.params import Params
     from stylecap.inspection.artifacts import Artifacts
+    from stylecap.inspection.memcap import MemcapViews
 
 VOTES = Path("votes.jsonl")
 
@@ -50,12 +51,8 @@ def sentence(
     text: Annotated[str, typer.Argument(help="Any sentence, or a caption's id.")],
     as_json: AsJson = False,
 ) -> None:
-    """A sentence's tree, each pruning step, its style words and its scene graph."""
-    from stylecap.inspection.sentences import SentenceViews
-
-    params, artifacts = open_workspace()
-    found = SentenceViews(artifacts, params.parser(), params.decompose.margin).view(text)
-    _show(context, found, views.sentence, as_json)
+    """A sentence's tree, each pruning step, style words and scene graph; or its content."""
+    _show(context, _memcap_views().sentence(text), views.sentence, as_json)
 
 
 @app.command()
@@ -81,10 +78,8 @@ def slot(
 ) -> None:
     """The phrases that lie nearest to a slot of MemCap's memory."""
     from stylecap.datasets.entries import style_name
-    from stylecap.inspection.slots import SlotViews
 
-    found = SlotViews(open_workspace()[1]).view(style_name(style), number)
-    _show(context, found, views.slots, as_json)
+    _show(context, _memcap_views().slots(style_name(style), number), views.slots, as_json)
 
 
 @app.command()
@@ -108,6 +103,13 @@ def open_workspace() -> tuple["Params", "Artifacts"]:
 
     params = load_params()
     return params, Artifacts(Path(), Path(params.data.root))
+
+
+def _memcap_views() -> "MemcapViews":
+    from stylecap.inspection.memcap import MemcapViews
+
+    params, artifacts = open_workspace()
+    return MemcapViews(artifacts, params.parser(), params.decompose)
 
 
 def _show(

@@ -41,7 +41,8 @@ Where things are
 
 What to type next
   source .venv/bin/activate
-  stylecap caption YOUR_PHOTO.jpg --style {style}
+  stylecap caption {photo} --style {style}
+  stylecap caption YOUR_PHOTO.jpg --voice noir
   stylecap inspect
   dvc exp run -n trial -S {setting}
   dvc exp show --only-changed
@@ -64,7 +65,8 @@ def main() -> None:
         console.print(_table(dict(sorted(human.items(), key=lambda row: row[0] == POOLED))))
     styles = [style for style in run.scores if style != POOLED]
     setting = "saco.alpha=0.3" if methods.saco else "training.seed=1"
-    print(GUIDE.format(style=shlex.quote(styles[-1]), setting=setting))
+    photo = "data/demo/images" if params.data.sources == ["demo"] else "YOUR_PHOTO.jpg"
+    print(GUIDE.format(photo=photo, style=shlex.quote(styles[-1]), setting=setting))
 
 
 def _table(rows: Mapping[str, Mapping[str, float | str]]) -> Table:

@@ -43,11 +43,19 @@ def photo(view: View) -> Lines:
     yield from _table((r["id"], r["style"], r["text"]) for r in view["references"])
     yield from ("", "Captions")
     yield from _table((c["model"], c["style"], c["text"]) for c in view["captions"])
+    if view["drew_on"]:
+        yield from ("", "Lines that MemCap's captions drew on, the nearest first")
+        yield from _table((line["style"], line["text"]) for line in view["drew_on"])
     if view["graph"]:
         yield from ("", "Scene graph of Up-Down's caption", *_graph(view["graph"]))
 
 
 def sentence(view: View) -> Lines:
+    if "content" in view:
+        yield from (view["text"], "", f"Content: {view['content']}")
+        yield from ("", "Lines of the memory whose content is nearest, by cosine")
+        yield from _table((n["style"], f"{n['cosine']:.3f}", n["text"]) for n in view["nearest"])
+        return
     yield from (view["text"], "", "Tree, with * on style words", *_branch(view["tree"], 0, 1))
     yield from ("", "Pruning, with the factual model's perplexity")
     yield f"  {view['perplexity']:8.1f}  the whole sentence"

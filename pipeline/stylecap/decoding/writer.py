@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from operator import add
 
 import numpy as np
 import torch
 
+from stylecap.decoding.banning import Banning
 from stylecap.decoding.beam import in_shared_batches
+from stylecap.decoding.constraints import UNCONSTRAINED, Constraints
 from stylecap.decoding.decoder import Decoder, Matching, Seeing
 from stylecap.decoding.guidance import Guided
 from stylecap.decoding.pools import EMPTY, Pool, beam_pools, drawn_pools
@@ -28,6 +31,10 @@ Read = Callable[[Sequence[Request]], Decoder]
 
 TEMPERATURES = (0.7, 1.0, 1.5, 2.5)  # tried in turn until enough different captions are found
 DRAWS = 8  # for each further caption that is wanted
+STRICT_TEMPERATURES, STRICT_DRAWS = (
+    (0.7, 0.7, 1.0, 1.0),
+    64,
+)  # to meet the constraints
 ALIKE = 0.6  # the share of word pairs above which two captions say the same
 PLAIN_SHARE = 0.5  # factual captions that are drawn as evidence, for each sampled candidate
 FITS = 1.0  # the match, in standard deviations, beyond which a word counts for a caption
@@ -55,9 +62,14 @@ class Writer:
 
     @torch.no_grad()
     def write(
-        self, read: Read, requests: Sequence[Request], count: int = 1, seed: int = 0
+        self,
+        read: Read,
+        requests: Sequence[Request],
+        count: int = 1,
+        seed: int = 0,
+        constraints: Constraints = UNCONSTRAINED,
     ) -> list[list[str]]:
-        """For each request its best caption, and then other ones, up to `count` in all."""
+        """For each request its best caption and then others; none if none meets `constraints`."""
         styled, ranking = read(requests), self.settings.ranking
         plain, strength = self._plain(read, requests), self.settings.strength
         decoder = Guided(styled, plain, strength) if plain and strength else styled
@@ -85,16 +97,48 @@ class Writer:
             drawn = self._pools(decoder, asked, selection.samples, selection.temperature)
             pools = list(map(add, pools, drawn))
             found = [self._ranked(pool, *own)[:1] for pool, own in zip(pools, known, strict=True)]
+        allows = partial(self._allows, constraints)
+        if not all(allows(captions[0]) for captions in found):
+            banning = Banning(decoder, constraints.banned(decoder.vocabulary.openings))
+            found = self._within(banning, found, seeds, known, allows)
         for temperature in TEMPERATURES:
-            if all(len(captions) == count for captions in found):
+            if all(len(captions) in (0, count) for captions in found):
                 break
             fresh = [key_of(own, seed, temperature) for own in seeds]
             pools = self._pools(decoder, fresh, DRAWS * count, temperature)
             for captions, pool, own in zip(found, pools, known, strict=True):
-                for other in self._ranked(pool, *own):
-                    if len(captions) < count and not any(alike(other, c) for c in captions):
+                for other in filter(allows, self._ranked(pool, *own)):
+                    if 0 < len(captions) < count and not any(alike(other, c) for c in captions):
                         captions.append(other)
         return found
+
+    def _allows(self, constraints: Constraints, text: str) -> bool:
+        """A caption that fills the model's own limit may have been cut there."""
+        uncut = Constraints(max(1, self.settings.max_words - 1))
+        return constraints.allows(text) and (not constraints.max_words or uncut.fits(text))
+
+    def _within(
+        self,
+        decoder: Decoder,
+        found: Sequence[list[str]],
+        seeds: Sequence[str],
+        known: Sequence[tuple[str, Evidence]],
+        allows: Callable[[str], bool],
+    ) -> list[list[str]]:
+        """Each caption that is not allowed gives way to the best of many drawn ones that is."""
+        kept = [list(filter(allows, captions)) for captions in found]
+        for attempt, temperature in enumerate(STRICT_TEMPERATURES):
+            if all(kept):
+                break
+            own = [
+                None if k else key_of(s, "strict", attempt)
+                for k, s in zip(kept, seeds, strict=True)
+            ]
+            pools = self._pools(decoder, own, STRICT_DRAWS, temperature)
+            for captions, pool, about in zip(kept, pools, known, strict=True):
+                if not captions:
+                    captions += list(filter(allows, self._ranked(pool, *about)))[:1]
+        return kept
 
     def _plain(self, read: Read, requests: Sequence[Request]) -> Decoder | None:
         """The same photos in the factual style, if the settings have a use for that."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from stylecap.errors import InputError, StylecapError
+from stylecap.memcap.voice.recalled import Recalled, read_recalled
 from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
 from stylecap.store.results import read_results
 
@@ -49,6 +50,11 @@ class Artifacts:
         reports = self.workspace / "reports"
         folders = (f for name in WRITERS for f in sorted(reports.glob(f"{name}/captions")))
         return {f.parent.relative_to(reports).as_posix(): read_results(f) for f in folders}
+
+    @cached_property
+    def recalled(self) -> list[Recalled]:
+        """The lines that each caption of MemCap's pretrained writer drew on."""
+        return read_recalled(self.workspace / "reports/memcap/recalled.jsonl")
 
     def photo(self, name: str) -> Photo:
         """By its id, or by a path that ends as its own does."""

@@ -39,6 +39,12 @@ class PhotoViews:
                 for model, written in artifacts.written.items()
                 for style, text in written.get(photo.id, {}).items()
             ],
+            "drew_on": [
+                {"style": row.style, "text": line}
+                for row in artifacts.recalled
+                if row.photo == photo.id
+                for line in row.lines
+            ],
         }
 
     def search(self, query: str) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from stylecap.inspection.sentences import graph_view
+from stylecap.memcap.voice.pairs import Pair
+from stylecap.memcap.voice.recalled import Recalled
 from stylecap.report.parts import GALLERY, Part, Written
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.subsets import fixed_subset
@@ -31,9 +33,27 @@ def describe_memcap(
             }
             for row in map(stylized.__getitem__, fixed_subset(cut or stylized, SENTENCES))
         ],
-        "plain": {photo: plain[photo][FACTUAL] for photo in fixed_subset(written, GALLERY)},
+        "plain": _descriptions(plain, written),
         "readings": {
             photo: {"plain": plain[photo][FACTUAL], "graph": graph_view(seen[photo])}
             for photo in fixed_subset(written, PHOTOS)
         },
     }
+
+
+def describe_voice(
+    pairs: Sequence[Pair], recalled: Sequence[Recalled], plain: Written, written: Written
+) -> Part:
+    """The same for a pretrained writer: some pairs, and the lines that some captions drew on."""
+    photos = fixed_subset(written, PHOTOS)
+    return {
+        "pairs": list(map(vars, fixed_subset(pairs, SENTENCES))),
+        "plain": _descriptions(plain, written),
+        "recalled": [
+            vars(fixed_subset((r for r in recalled if r.photo == p), 1)[0]) for p in photos
+        ],
+    }
+
+
+def _descriptions(plain: Written, written: Written) -> dict[str, str]:
+    return {photo: plain[photo][FACTUAL] for photo in fixed_subset(written, GALLERY)}

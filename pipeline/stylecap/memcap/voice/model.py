@@ -80,6 +80,12 @@ class Voice:
         write_config(folder, VOICE, about | {"revision": self.base.revision})
         write_text(folder / CARD, _card(self))
 
+    def save_pretrained(self, folder: Path) -> None:
+        """Copies of the pretrained models, for an export."""
+        self.base.save(folder / DECODER)
+        self.embedder.save(folder / EMBEDDER)
+        self.checker.save(folder / CHECKER)
+
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "Voice":
         """An export's own copies of the pretrained models take the place of their names."""

@@ -1,0 +1,90 @@
+"""A voice with no workspace: a bundled one, a text file's, or a list of lines."""
+
+import logging
+import os
+from collections.abc import Iterable
+from functools import cache, partial
+from pathlib import Path
+
+import torch
+
+from stylecap.datasets.charsets import read_lines
+from stylecap.datasets.entries import style_name, tidy
+from stylecap.decoding.settings import DraftSettings, WritingSettings
+from stylecap.errors import InputError, StylecapError
+from stylecap.language import language_of
+from stylecap.lm.completion import Completer
+from stylecap.lm.pretrained import Base
+from stylecap.memcap.settings import WriterSettings
+from stylecap.memcap.voice.decompose import decompose
+from stylecap.memcap.voice.model import KEY, Voice
+from stylecap.memcap.voice.pairs import bundled_names, bundled_pairs
+from stylecap.pretrained import announce_downloads
+from stylecap.store.manifest import FACTUAL, POOLED
+from stylecap.store.subsets import fixed_subset
+from stylecap.vision.settings import DescribeSettings
+
+VoiceSource = str | os.PathLike[str] | Iterable[str]
+
+# The settings of the `voice` size, which a test holds these to.
+DESCRIBE = DescribeSettings(
+    model="HuggingFaceTB/SmolVLM-500M-Instruct", precision="int8", drop_openings=True
+)
+WRITER = WriterSettings(
+    model="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    lora_rank=None,
+    examples=6,
+    embedder="sentence-transformers/all-MiniLM-L6-v2",
+    checker="cross-encoder/nli-MiniLM2-L6-H768",
+    precision="int8",
+)
+DRAFTS = DraftSettings(samples=6, rounds=2, temperature=0.7, entailment=0.5, style=1.0)
+WRITING = WritingSettings(
+    beam_size=3, max_words=40, length_penalty=1.0, batch_size=24, drafts=DRAFTS
+)
+MAX_LINES = 300
+
+UNNAMED = "voice"
+MOST_WORDS = 100  # in a line
+
+log = logging.getLogger(__name__)
+
+
+def load_voice(source: VoiceSource, device: torch.device) -> Voice:
+    """A name is a bundled voice's unless a file has it."""
+    name = source.lower() if isinstance(source, str) and not os.path.isfile(source) else None
+    lines = None if name in bundled_names() else _lines(source)
+    announce_downloads([WRITER.model, WRITER.embedder, WRITER.checker, str(DESCRIBE.model)])
+    if lines is None:
+        return Voice.of(bundled_pairs(str(name)), WRITER, device)
+    base = Base.pinned(WRITER.model, KEY)
+    load = cache(partial(Completer, base, WRITER.precision, device))
+    voice = Voice.of(decompose(lines, base, load, device.type), WRITER, device)
+    if load.cache_info().currsize:  # the decomposer is the writer too
+        voice.completer = load()
+    return voice
+
+
+def _lines(source: VoiceSource) -> dict[str, list[str]]:
+    """Under the name of their style."""
+    if isinstance(source, str | os.PathLike):
+        if not (path := Path(source)).exists():
+            names = ", ".join(bundled_names())
+            raise InputError(path, f"no such file, and no bundled voice either: those are {names}")
+        style, placed = style_name(path.stem), read_lines(path)
+    else:
+        path, style, given = Path("<lines>"), UNNAMED, list(source)
+        if not all(isinstance(line, str) for line in given):
+            raise StylecapError("a voice is a bundled one's name, a file, or a list of strings")
+        placed = [(f"line {number}", line) for number, line in enumerate(given, start=1)]
+    for place, line in placed:
+        if len(line.split()) > MOST_WORDS:
+            cause = f"over {MOST_WORDS} words: give one short example a line"
+            raise InputError(path, cause, place=place)
+    if not (lines := sorted({tidy(line) for _, line in placed} - {""})):
+        raise InputError(path, "there is no text: give one example a line")
+    if language_of(lines) != "en":
+        raise InputError(path, "the writer knows only English")
+    if len(lines) > MAX_LINES:
+        log.warning("%s: a fixed %d of its %d lines are used", path, MAX_LINES, len(lines))
+    return {UNNAMED if style in (FACTUAL, POOLED) else style: fixed_subset(lines, MAX_LINES)}
