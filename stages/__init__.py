@@ -43,10 +43,17 @@ def skip(reason: str, *outputs: Path) -> None:
         write_text(folder / "skipped.txt", f"{reason}\n")
 
 
+def fill_if_empty(*files: Path) -> None:
+    """DVC warns of an empty file, so one that the settings have no use for gets a blank line."""
+    for file in files:
+        if not file.stat().st_size:
+            write_text(file, "\n")
+
+
 def skip_phase(reason: str, curves: Path) -> None:
     """Leaves what DVC expects of a phase of training."""
     skip(reason, curves / "plots")
     write_json(curves / "metrics.json", {})
 
 
-__all__ = ["Params", "run_stage", "skip", "skip_phase"]
+__all__ = ["Params", "fill_if_empty", "run_stage", "skip", "skip_phase"]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, fill_if_empty, run_stage
 from stylecap.store.descriptions import read_all_text
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.corpus import styles_to_learn
@@ -15,6 +15,7 @@ def main(params: Params) -> None:
     out = Path("data/decomposed/captions.jsonl")
     if params.decompose.model:  # the `pairs` stage has done this one's work
         write_decompositions(out, [])
+        fill_if_empty(out)
         return
     captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     styles_to_learn(captions, params.memcap.styles)  # fails now, not after Up-Down has trained

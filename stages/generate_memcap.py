@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, fill_if_empty, run_stage
 from stylecap import team
 from stylecap.decoding.packing import read_writing
 from stylecap.decoding.writer import Writer
@@ -39,7 +39,8 @@ def main(params: Params) -> None:
         written = lstms.write_all(read, requests, "generate.memcap")
     team.dismiss_helpers()
     write_results(Path("reports/memcap/captions"), requests, written)
-    write_recalled(Path("reports/memcap/recalled.jsonl"), recalled)
+    write_recalled(out := Path("reports/memcap/recalled.jsonl"), recalled)
+    fill_if_empty(out)
 
 
 if __name__ == "__main__":

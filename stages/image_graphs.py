@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, fill_if_empty, run_stage
 from stylecap import team
 from stylecap.hardware import find_device
 from stylecap.memcap.photo_reader import UpDownDescriber, stand_ins
@@ -34,7 +34,8 @@ def main(params: Params) -> None:
         parser = load_parser(for_language(params.parse, params.data.language))
         graphs = dict(zip(plain, sentence_graphs(parser, texts), strict=True))
     write_results(Path("reports/unstyled/captions"), requests, texts)
-    write_graphs(Path("data/graphs/images.jsonl"), graphs)
+    write_graphs(out := Path("data/graphs/images.jsonl"), graphs)
+    fill_if_empty(out)
 
 
 if __name__ == "__main__":

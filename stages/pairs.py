@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, fill_if_empty, run_stage
 from stylecap.memcap.voice.lines import lines_by_style
 from stylecap.memcap.voice.pairs import write_pairs
 from stylecap.store.manifest import read_captions
@@ -13,6 +13,7 @@ def main(params: Params) -> None:
     out, settings = Path("data/pairs/pairs.jsonl"), params.decompose
     if not settings.model:  # later stages see no pairs, and follow the paper
         write_pairs(out, [])
+        fill_if_empty(out)
         return
     from stylecap.hardware import find_device, keep_freed_memory  # only now: they bring in torch
     from stylecap.lm.completion import Completer

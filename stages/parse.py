@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, fill_if_empty, run_stage
 from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.descriptions import read_all_text
 from stylecap.text.parse_settings import for_language
@@ -14,6 +14,7 @@ def main(params: Params) -> None:
     out = Path("data/parses/captions.conllu")
     if read_pairs(Path("data/pairs/pairs.jsonl")):  # a pretrained writer needs no trees
         write_trees(out, {})
+        fill_if_empty(out)
         return
     captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
     parse = for_language(params.parse, params.data.language)

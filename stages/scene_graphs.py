@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, fill_if_empty, run_stage
 from stylecap.text.decompose import read_decompositions
 from stylecap.text.graphs.captions import content_graphs
 from stylecap.text.graphs.graph import write_graphs
@@ -13,7 +13,8 @@ def main(params: Params) -> None:
     trees = read_trees(Path("data/parses/captions.conllu"))
     rows = read_decompositions(Path("data/decomposed/captions.jsonl"))
     graphs = content_graphs(trees, {row.id: row.labels for row in rows})
-    write_graphs(Path("data/graphs/captions.jsonl"), graphs)
+    write_graphs(out := Path("data/graphs/captions.jsonl"), graphs)
+    fill_if_empty(out)
 
 
 if __name__ == "__main__":

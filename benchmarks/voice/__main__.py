@@ -32,7 +32,9 @@ def train(data: Path, scratch: Path, sentences: int | None) -> Path:
     if not workspace.exists():
         lay_out(data, folder, sentences)
         subprocess.run(["stylecap", "init", workspace], check=True)
-        subprocess.run(["stylecap", "use", "voice", "--data", folder], cwd=workspace, check=True)
+        subprocess.run(
+            ["stylecap", "use", "voice-lstm", "--data", folder], cwd=workspace, check=True
+        )
     if not (workspace / "minutes.json").exists():
         subprocess.run(["dvc", "repro", "describe"], cwd=workspace, check=True)
         start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

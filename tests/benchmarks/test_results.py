@@ -89,13 +89,20 @@ def test_a_rows_params_are_still_accepted(row):
 
 @pytest.mark.parametrize(
     ("row", "size"),
-    [("saco-cpu", "cpu"), ("saco-best", "best"), ("saco-cider", "cider"), ("memcap-best", "cider")],
+    [
+        ("saco-cpu", "cpu"),
+        ("saco-best", "best"),
+        ("saco-cider", "cider"),
+        ("memcap-cider", "cider"),
+        ("memcap-best", "best"),
+    ],
 )
 def test_a_preset_is_what_its_rows_ran(row, size):
     (preset,) = read_presets([size])
     ran = ran_with(RESULTS / f"flickrstyle-{row}")
     differing = {key for key, value in leaves(preset) if value != ran[key]}
-    other = "generate.memcap." if row.startswith("saco") else ("saco", "generate.saco.")
+    of_memcap = "describe.", "decompose.", "memcap", "generate.memcap."
+    other = of_memcap if row.startswith("saco") else ("saco", "generate.saco.")
     differing = {key for key in differing if not key.startswith(other)}
     differing = {key for key in differing if not key.startswith("evaluate.")}
     assert differing <= {"features.batch_size"}  # which changes no caption
@@ -148,5 +155,5 @@ def test_the_voices_headline_is_its_rows_and_ran_the_preset():
     assert scores["cider"] == systems["ours"]["cider"]
     assert scores["prompted_cls"] == max(systems[f"prompt {n}"]["cls"] for n in range(1, 6))
     ran = ran_with(row)
-    differing = {key for key, value in leaves(*read_presets(["voice"])) if value != ran[key]}
+    differing = {key for key, value in leaves(*read_presets(["voice-lstm"])) if value != ran[key]}
     assert differing <= {"evaluate.metrics"}

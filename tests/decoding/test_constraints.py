@@ -9,10 +9,11 @@ from stylecap.errors import StylecapError
     [
         ("A DOG runs.", "dog"),
         ("The dog\u2019s bowl", "dog"),
-        ("Just add water #TrailDog", "dog"),
+        ("Just add water #traildogs", "#traildog"),
+        ("The TrailDog leash", "dog"),
         ("A hot-dog stand", "dog"),
         ("Ice  Cream, please", "ice  cream"),
-        ("Yum #IceCream", "icecream"),
+        ("Yum #IceCream", "#icecream"),
         ("An \uff44\uff4f\uff47", "dog"),
         ("Paws 🐾!", "🐾"),
         ("一只狗在跑", "狗"),
@@ -26,10 +27,16 @@ def test_a_listed_word_is_found_in_any_case_and_only_as_a_word(text, found):
 
 
 def test_offensive_words_are_blocked_unless_allowed():
-    rude = ["a genocide past a crowd", 'A sign that says "FUCK OFF".']
+    rude = [
+        "a genocide past a crowd",
+        'A sign that says "FUCK OFF".',
+        "Get fucked",
+        "#fuckoff",
+        "Nazis",
+    ]
     assert not any(map(Constraints(allow_offensive=False).allows, rude))
     assert all(map(Constraints().allows, rude))
-    assert Constraints(allow_offensive=False).allows("A class passes a cocktail bar in Essex.")
+    assert Constraints(allow_offensive=False).allows("A girl on a big black horse in Essex.")
 
 
 def test_hashtags_and_emoji_count_as_words():

@@ -119,6 +119,16 @@ def test_a_dropped_photo_and_a_region_of_it_get_the_commands_captions(own, brows
         )
 
 
+def test_a_pasted_voice_takes_the_models_place(own, browser, app, tmp_path):
+    photo = shutil.copy(min((own.folder.parent / "my photos/images").iterdir()), tmp_path / "a.jpg")
+    with opened(browser, app, WIDTHS[1]) as page:
+        page.locator("#upload input[type=file]").set_input_files(photo)
+        expect(page.locator("#shown img")).to_be_visible()
+        page.locator("#voice textarea").fill("Fine.\n" + "word " * 101)
+        page.get_by_role("button", name="Write captions").click()
+        expect(page.locator("#written")).to_contain_text("line 2: over 100 words")
+
+
 def test_a_dropped_clip_is_shown_and_gets_the_commands_caption(own, browser, app, tmp_path):
     clip = write_clip(tmp_path / "a.mp4")
     with opened(browser, app, WIDTHS[0]) as page:

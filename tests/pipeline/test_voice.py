@@ -1,4 +1,4 @@
-"""From a text file to a model that captions any photo, with the real SmolVLM and SigLIP."""
+"""From a text file to LSTMs that caption any photo, with the real SmolVLM and SigLIP."""
 
 import json
 import random
@@ -51,7 +51,7 @@ def voice(tmp_path_factory):
     (folder / "mine/styles/factual.txt").write_text(lines("", 0))
     (folder / "mine/styles/pirate.txt").write_text(lines(", hunting for treasure", 1))
     voice = Workspace(folder / "clone", STYLECAP_CACHE=str(folder / "cache"))
-    assert "3 photos without captions" in voice.run("stylecap use voice --data ../mine")
+    assert "3 photos without captions" in voice.run("stylecap use voice-lstm --data ../mine")
     voice.set(memcap_train={"epochs": 2}, judge={"epochs": 1})
     voice.set(generate={"memcap": {"ranking": {"variety": 0.0}}})  # as voice.md has for a refrain
     output = voice.run("dvc repro")

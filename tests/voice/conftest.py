@@ -27,7 +27,7 @@ def parts(tmp_path_factory, bases):
         BertTokenizer(vocab={w: n for n, w in enumerate(words)}).save_pretrained(folder / name)
     names = {name: str(folder / name) for name in ("embedder", "checker")}
     return WriterSettings(
-        model=bases["llama"], lora_rank=None, examples=2, precision="int8", **names
+        model=bases["llama"], lora_rank=None, examples=2, max_share=None, precision="int8", **names
     )
 
 

@@ -90,13 +90,9 @@ def test_the_filter_is_on_until_a_flag_lifts_it(seen, script, tmp_path):
     assert (impossible.exit_code, impossible.stdout) == (1, "")
 
 
-def test_one_sentence_that_cannot_be_written_loses_no_other(seen, script):
-    script.rounds = [
-        ["A dog runs, arr."] * voices.DRAFTS.samples + ["Cut…"] * voices.DRAFTS.samples,
-        ["Cut…"],
-    ]
+def test_one_sentence_that_cannot_be_written_loses_no_other(seen):
     with pytest.raises(UnreadablePhotoError, match=r"A cat\.: the model wrote no whole") as raised:
-        Captioner.from_voice("pirate").restyle(["A dog runs.", "A cat."])
+        Captioner.from_voice("pirate").restyle(["A dog runs.", "A cat."], block=["cat"])
     assert raised.value.captions == ["A dog runs, arr.", None]
 
 

@@ -4,6 +4,7 @@ import torch
 from stylecap.decoding.constraints import Constraints
 from stylecap.decoding.settings import DraftSettings, WritingSettings
 from stylecap.errors import InputError
+from stylecap.memcap.voice.balance import balanced
 from stylecap.memcap.voice.model import HEADING, Voice, prompt_for
 from stylecap.memcap.voice.pairs import Pair, bundled_names, bundled_pairs
 from stylecap.memcap.voice.writer import VoiceWriter
@@ -17,7 +18,7 @@ PAIRS = [
     Pair("pirate", "The cat on the sofa.", "Arr! A cat."),
     Pair("sad", "A dog runs.", "Alas, a dog runs off."),
 ]
-DRAFTS = DraftSettings(samples=3, rounds=2, temperature=0.7, entailment=0.5, style=5.0)
+DRAFTS = DraftSettings(samples=3, rounds=2, temperature=0.7, entailment=0.5, new_words=1)
 
 
 @pytest.fixture(scope="module")
@@ -51,18 +52,40 @@ def test_a_line_of_the_voice_is_never_copied_whole(voice, script):
     assert write(voice, "The dog sleeps.") == ["So the dog sleeps."]
 
 
-def test_style_outweighs_a_little_fluency_and_strength_scales_it(voice, script):
-    script.rounds = [["A dog runs on.", "Arr, a dog runs, matey."]]
-    assert write(voice) == ["Arr, a dog runs, matey."]
-    assert write(voice, strength=-0.999) == ["A dog runs on."]
+def test_the_most_fluent_draft_that_adds_enough_wins_and_strength_says_how_much(voice, script):
+    script.rounds = [["A dog runs on.", "Arr, a dog runs.", "Arr, a dog runs, matey."]]
+    assert write(voice) == ["Arr, a dog runs."]
+    assert write(voice, strength=1) == ["Arr, a dog runs, matey."]
+    assert write(voice, strength=-0.9) == ["A dog runs on."]
     assert write(voice, strength=-1) == ["A dog runs."]
+    script.rounds = [["A dog runs like a fast dog.", "A dog runs fast."]]
+    assert write(voice) == ["A dog runs fast."]
+
+
+def test_a_description_that_no_draft_keeps_stays_plain_and_says_so(voice, script, caplog):
+    script.rounds = [["Midnight."]]
+    assert write(voice) == ["A dog runs."]
+    assert "stays plain: A dog runs." in caplog.text
+    assert write(voice, "A big dog runs on a hill.", max_words=4) == []
+    script.rounds = [["Midnight.", "Arr, a dog runs."]]
+    assert write(voice, "A big dog runs on a hill.", max_words=4) == ["Arr, a dog runs."]
+
+
+def test_no_stock_word_is_left_in_more_than_its_share_of_the_lines():
+    pairs = [Pair("a", f"A dog {n}.", f"A dog {n}, enjoying it.") for n in range(8)]
+    pairs += [Pair("a", "A dog.", "A glad dog."), Pair("a", "A dog.", "A sad dog.")]
+    kept = [pair.line for pair in balanced([*pairs, Pair("b", "A dog.", "Enjoy, dog.")], 0.2)]
+    assert sum("enjoying" in line for line in kept) == 2
+    assert {"A glad dog.", "A sad dog.", "Enjoy, dog."} < set(kept)
 
 
 def test_a_limit_gives_whole_sentences_and_never_a_cut_one(voice, script):
     script.rounds = [["Arr, a dog runs over…", "Lo, a dog runs. He is after the gold of kings."]]
     assert write(voice) == ["Lo, a dog runs. He is after the gold of kings."]
     assert write(voice, max_words=6) == ["Lo, a dog runs."]
-    assert write(voice, max_words=3) == []
+    assert write(voice, max_words=2) == []
+    script.rounds = [["A dog runs to Mrs. Baker at last.", 'A dog runs: "Yes! Now I am free."']]
+    assert write(voice, max_words=5) == ["A dog runs."]
 
 
 def test_a_blocked_word_is_in_no_caption_and_in_no_example(voice, script):

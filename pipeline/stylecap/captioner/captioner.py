@@ -191,7 +191,8 @@ class Captioner:
             images, found = {}, {str(n): Captioned(photo, {}) for n, photo in enumerate(batch)}
             for name, entry in found.items():
                 try:
-                    images[name] = open_frames(photo := read_out(entry.photo), region)
+                    photo = read_out(entry.photo)
+                    images[name] = open_frames(photo, region, name_of(entry.photo))
                     found[name] = replace(entry, warning=self._warning(photo))
                 except InputError as error:
                     found[name] = replace(entry, error=error)

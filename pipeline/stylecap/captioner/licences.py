@@ -38,7 +38,7 @@ def _voice_parts(model: Path) -> Iterator[tuple[str, str, str]]:
     writer = read_config(model)["writer"]
     for folder, key in ((DECODER, "model"), ("embedder", "embedder"), ("checker", "checker")):
         yield f"`{folder}/`", f"`{writer[key]}`", PUBLISHED.get(writer[key], UNKNOWN)
-    yield "`memory/`, `classifier/`", "the voice's own lines, and their words", "as those lines"
+    yield "`memory/`", "the voice's own lines", "as those lines"
     if writer["lora_rank"]:
         yield "`adapter/`", "the writer's LoRA weights", OF_THE_DATA
 

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -31,7 +32,7 @@ def each_photo(photos: PhotoSource | Iterable[PhotoSource]) -> Iterator[PhotoSou
         if not (isinstance(photo, str | os.PathLike) or is_one(photo)):
             kind = type(photo).__name__
             raise StylecapError(f"a photo is a path, bytes, a file or a PIL image, not a {kind}")
-        yield from [photo] if is_one(photo) else _photos_in(Path(photo))  # type: ignore[arg-type]
+        yield from [photo] if is_one(photo) else _photos_in(Path(photo))  # type: ignore[arg-type, misc]
 
 
 def name_of(photo: PhotoSource) -> Path:
@@ -49,15 +50,17 @@ def read_out(photo: PhotoSource) -> str | os.PathLike[str] | bytes | Image:
     if isinstance(photo, io.TextIOBase):
         raise InputError(name_of(photo), 'the file is open as text: open it with "rb"')
     try:
-        if isinstance(photo, io.IOBase) and photo.seekable():
+        with suppress(AttributeError, OSError):  # a pipe or a response cannot
             photo.seek(0)
         return photo.read()
     except (OSError, ValueError) as error:
         raise InputError(name_of(photo), f"the file cannot be read ({error})") from error
 
 
-def open_frames(photo: PhotoSource, region: Region | None = None) -> Frames:
-    name, photo = name_of(photo), read_out(photo)
+def open_frames(
+    photo: PhotoSource, region: Region | None = None, name: Path | None = None
+) -> Frames:
+    name, photo = name or name_of(photo), read_out(photo)
     cut = partial(_cut, region=region, name=name)
     if not isinstance(photo, Image):
         return decode_media(photo, name, cut) if isinstance(photo, bytes) else open_media(name, cut)

@@ -34,13 +34,14 @@ WRITER = WriterSettings(
     model="HuggingFaceTB/SmolLM2-1.7B-Instruct",
     lora_rank=None,
     examples=6,
+    max_share=None,
     embedder="sentence-transformers/all-MiniLM-L6-v2",
     checker="cross-encoder/nli-MiniLM2-L6-H768",
     precision="int8",
 )
-DRAFTS = DraftSettings(samples=6, rounds=2, temperature=0.7, entailment=0.5, style=1.0)
+DRAFTS = DraftSettings(samples=6, rounds=2, temperature=0.6, entailment=0.1, new_words=3)
 WRITING = WritingSettings(
-    beam_size=3, max_words=40, length_penalty=1.0, batch_size=24, drafts=DRAFTS
+    beam_size=3, max_words=40, length_penalty=1.0, batch_size=6, drafts=DRAFTS
 )
 MAX_LINES = 300
 
@@ -52,6 +53,7 @@ log = logging.getLogger(__name__)
 
 def load_voice(source: VoiceSource, device: torch.device) -> Voice:
     """A name is a bundled voice's unless a file has it."""
+    source = source.splitlines() if isinstance(source, str) and "\n" in source else source
     name = source.lower() if isinstance(source, str) and not os.path.isfile(source) else None
     lines = None if name in bundled_names() else _lines(source)
     announce_downloads([WRITER.model, WRITER.embedder, WRITER.checker, str(DESCRIBE.model)])
@@ -68,7 +70,7 @@ def load_voice(source: VoiceSource, device: torch.device) -> Voice:
 def _lines(source: VoiceSource) -> dict[str, list[str]]:
     """Under the name of their style."""
     if isinstance(source, str | os.PathLike):
-        if not (path := Path(source)).exists():
+        if not os.path.exists(path := Path(source)):
             names = ", ".join(bundled_names())
             raise InputError(path, f"no such file, and no bundled voice either: those are {names}")
         style, placed = style_name(path.stem), read_lines(path)

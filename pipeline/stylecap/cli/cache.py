@@ -13,7 +13,7 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.store.files import expanded
 
 # What lies in STYLECAP_CACHE. Nothing else in that folder is ours to delete.
-PARTS = ("features", "objects", "descriptions", "checked", "checkpoints", "models")
+PARTS = ("features", "objects", "descriptions", "contents", "checked", "checkpoints", "models")
 
 app = typer.Typer(help="Show, clear or move the caches.")
 log = logging.getLogger(__name__)

@@ -36,11 +36,12 @@ def restyle(
 ) -> None:
     """Put plain sentences into a voice, or into a style of a MemCap model."""
     from stylecap.captioner.captioner import blocked_words
-    from stylecap.datasets.charsets import read_lines
+    from stylecap.datasets.charsets import decode_text, read_text
     from stylecap.progress import track
 
-    lines = sys.stdin if file == Path("-") else (line for _, line in read_lines(file))
-    sentences, blocked = [line.strip() for line in lines if line.strip()], blocked_words(block)
+    given = decode_text(sys.stdin.buffer.read(), "<stdin>") if str(file) == "-" else read_text(file)
+    sentences = [line.strip() for line in given.splitlines() if line.strip()]
+    blocked = blocked_words(block)
     captioner = open_captioner(model, voice, style or [], photos=False)
     results = captioner.stream_text(
         sentences,

@@ -9,10 +9,17 @@ from stylecap.errors import StylecapError
 from stylecap.language import HAN
 from stylecap.text.words import scored_words
 
-# The library's list is of obscenities and slurs, and has no words for atrocities.
-ATROCITIES = (
-    *("genocide", "genocides", "genocidal", "holocaust", "massacre", "massacres", "lynching"),
-    *("nazi", "nazis", "hitler", "terrorist", "terrorists", "suicide", "suicidal", "retarded"),
+# The library's list is of obscenities and slurs. It lacks atrocities, and some common forms.
+ADDED = (
+    *("genocide", "genocidal", "holocaust", "massacre", "lynching", "nazi", "hitler", "terrorist"),
+    *("suicide", "suicidal", "retarded", "fucked", "fucker", "motherfucking", "whore", "raped"),
+    *("piss", "pissed", "pissing", "shitting"),
+)
+# It also has these, which in a caption nearly always have their everyday meaning.
+EVERYDAY = (
+    *("ball kicking", "bareback", "big black", "butt", "cornhole", "domination", "escort"),
+    *("girl on", "jelly donut", "shrimping", "skeet", "snatch", "strap on", "suck", "sucks"),
+    *("swinger", "taste my", "tied up", "tight white", "tongue in a", "xx"),
 )
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _LETTER = rf"(?!{HAN})[^\W_]"  # of a script that puts spaces between its words
@@ -28,9 +35,12 @@ class Constraints:
         if max_words is not None and max_words < 1:
             raise StylecapError("`max_words` must be 1 or more")
         terms = {_folded(term).strip() for term in blocked} - {""}
+        # A tag need not show where its words part, so inside one any run of letters counts.
+        tagged = sorted(terms | (set() if allow_offensive else {"fuck"}))
         terms |= set() if allow_offensive else offensive_terms()
         self.max_words = max_words
-        self._pattern = re.compile("|".join(map(_as_pattern, sorted(terms))) or "(?!)")
+        in_tags = (rf"#\w*?{re.escape(term.replace(' ', ''))}" for term in tagged)
+        self._pattern = re.compile("|".join([*map(_as_pattern, sorted(terms)), *in_tags]) or "(?!)")
 
     def allows(self, text: str) -> bool:
         return self.fits(text) and not self.blocked_in(text)
@@ -41,7 +51,7 @@ class Constraints:
         return self.max_words is None or len(words) <= self.max_words
 
     def blocked_in(self, text: str) -> str | None:
-        """The first blocked word or phrase, in any case, and also inside a #CamelCase tag."""
+        """The first blocked word or phrase, in any case, and also inside a hashtag."""
         forms = (_folded(form) for form in (text, _CAMEL_CASE.sub(" ", text)))
         return next((found[0] for form in forms if (found := self._pattern.search(form))), None)
 
@@ -55,7 +65,9 @@ class Constraints:
 def offensive_terms() -> frozenset[str]:
     from glin_profanity.data.dictionary import dictionary
 
-    return frozenset(map(_folded, (*dictionary.get_words("english"), *ATROCITIES)))
+    listed = frozenset(map(_folded, dictionary.get_words("english")))
+    terms = listed.union(ADDED).difference(EVERYDAY)
+    return terms | {f"{term}s" for term in terms if term[-1] != "s"}
 
 
 def _folded(text: str) -> str:

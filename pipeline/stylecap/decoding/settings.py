@@ -2,7 +2,14 @@
 
 from typing import Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from stylecap.settings import Settings, Share
 
@@ -48,7 +55,7 @@ class DraftSettings(Settings):
     rounds: PositiveInt  # at most
     temperature: PositiveFloat
     entailment: Share  # the least probability that a draft entails the description
-    style: NonNegativeFloat  # the weight of the style's log-probability, beside fluency
+    new_words: NonNegativeInt  # the content words that a draft should add to the description
 
 
 class WritingSettings(SearchSettings):

@@ -49,7 +49,7 @@ class Completer:
             from peft import PeftModel
 
             network = PeftModel.from_pretrained(network, str(adapter)).merge_and_unload()
-        network.set_attn_implementation(IMPLEMENTATION)
+        network.set_attn_implementation(IMPLEMENTATION)  # type: ignore[operator]
         if not takes_tree(network.base_model):
             raise StylecapError(
                 f"{base.key}: the attention of `{base.name}` cannot be replaced. Name a Llama-like "

@@ -24,6 +24,7 @@ class WriterSettings(Settings):
     model: str = Field(min_length=1)
     lora_rank: PositiveInt | None  # None trains nothing
     examples: int = Field(ge=1, le=32)  # the nearest pairs that a prompt holds
+    max_share: Share | None  # of a style's lines that may add the same word; None keeps all
     embedder: str = Field(min_length=1)
     checker: str = Field(min_length=1)
     precision: InferencePrecision

@@ -1,5 +1,6 @@
 """The style memory: each voice's pairs, in a FAISS index of their contents."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,20 +24,21 @@ class Memory:
         for row, pair in enumerate(pairs):
             self.rows.setdefault(pair.style, []).append(row)
         self.lines = {tuple(scored_words(pair.line)) for pair in pairs}  # to tell a copy
-        self._faiss, self._held = connect(), ""
+        self._faiss, self._held, self._lock = connect(), "", threading.Lock()
 
     def nearest(self, style: str, query: Vectors, count: int) -> list[tuple[Pair, float]]:
         """The style's pairs whose content is nearest to `query`, with cosines, nearest first."""
         rows = self.rows[style]
-        if self._held != style:
-            self._faiss.hold_flat(self.vectors[rows])
-            self._held = style
-        cosines, found = self._faiss.search(query[None], min(count, len(rows)))
+        with self._lock:
+            if self._held != style:
+                self._faiss.hold_flat(self.vectors[rows])
+                self._held = style
+            cosines, found = self._faiss.search(query[None], min(count, len(rows)))
         return [(self.pairs[rows[n]], float(c)) for n, c in zip(found[0], cosines[0], strict=True)]
 
     def save(self, folder: Path) -> None:
         write_pairs(folder / PAIRS, self.pairs)
-        self._faiss.write(self.vectors, str(folder / INDEX))
+        connect().write(self.vectors, str(folder / INDEX))
 
     @classmethod
     def load(cls, folder: Path) -> "Memory":

@@ -1,5 +1,6 @@
 """A voice as a model: its memory, the pretrained models that read it, and its folder."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,19 +13,19 @@ import torch
 from stylecap.lm.completion import Completer
 from stylecap.lm.pretrained import Base
 from stylecap.memcap.settings import WriterSettings
+from stylecap.memcap.voice.balance import balanced
 from stylecap.memcap.voice.encoders import Checker, Embedder
 from stylecap.memcap.voice.memory import Memory
 from stylecap.memcap.voice.pairs import Pair, asked, few_shot
 from stylecap.store.files import write_text
-from stylecap.store.manifest import FACTUAL
 from stylecap.store.models import CARD, DECODER, VOICE, read_config, write_config
-from stylecap.text.classifier import StyleClassifier, fit_classifier
-from stylecap.text.words import scored_words
 
 KEY = "memcap.writer.model"
-MEMORY, CLASSIFIER, ADAPTER = "memory", "classifier", "adapter"
+MEMORY, ADAPTER = "memory", "adapter"
 EMBEDDER, CHECKER = "embedder", "checker"  # where an export keeps those
 HEADING = "Each plain photo caption is rewritten in the same distinctive voice, with its facts.\n\n"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -34,21 +35,18 @@ class Voice:
     settings: WriterSettings
     base: Base
     memory: Memory
-    classifier: StyleClassifier  # tells each style's lines from the plain contents
     device: torch.device
     adapter: Path | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)  # held while it writes
 
     @classmethod
     def of(cls, pairs: Sequence[Pair], settings: WriterSettings, device: torch.device) -> "Voice":
-        embedder, pairs = Embedder(settings.embedder, device), sorted(pairs)
-        memory = Memory(pairs, embedder([pair.content for pair in pairs]))
-        text = {FACTUAL: [scored_words(pair.content) for pair in pairs]}
-        for style, rows in memory.rows.items():
-            text[style] = [scored_words(pairs[row].line) for row in rows]
-        voice = cls(
-            settings, Base.pinned(settings.model, KEY), memory, fit_classifier(text), device
-        )
+        kept = balanced(pairs, settings.max_share) if settings.max_share else sorted(pairs)
+        if len(kept) < len(pairs):
+            log.info("`memcap.writer.max_share` keeps %d of %d lines", len(kept), len(pairs))
+        embedder = Embedder(settings.embedder, device)
+        memory = Memory(kept, embedder([pair.content for pair in kept]))
+        voice = cls(settings, Base.pinned(settings.model, KEY), memory, device)
         voice.embedder = embedder
         return voice
 
@@ -75,7 +73,6 @@ class Voice:
     def save(self, folder: Path) -> None:
         """All but an adapter, which training adds."""
         self.memory.save(folder / MEMORY)
-        self.classifier.save(folder / CLASSIFIER)
         about = {"styles": self.styles, "writer": self.settings.model_dump()}
         write_config(folder, VOICE, about | {"revision": self.base.revision})
         write_text(folder / CARD, _card(self))
@@ -94,9 +91,8 @@ class Voice:
         own = {key: str(folder / name) for key, name in copies.items() if (folder / name).is_dir()}
         settings = WriterSettings(**config["writer"] | own)
         base = Base(settings.model, None if "model" in own else config["revision"], KEY)
-        memory, classifier = Memory.load(folder / MEMORY), StyleClassifier.load(folder / CLASSIFIER)
         adapter = folder / ADAPTER if settings.lora_rank else None
-        return cls(settings, base, memory, classifier, device, adapter)
+        return cls(settings, base, Memory.load(folder / MEMORY), device, adapter)
 
 
 def prompt_for(style: str, examples: Sequence[Pair], content: str | None = None) -> str:
@@ -115,7 +111,7 @@ Made with stylecap. It writes as {lines}. A photo is described in a plain senten
 `{settings.model}` puts that into the voice, after reading the {settings.examples} nearest lines.
 
 **`{MEMORY}/pairs.jsonl` holds the voice's own lines, word for word.** Whoever gets this folder can
-read them, and `{CLASSIFIER}/` lists their words.
+read them.
 
 ```python
 from stylecap import Captioner

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from stylecap.errors import StylecapError
 from stylecap.lm.completion import load_causal
 from stylecap.memcap.voice.model import ADAPTER, Voice, prompt_for
 from stylecap.memcap.voice.pairs import Pair
@@ -35,6 +36,11 @@ class WriterTraining(Task[Batch]):
         self.network = get_peft_model(load_causal(voice.base), lora)
         self.voice, self.settings, self.weights = voice, settings, {"line": 1.0}
         self.vocabulary = voice.base.tokens()[0]
+        if self.vocabulary.encode_as_is("a.\n")[-1] not in self.vocabulary.line_ends:
+            raise StylecapError(
+                f"the tokenizer of `{voice.base.name}` joins a line break to a full stop, so its "
+                "lines cannot be learnt: set `memcap.writer.lora_rank` to null"
+            )
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
         """`batch_size` counts pairs, and an epoch holds each pair once."""

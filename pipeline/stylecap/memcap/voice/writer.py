@@ -1,8 +1,7 @@
 """From a description to its caption: recall, draw a few drafts, check them, and choose."""
 
 import logging
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stylecap.decoding.beam import in_shared_batches
@@ -11,6 +10,7 @@ from stylecap.decoding.settings import DraftSettings, WritingSettings
 from stylecap.decoding.writer import alike
 from stylecap.hardware import keep_freed_memory, within_memory
 from stylecap.lm.completion import Branch, Line
+from stylecap.memcap.voice.drafts import Draft, whole_sentences
 from stylecap.memcap.voice.model import Voice, prompt_for
 from stylecap.memcap.voice.pairs import Pair
 from stylecap.memcap.voice.recalled import Recalled
@@ -20,28 +20,22 @@ from stylecap.text.words import scored_words
 from stylecap.training.task import in_batches
 
 TOKENS_PER_WORD = 2  # the room that a draft gets
-HOTTER = 0.2  # what each round adds to the temperature
-STRICT_ROUNDS = 6  # further ones, while no draft at all meets the constraints
-ROWS = 48  # the most drafts that are written at once
-SHORTLIST = 8  # times as many pairs are recalled, where short ones are wanted
-_SENTENCE_END = re.compile(r"(?<=\w\w\w[.!?]) (?=[A-Z#])")
+HOTTER = 0.1  # what each of the first rounds adds to the temperature
+LAST_ROUNDS = 3  # further ones, while no draft at all keeps the description
+SHORTLIST = 8  # times as many pairs are recalled, since some may break the constraints
+SHARED_WORDS = 2  # the fewest that a caption keeps of a description that it may not keep whole
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, order=True)
-class Draft:
-    faithful: bool  # to the description, and more than a copy of it
-    score: float
-    text: str
 
 
 @dataclass
 class _Job:
     style: str
-    content: str
+    description: str
     prompt: list[int]
+    allowed: bool  # whether the description itself meets the constraints
     drafts: list[Draft] = field(default_factory=list)  # the best first
+    entailment: dict[str, float] = field(default_factory=dict)  # of those that were checked
     chosen: list[str] = field(default_factory=list)
 
 
@@ -55,15 +49,18 @@ class VoiceWriter:
         assert self.settings.drafts
         return self.settings.drafts
 
+    @property
+    def new_words(self) -> int:
+        return round(self.drafting.new_words * (1 + self.settings.strength))
+
     def write_all(self, described: Mapping[str, str], requests: Sequence[Request]) -> list[str]:
-        """A caption for each request: its description, in the rare case that no draft is whole."""
+        """A caption for each request."""
 
         def write(batch: Sequence[Request]) -> list[str]:
-            written = zip(batch, self.write(described, batch), strict=True)
-            return [own[0] if own else _unstyled(described[photo]) for (photo, _), own in written]
+            return [captions[0] for captions in self.write(described, batch)]
 
         keep_freed_memory()
-        with within_memory("name a smaller `memcap.writer.model`"):
+        with within_memory("lower `generate.memcap.batch_size`"):
             return in_shared_batches(write, requests, self.settings.batch_size)
 
     def recalled(self, described: Mapping[str, str], requests: Sequence[Request]) -> list[Recalled]:
@@ -88,36 +85,60 @@ class VoiceWriter:
         with self.voice.lock:
             jobs = [self._job(style, described[photo], constraints) for photo, style in requests]
             self._choose_first(jobs, constraints)
-            for attempt in range(count - 1):
-                if lacking := [job for job in jobs if 0 < len(job.chosen) < count]:
-                    self._draw(lacking, attempt + 1, seed, constraints)
+            for attempt in range(1, count):
+                lacking = [job for job in jobs if 0 < len(job.chosen) < count]
+                self._draw(lacking, attempt, seed, constraints)
                 for job in lacking:
-                    for draft in (draft for draft in job.drafts if draft.faithful):
+                    for draft in self._faithful(job):
                         fresh = not any(alike(draft.text, text) for text in job.chosen)
                         job.chosen += [draft.text] * (fresh and len(job.chosen) < count)
         return [job.chosen for job in jobs]
 
-    def _job(self, style: str, content: str, constraints: Constraints) -> _Job:
+    def _job(self, style: str, description: str, constraints: Constraints) -> _Job:
         """The nearest pair stands last in the prompt, where a model heeds it most."""
-        prompt = prompt_for(style, self._examples(style, content, constraints)[::-1], content)
-        return _Job(style, content, self.voice.completer.vocabulary.encode_as_is(prompt))
+        examples = self._examples(style, description, constraints)[::-1]
+        prompt = self.voice.completer.vocabulary.encode_as_is(
+            prompt_for(style, examples, description)
+        )
+        return _Job(style, description, prompt, constraints.allows(description))
 
-    def _examples(self, style: str, content: str, constraints: Constraints) -> list[Pair]:
+    def _examples(self, style: str, description: str, constraints: Constraints) -> list[Pair]:
         """The nearest pairs, of which those that meet the constraints are taken first."""
         wanted = self.voice.settings.examples
-        recalled = [pair for pair, _ in self.voice.recall(style, content, SHORTLIST * wanted)]
+        recalled = [pair for pair, _ in self.voice.recall(style, description, SHORTLIST * wanted)]
         return sorted(recalled, key=lambda pair: not constraints.allows(pair.line))[:wanted]
 
     def _choose_first(self, jobs: Sequence[_Job], constraints: Constraints) -> None:
-        rounds = self.drafting.rounds
-        for attempt in range(rounds + STRICT_ROUNDS):
-            unsure = [job for job in jobs if not (job.drafts and job.drafts[0].faithful)]
-            if lacking := [job for job in unsure if attempt < rounds or not job.drafts]:
-                self._draw(lacking, attempt, None, constraints)
-        for job in (job for job in jobs if job.drafts):
-            job.chosen.append(job.drafts[0].text)
-            if not job.drafts[0].faithful:
-                log.info("no `%s` draft kept all of: %s", job.style, job.content)
+        def is_lacking(job: _Job, attempt: int) -> bool:
+            best = next(self._faithful(job), None)
+            return not best or (attempt < self.drafting.rounds and best.new_words < self.new_words)
+
+        for attempt in range(self.drafting.rounds + LAST_ROUNDS):
+            self._draw(
+                [job for job in jobs if is_lacking(job, attempt)], attempt, None, constraints
+            )
+        for job in jobs:
+            if best := next(self._faithful(job), None):
+                job.chosen.append(best.text)
+            elif job.allowed:
+                log.warning(
+                    "no `%s` draft kept this, so it stays plain: %s", job.style, job.description
+                )
+                job.chosen.append(job.description)
+
+    def _faithful(self, job: _Job) -> Iterator[Draft]:
+        """The drafts that entail the description, the best first. Each is checked when it is due.
+
+        Where the description is too long or has a blocked word, a draft need only be entailed in
+        part: it must share some of its words.
+        """
+        for draft in job.drafts:
+            if job.allowed and draft.text not in job.entailment:
+                (job.entailment[draft.text],) = self.voice.checker([draft.text], [job.description])
+            if job.allowed:
+                yield from [draft] * (job.entailment[draft.text] >= self.drafting.entailment)
+            else:
+                yield from [draft] * (draft.shared_words >= SHARED_WORDS)
 
     def _draw(
         self, jobs: Sequence[_Job], attempt: int, seed: int | None, constraints: Constraints
@@ -125,9 +146,11 @@ class VoiceWriter:
         """Adds a round of drafts to each job. They depend on its prompt, and not on its place."""
         model, samples = self.voice.completer, self.drafting.samples
         temperature = self.drafting.temperature + HOTTER * min(attempt, 3)
-        max_tokens = TOKENS_PER_WORD * (constraints.max_words or self.settings.max_words) + 8
-        banned = constraints.banned(model.vocabulary.openings)
-        for batch in in_batches(jobs, max(1, ROWS // samples)):
+        limit = Constraints(constraints.max_words or self.settings.max_words)
+        max_tokens = TOKENS_PER_WORD * min(limit.max_words or 0, self.settings.max_words) + 8
+        # Not at first, since a blocked word's token also starts others: "ass" and "assorted".
+        banned = constraints.banned(model.vocabulary.openings) if attempt and jobs else []
+        for batch in in_batches(jobs, self.settings.batch_size):
             branches = [
                 Branch(number, job.prompt[-1:], key_of(job.prompt, attempt, seed, sample))
                 for number, job in enumerate(batch)
@@ -136,43 +159,14 @@ class VoiceWriter:
             prompts = [job.prompt[:-1] for job in batch]
             lines = model.complete(prompts, branches, max_tokens, temperature, banned)
             for job, own in zip(batch, in_batches(lines, samples), strict=True):
-                job.drafts = sorted(job.drafts + self._judged(job, own, constraints), reverse=True)
+                drafts = (self._draft(line, job.description, limit) for line in own)
+                job.drafts += [d for d in drafts if d and not constraints.blocked_in(d.text)]
+                job.drafts.sort(reverse=True)
 
-    def _judged(self, job: _Job, lines: Sequence[Line], constraints: Constraints) -> list[Draft]:
-        voice, settings = self.voice, self.settings
-        limit = Constraints(constraints.max_words or settings.max_words)
-        fluency = {
-            text: line.log_probability / line.tokens**settings.length_penalty
-            for line in lines
-            if (text := _whole_sentences(line, limit)) and not constraints.blocked_in(text)
-            if (words := tuple(scored_words(text))) and words not in voice.memory.lines
-        }
-        if not (texts := list(fluency)):
-            return []
-        entailed = voice.checker(texts, [job.content] * len(texts))
-        lead = voice.classifier.log_lead(list(map(scored_words, texts)), job.style)
-        weight, plain = (
-            self.drafting.style * (1 + settings.strength),
-            set(scored_words(job.content)),
-        )
-        drafts = []
-        for text, kept, styled in zip(texts, entailed, lead.tolist(), strict=True):
-            adds = bool(set(scored_words(text)) - plain) or "#" in text or not text.isascii()
-            if kept >= self.drafting.entailment and adds:
-                drafts.append(Draft(True, fluency[text] + weight * styled, text))
-            else:
-                drafts.append(Draft(False, kept * adds, text))
-        return drafts
-
-
-def _unstyled(description: str) -> str:
-    log.warning("the writer finished no draft, so this stays plain: %s", description)
-    return description
-
-
-def _whole_sentences(line: Line, limit: Constraints) -> str:
-    """The line if it is whole and fits, or else as many of its first sentences as are and do."""
-    sentences = _SENTENCE_END.split(line.text)
-    most = len(sentences) - (not line.whole)
-    starts = (" ".join(sentences[:count]) for count in range(most, 0, -1))
-    return next(filter(limit.fits, starts), "")
+    def _draft(self, line: Line, description: str, limit: Constraints) -> Draft | None:
+        """None unless it has whole sentences, and is no copy of a line of the voice."""
+        words = tuple(scored_words(text := whole_sentences(line, limit)))
+        if not words or words in self.voice.memory.lines:
+            return None
+        fluency = line.log_probability / line.tokens**self.settings.length_penalty
+        return Draft.of(text, fluency, description, self.new_words)

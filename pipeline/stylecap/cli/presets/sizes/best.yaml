@@ -42,6 +42,7 @@ memcap:
     model: HuggingFaceTB/SmolLM2-360M-Instruct
     lora_rank: 16
     examples: 2
+    max_share: 0.03
     embedder: sentence-transformers/all-MiniLM-L6-v2
     checker: cross-encoder/nli-MiniLM2-L6-H768
     precision: int8
@@ -57,7 +58,7 @@ generate:
     photo_size: 512
   memcap:
     length_penalty: 1.0
-    batch_size: 96
-    drafts: {samples: 4, rounds: 2, temperature: 0.7, entailment: 0.5, style: 1.0}
+    batch_size: 24
+    drafts: {samples: 6, rounds: 1, temperature: 0.8, entailment: 0.5, new_words: 2}
 evaluate:
   relevance_model: google/siglip2-large-patch16-256

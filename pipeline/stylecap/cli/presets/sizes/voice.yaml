@@ -13,6 +13,7 @@ memcap:
     model: HuggingFaceTB/SmolLM2-1.7B-Instruct
     lora_rank: null
     examples: 6
+    max_share: null
     embedder: sentence-transformers/all-MiniLM-L6-v2
     checker: cross-encoder/nli-MiniLM2-L6-H768
     precision: int8
@@ -23,5 +24,5 @@ memcap_train:
 generate:
   memcap:
     max_words: 40
-    batch_size: 24
-    drafts: {samples: 6, rounds: 2, temperature: 0.7, entailment: 0.5, style: 1.0}
+    batch_size: 6
+    drafts: {samples: 6, rounds: 2, temperature: 0.6, entailment: 0.1, new_words: 3}
