@@ -19,7 +19,8 @@ from stylecap.store.files import read_json, write_text
 from stylecap.store.manifest import POOLED
 
 HERE = Path(__file__).parent
-NAMES = "docs/results.md", "README.md", "docs/performance.md", "docs/voice.md", "docs/chinese.md"
+NAMES: tuple[str, ...] = "docs/results.md", "README.md", "docs/performance.md", "docs/chinese.md"
+NAMES += "docs/voice.md", "docs/voice-lstm.md"
 PAGES = [HERE.parent / name for name in NAMES]
 BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap.decoding.packing import pack_model
 from stylecap.store.manifest import read_captions, read_photos
+from stylecap.store.models import VOICE, read_config
 
 
 def main(params: Params) -> None:
@@ -12,7 +13,10 @@ def main(params: Params) -> None:
     trained, out = Path("models/memcap_finetune"), Path("models/memcap")
     photos = read_photos(Path("data/prepared/images.jsonl"))
     classifiers = Path("models/classifiers")
-    pack_model(trained, out, params.generate.memcap, captions, classifiers, photos=photos)
+    settings = params.generate.memcap
+    if read_config(trained)["method"] == VOICE:  # which chooses among its own `drafts`
+        settings = settings.model_copy(update={"ranking": None, "selection": None})
+    pack_model(trained, out, settings, captions, classifiers, photos=photos)
 
 
 if __name__ == "__main__":

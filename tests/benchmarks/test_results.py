@@ -100,7 +100,7 @@ def test_a_rows_params_are_still_accepted(row):
 def test_a_preset_is_what_its_rows_ran(row, size):
     (preset,) = read_presets([size])
     ran = ran_with(RESULTS / f"flickrstyle-{row}")
-    differing = {key for key, value in leaves(preset) if value != ran[key]}
+    differing = {key for key, value in leaves(preset) if value != ran.get(key, "absent")}
     of_memcap = "describe.", "decompose.", "memcap", "generate.memcap."
     other = of_memcap if row.startswith("saco") else ("saco", "generate.saco.")
     differing = {key for key in differing if not key.startswith(other)}

@@ -105,7 +105,9 @@ def test_the_paper_size_has_the_papers_schedules_and_shapes():
 
 
 def test_the_docs_name_every_key_and_every_command():
-    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("params", "captioning"))
+    pages = "".join(
+        (ROOT / f"docs/{name}.md").read_text() for name in ("params", "captioning", "voice")
+    )
     named = {part for code in re.findall(r"`([\w.]+)[`:]", pages) for part in code.split(".")}
     keys = {key.split(".")[-1] for key, _ in leaves(sized("best").model_dump())}
     assert keys - named == set()

@@ -18,7 +18,7 @@ ADDED = (
 # It also has these, which in a caption nearly always have their everyday meaning.
 EVERYDAY = (
     *("ball kicking", "bareback", "big black", "butt", "cornhole", "domination", "escort"),
-    *("girl on", "jelly donut", "shrimping", "skeet", "snatch", "strap on", "suck", "sucks"),
+    *("girl on", "hoe", "jelly donut", "shrimping", "skeet", "snatch", "strap on", "suck", "sucks"),
     *("swinger", "taste my", "tied up", "tight white", "tongue in a", "xx"),
 )
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")

@@ -13,7 +13,7 @@ from stylecap.errors import InputError
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import Caption, Photo
-from stylecap.store.models import VOICE, read_config
+from stylecap.store.models import read_config
 from stylecap.text.classifier import StyleClassifier
 
 FORMAT, VERSION = "writing", 3
@@ -33,8 +33,6 @@ def pack_model(
 ) -> None:
     """`grids` serve a ranking that weighs `neighbours`, and the captions `left_out` a selection."""
     shutil.copytree(trained, out, copy_function=shutil.copyfile, dirs_exist_ok=True)
-    if read_config(trained)["method"] == VOICE:  # which chooses among its own `drafts`
-        settings = settings.model_copy(update={"ranking": None, "selection": None})
     if settings.ranking:
         seen = Grids(grids) if grids and settings.ranking.neighbours else None
         Ranker.fit(captions, StyleClassifier.load(classifiers), seen).save(out / RANKER)
