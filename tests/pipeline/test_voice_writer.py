@@ -1,6 +1,7 @@
 """The `voice` size from one text file, with the real encoders and the smallest real writer."""
 
 import json
+import re
 
 import pytest
 
@@ -27,7 +28,7 @@ def test_a_few_lines_become_a_model_that_captions_a_photo_offline(tmp_path):
         evaluate={"metrics": ["ppl", "relevance"]},
     )
     output = voice.run("dvc repro")
-    assert "is empty" not in output
+    assert set(re.findall(r"'(\S+)' is empty", output)) <= {"data/prepared/images.jsonl"}
     assert "relevance unavailable: there are no photos" in output
     written = [row["caption"] for row in voice.json("reports/memcap/captions/shop.json")]
     assert sum("#" in caption for caption in written) > len(written) / 3
