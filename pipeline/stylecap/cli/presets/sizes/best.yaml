@@ -59,6 +59,6 @@ generate:
   memcap:
     length_penalty: 1.0
     batch_size: 24
-    drafts: {samples: 6, rounds: 1, temperature: 0.8, entailment: 0.5, new_words: 2}
+    drafts: {samples: 4, rounds: 1, temperature: 0.8, entailment: 0.5, new_words: 2}
 evaluate:
   relevance_model: google/siglip2-large-patch16-256
