@@ -1,7 +1,9 @@
 """The docs' tables of speed, scale, levers, voices and Chinese, from the files in results/."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 from stylecap.store.files import read_json
 
@@ -62,6 +64,28 @@ def voice(folder: Path) -> Lines:
         yield name, *(f"{row[key]} <sub>{spans[key]}</sub>" for key in columns)
 
 
+def voices(folder: Path) -> Lines:
+    row = folder / "voices"
+    sums, copies = read_json(row / "reading.json"), read_json(row / "run.json")["copies"]
+    yield "Share of the captions", "Good", "Sense", "True", "In voice", "Voice named", "Copies"
+    for system in ("ours", "baseline"):
+        own = sums[system]
+        shares = (str(own[key]) for key in ("sense", "true", "style", "voice_named"))
+        yield system, good(own), *shares, f"{copies[system]:g}"
+    labels = [label for label in read_json(row / "labels.json") if label["system"] == "ours"]
+    for name in sorted({label["voice"] for label in labels}):
+        keys = "sense", "true", "in_style", "voice_named"
+        marks = [[label[key] for key in keys] for label in labels if label["voice"] == name]
+        columns = zip(*([all(own[:3]), *own] for own in marks), strict=True)
+        yield f"ours, {name}", *(f"{100 * fmean(column):.0f}" for column in columns), ""
+
+
+def good(sums: Mapping[str, Any]) -> str:
+    """Of a blind reading, with its interval."""
+    return "**{}** <sub>{} to {}</sub>".format(sums["good"], *sums["interval"])
+
+
 TABLES: dict[str, Callable[[Path], Lines]] = {
-    table.__name__: table for table in (speed, growth, full, levers, memcap_levers, voice, chinese)
+    table.__name__: table
+    for table in (speed, growth, full, levers, memcap_levers, voice, voices, chinese)
 }

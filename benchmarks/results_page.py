@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.other_tables import TABLES, Lines
+from benchmarks.other_tables import TABLES, Lines, good
 from stylecap.cli.compare_tables import SIGNIFICANT
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.metrics.resampling import paired
@@ -35,9 +35,12 @@ SCORES = {
     "ppl": "`ppl`",
 }
 VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
-READ = ("flickrstyle-saco-best", "flickrstyle-saco-cider")  # blind, on one sheet
-HEADLINE = dict.fromkeys((*READ, "flickrstyle-saco-cpu"), "SACO's Table 2")
-HEADLINE |= {f"flickrstyle-memcap-{size}": "MemCap's Table 2" for size in ("best", "cpu")}
+SHEETS = (("flickrstyle-saco-best", "flickrstyle-saco-cider"), ("flickrstyle-memcap-best",))
+HEADLINE = {
+    f"flickrstyle-{method.lower()}-{size}": f"{method}'s Table 2"
+    for method in ("SACO", "MemCap")
+    for size in ("best", "cider", "cpu")
+}
 QUALITY = ("own_style", "sense", "relevance", "repeats", "words", "pet_word")
 
 
@@ -67,18 +70,20 @@ class Results:
 
     def reading(self) -> Lines:
         yield "Share of the captions", "Good", "Sense", "True", "In style"
-        sums = {row: read_json(self.folder / row / "reading.json") for row in READ}
-        rows = {self.titles[row]: sums[row]["ours"] for row in READ}
-        for title, own in (rows | {"*The human references*": sums[READ[0]]["human"]}).items():
-            good = "**{}** <sub>{} to {}</sub>".format(own["good"], *own["interval"])
-            yield title, good, *(str(own[question]) for question in ("sense", "true", "style"))
+        for sheet in SHEETS:  # the rows of one were read together
+            sums = {row: read_json(self.folder / row / "reading.json") for row in sheet}
+            rows = {self.titles[row]: sums[row]["ours"] for row in sheet}
+            rows["*The human references, on that sheet*"] = sums[sheet[0]]["human"]
+            for title, own in rows.items():
+                yield title, good(own), *(str(own[key]) for key in ("sense", "true", "style"))
 
     def quality(self) -> Lines:
         yield "Humorous / romantic", *(f"`{name}`" for name in QUALITY)
-        run = self.runs[READ[0]]
-        human = {style: run.details[style]["human"] for style in STYLES}
-        for title, of in ((self.titles[READ[0]], run.scores), ("*The human references*", human)):
-            yield title, *(_pair(of, name) for name in QUALITY)
+        rows: dict[str, Any] = {self.titles[row]: self.runs[row].scores for row, *_ in SHEETS}
+        details = self.runs[SHEETS[0][0]].details
+        rows["*The human references*"] = {style: details[style]["human"] for style in STYLES}
+        for title, of in rows.items():
+            yield title, *(_pair(of, name) if name in of[STYLES[0]] else "" for name in QUALITY)
 
     def headline(self) -> Lines:
         yield "Humorous / romantic", "CIDEr", "The paper's CIDEr"

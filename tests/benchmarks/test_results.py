@@ -157,3 +157,16 @@ def test_the_voices_headline_is_its_rows_and_ran_the_preset():
     ran = ran_with(row)
     differing = {key for key, value in leaves(*read_presets(["voice-lstm"])) if value != ran[key]}
     assert differing <= {"evaluate.metrics"}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(RESULTS.glob("*/reading.json")), ids=lambda p: p.parent.name
+)
+def test_a_readings_sums_are_those_of_its_labels(path):
+    ours, labels = (
+        json.loads(path.read_text())["ours"],
+        json.loads(path.with_stem("labels").read_text()),
+    )
+    own = [label for label in labels if label.get("system", "ours") == "ours"]
+    good = sum(label["sense"] and label["true"] and label["in_style"] for label in own)
+    assert (ours["captions"], ours["good"]) == (len(own), round(100 * good / len(own)))
