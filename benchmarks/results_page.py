@@ -35,7 +35,7 @@ SCORES = {
     "ppl": "`ppl`",
 }
 VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
-SHEETS = (("flickrstyle-saco-best", "flickrstyle-saco-cider"), ("flickrstyle-memcap-best",))
+SHEETS = [(f"flickrstyle-{name}-best", f"flickrstyle-{name}-cider") for name in ("saco", "memcap")]
 HEADLINE = {
     f"flickrstyle-{method.lower()}-{size}": f"{method}'s Table 2"
     for method in ("SACO", "MemCap")
