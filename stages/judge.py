@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stages import Params, run_stage
+from stages import Params, run_stage, skip
 from stylecap.judges.train import train_judge
 from stylecap.store.descriptions import read_all_text
 from stylecap.training.run import resumable
@@ -15,6 +15,8 @@ def main(params: Params) -> None:
     training = TrainingSettings(seed=settings.seed, precision=params.training.precision, val_size=1)
     with resumable(Path("reports/judge"), training, params.device, [settings], text) as run:
         train_judge(read_all_text(*text), settings, run, Path("models/judge"))
+    if not any(run.curves.iterdir()):  # DVC warns of an empty folder
+        skip("No judge was trained: models/judge says why.", run.curves)
 
 
 if __name__ == "__main__":
