@@ -31,10 +31,8 @@ Read = Callable[[Sequence[Request]], Decoder]
 
 TEMPERATURES = (0.7, 1.0, 1.5, 2.5)  # tried in turn until enough different captions are found
 DRAWS = 8  # for each further caption that is wanted
-STRICT_TEMPERATURES, STRICT_DRAWS = (
-    (0.7, 0.7, 1.0, 1.0),
-    64,
-)  # to meet the constraints
+STRICT_TEMPERATURES = (0.7, 0.7, 1.0, 1.0)  # tried in turn until a caption meets the constraints
+STRICT_DRAWS = 64  # at each of those
 ALIKE = 0.6  # the share of word pairs above which two captions say the same
 PLAIN_SHARE = 0.5  # factual captions that are drawn as evidence, for each sampled candidate
 FITS = 1.0  # the match, in standard deviations, beyond which a word counts for a caption

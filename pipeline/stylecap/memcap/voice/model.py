@@ -95,11 +95,11 @@ class Voice:
         return cls(settings, base, Memory.load(folder / MEMORY), device, adapter)
 
 
-def prompt_for(style: str, examples: Sequence[Pair], content: str | None = None) -> str:
+def prompt_for(style: str, examples: Sequence[Pair], content: str) -> str:
     """The examples in their order, and then the content that is to be put into their voice."""
     labels = "Plain", style.capitalize()
     shown = HEADING + few_shot(labels, [(pair.content, pair.line) for pair in examples])
-    return shown if content is None else shown + asked(labels, content)
+    return shown + asked(labels, content)
 
 
 def _card(voice: Voice) -> str:

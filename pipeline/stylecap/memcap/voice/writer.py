@@ -127,18 +127,16 @@ class VoiceWriter:
                 job.chosen.append(job.description)
 
     def _faithful(self, job: _Job) -> Iterator[Draft]:
-        """The drafts that entail the description, the best first. Each is checked when it is due.
+        """The best first. A draft is checked only when it is asked for."""
+        return (draft for draft in job.drafts if self._keeps_description(job, draft))
 
-        Where the description is too long or has a blocked word, a draft need only be entailed in
-        part: it must share some of its words.
-        """
-        for draft in job.drafts:
-            if job.allowed and draft.text not in job.entailment:
-                (job.entailment[draft.text],) = self.voice.checker([draft.text], [job.description])
-            if job.allowed:
-                yield from [draft] * (job.entailment[draft.text] >= self.drafting.entailment)
-            else:
-                yield from [draft] * (draft.shared_words >= SHARED_WORDS)
+    def _keeps_description(self, job: _Job, draft: Draft) -> bool:
+        """By entailment; or by shared words, if the description breaks the constraints."""
+        if not job.allowed:
+            return draft.shared_words >= SHARED_WORDS
+        if draft.text not in job.entailment:
+            (job.entailment[draft.text],) = self.voice.checker([draft.text], [job.description])
+        return job.entailment[draft.text] >= self.drafting.entailment
 
     def _draw(
         self, jobs: Sequence[_Job], attempt: int, seed: int | None, constraints: Constraints
