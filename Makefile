@@ -21,17 +21,17 @@ $(INSTALLED) $(RUNTIME): $(if $(wildcard .venv/.gpu),,pyproject.toml constraints
 	@test -x .venv/bin/python || $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\
 		"stylecap needs Python 3.11 or later. Name one: make PYTHON=/path/to/python3.11 $(MAKECMDGOALS)")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/python -P pipeline/stylecap/cli/install_cpu.py
+	.venv/bin/python -P pipeline/stylecap/ui/cli/install_cpu.py
 	.venv/bin/pip install --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	@touch $@
 
 install-gpu:
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
-	.venv/bin/python -P pipeline/stylecap/cli/install_gpu.py
+	.venv/bin/python -P pipeline/stylecap/ui/cli/install_gpu.py
 
 repro: $(RUNNABLE)
 	$(ACTIVATE) dvc repro
-	@$(ACTIVATE) python -m stylecap.cli.summary
+	@$(ACTIVATE) python -m stylecap.ui.cli.summary
 
 lint: $(INSTALLED)
 	$(ACTIVATE) ruff check . && ruff format --check . && mypy && lint-imports

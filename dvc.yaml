@@ -5,7 +5,9 @@ stages:
     cmd: python -m stages.demo
     deps:
       - stages/demo.py
-      - pipeline/stylecap/datasets
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/data
       - pipeline/stylecap/store
     params: [demo, data.language, data.media]
     outs: [data/demo]
@@ -15,9 +17,11 @@ stages:
     deps:
       - ${data.root}
       - stages/prepare.py
-      - pipeline/stylecap/datasets
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/data
       - pipeline/stylecap/store
-      - pipeline/stylecap/language.py
+      - pipeline/stylecap/text
     params: [data]
     outs: [data/prepared]
 
@@ -27,8 +31,12 @@ stages:
       - data/prepared/images.jsonl
       - data/prepared/captions.jsonl
       - stages/references.py
-      - pipeline/stylecap/metrics
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/eval
+      - pipeline/stylecap/memcap
       - pipeline/stylecap/store
+      - pipeline/stylecap/text
     outs: [data/references]
 
   features:
@@ -36,11 +44,14 @@ stages:
     deps:
       - data/prepared/images.jsonl
       - stages/features.py
-      - pipeline/stylecap/vision
-      - pipeline/stylecap/store
-      - pipeline/stylecap/team.py
+      - pipeline/stylecap/batching.py
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/distributed.py
       - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/pretrained.py
+      - pipeline/stylecap/hub.py
+      - pipeline/stylecap/store
+      - pipeline/stylecap/vision
     params:
       [features, methods.saco, methods.baselines, updown.reads, describe.model, data.root, data.seed,
        device]
@@ -51,11 +62,14 @@ stages:
     deps:
       - data/prepared/images.jsonl
       - stages/objects.py
-      - pipeline/stylecap/vision
-      - pipeline/stylecap/store
-      - pipeline/stylecap/team.py
+      - pipeline/stylecap/batching.py
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/distributed.py
       - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/pretrained.py
+      - pipeline/stylecap/hub.py
+      - pipeline/stylecap/store
+      - pipeline/stylecap/vision
     params: [objects, data.root, device, methods.saco, methods.memcap, updown.reads]
     outs: [data/objects]
 
@@ -64,13 +78,16 @@ stages:
     deps:
       - data/prepared/images.jsonl
       - stages/describe.py
-      - pipeline/stylecap/vision
-      - pipeline/stylecap/store
-      - pipeline/stylecap/team.py
-      - pipeline/stylecap/quantize.py
+      - pipeline/stylecap/batching.py
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/distributed.py
       - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/pretrained.py
-      - pipeline/stylecap/language.py
+      - pipeline/stylecap/hub.py
+      - pipeline/stylecap/quantize.py
+      - pipeline/stylecap/store
+      - pipeline/stylecap/text
+      - pipeline/stylecap/vision
     params: [describe, methods.memcap, generate.split, data.root, data.language, device]
     outs: [data/descriptions]
 
@@ -80,9 +97,10 @@ stages:
       - data/prepared/captions.jsonl
       - data/descriptions
       - stages/language_models.py
-      - pipeline/stylecap/text
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
       - pipeline/stylecap/store
-      - pipeline/stylecap/language.py
+      - pipeline/stylecap/text
     outs: [data/lm]
 
   classifiers:
@@ -91,9 +109,10 @@ stages:
       - data/prepared/captions.jsonl
       - data/descriptions
       - stages/classifiers.py
-      - pipeline/stylecap/text
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
       - pipeline/stylecap/store
-      - pipeline/stylecap/language.py
+      - pipeline/stylecap/text
     outs: [models/classifiers, reports/classifiers/metrics.json]
 
   judge:
@@ -102,14 +121,17 @@ stages:
       - data/prepared/captions.jsonl
       - data/descriptions
       - stages/judge.py
-      - pipeline/stylecap/judges
-      - pipeline/stylecap/training
-      - pipeline/stylecap/text
-      - pipeline/stylecap/store
-      - pipeline/stylecap/team.py
+      - pipeline/stylecap/batching.py
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/distributed.py
+      - pipeline/stylecap/eval
       - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/pretrained.py
-      - pipeline/stylecap/language.py
+      - pipeline/stylecap/hub.py
+      - pipeline/stylecap/lm
+      - pipeline/stylecap/store
+      - pipeline/stylecap/text
+      - pipeline/stylecap/train
     params: [judge, training.precision, device]
     outs: [models/judge, reports/judge]
 
@@ -121,8 +143,10 @@ stages:
         - data/prepared/captions.jsonl
         - data/objects/objects.h5
         - stages/index.py
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/curation
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/data
+        - pipeline/stylecap/saco
         - pipeline/stylecap/store
       params: [index]
       outs: [data/index/objects.faiss, data/index/rows.json]
@@ -137,20 +161,20 @@ stages:
         - data/index/objects.faiss
         - data/index/rows.json
         - stages/saco_train.py
-        - pipeline/stylecap/vision
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/curation
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/data
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/saco
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [saco, saco_train, training, device]
       outs:
         - models/saco_train
@@ -172,18 +196,19 @@ stages:
         - models/classifiers
         - models/saco_train
         - stages/saco_finetune.py
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/saco
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [saco_finetune, training, device]
       outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
@@ -201,13 +226,14 @@ stages:
         - models/saco_finetune
         - data/prepared/images.jsonl
         - stages/pack_saco.py
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/curation
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/data
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/eval
+        - pipeline/stylecap/saco
         - pipeline/stylecap/store
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/text
       params: [generate.saco, data, objects, index]
       outs: [models/saco]
 
@@ -221,19 +247,19 @@ stages:
         - data/features/grid.h5
         - models/saco
         - stages/generate_saco.py
-        - pipeline/stylecap/vision
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/saco
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/vision
       params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
@@ -249,15 +275,16 @@ stages:
         - models/judge
         - data/descriptions
         - stages/evaluate.py
-        - pipeline/stylecap/judges
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/${item}/details.json
@@ -273,16 +300,17 @@ stages:
       deps:
         - data/prepared/captions.jsonl
         - stages/pairs.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/training
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/curation
-        - pipeline/stylecap/store
-        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/data
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [decompose, memcap.styles, device]
       outs: [data/pairs/pairs.jsonl]
 
@@ -295,11 +323,12 @@ stages:
         - data/descriptions
         - data/pairs/pairs.jsonl
         - stages/parse.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [parse, data.language, device]
       outs: [data/parses/captions.conllu]
 
@@ -313,9 +342,11 @@ stages:
         - data/lm
         - data/descriptions
         - stages/decompose.py
-        - pipeline/stylecap/text
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/memcap
         - pipeline/stylecap/store
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/text
       params: [decompose, memcap.styles]
       outs: [data/decomposed/captions.jsonl]
 
@@ -327,9 +358,11 @@ stages:
         - data/parses/captions.conllu
         - data/decomposed/captions.jsonl
         - stages/scene_graphs.py
-        - pipeline/stylecap/text
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/memcap
         - pipeline/stylecap/store
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/text
       outs: [data/graphs/captions.jsonl]
 
   updown:
@@ -340,15 +373,18 @@ stages:
         - data/prepared/captions.jsonl
         - data/${updown.reads}
         - stages/updown.py
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/baselines
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [describe.model, updown, training, device]
       outs: [models/updown, reports/updown/metrics.json]
       plots:
@@ -366,15 +402,16 @@ stages:
         - data/descriptions
         - data/pairs/pairs.jsonl
         - stages/image_graphs.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/baselines
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [image_graphs, parse, data.language, updown.reads, device]
       outs: [data/graphs/images.jsonl, reports/unstyled/captions]
 
@@ -390,20 +427,20 @@ stages:
         - data/descriptions
         - data/pairs/pairs.jsonl
         - stages/memcap_pretrain.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
-        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
       plots:
@@ -418,20 +455,20 @@ stages:
         - data/graphs/captions.jsonl
         - models/memcap_pretrain
         - stages/memcap_train.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
-        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
       plots:
@@ -449,16 +486,19 @@ stages:
         - models/memcap_train
         - models/updown
         - stages/memcap_finetune.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/baselines
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
@@ -474,11 +514,12 @@ stages:
         - models/memcap_finetune
         - data/prepared/images.jsonl
         - stages/pack_memcap.py
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/eval
         - pipeline/stylecap/store
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/text
       params: [generate.memcap, data, describe, decompose, memcap, parse, image_graphs]
       outs: [models/memcap]
 
@@ -493,20 +534,19 @@ stages:
         - models/memcap
         - reports/unstyled/captions
         - stages/generate_memcap.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
-        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/quantize.py
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [generate.split, device]
       outs: [reports/memcap/captions, reports/memcap/recalled.jsonl]
 
@@ -523,15 +563,17 @@ stages:
         - data/features/grid.h5
         - stages/baseline_train.py
         - pipeline/stylecap/baselines
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [baseline, baseline_train, training, device]
       outs:
         - models/baseline_train/${item}
@@ -550,15 +592,17 @@ stages:
         - models/baseline_train/${item}
         - stages/baseline_finetune.py
         - pipeline/stylecap/baselines
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
       params: [baseline_finetune, training, device]
       outs:
         - models/baseline_finetune/${item}
@@ -576,11 +620,12 @@ stages:
         - models/baseline_finetune/${item}
         - data/prepared/images.jsonl
         - stages/pack_baseline.py
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/eval
         - pipeline/stylecap/store
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/text
       params: [generate.baseline, data]
       outs:
         - models/baselines/${item}
@@ -596,15 +641,15 @@ stages:
         - models/baselines/${item}
         - stages/generate_baseline.py
         - pipeline/stylecap/baselines
-        - pipeline/stylecap/updown
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
-        - pipeline/stylecap/team.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [generate.split, device]
       outs:
         - reports/baselines/${item}/captions
@@ -621,15 +666,16 @@ stages:
         - models/judge
         - data/descriptions
         - stages/evaluate.py
-        - pipeline/stylecap/judges
-        - pipeline/stylecap/training
-        - pipeline/stylecap/decoding
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/store
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/baselines/${item}/details.json
@@ -654,19 +700,18 @@ stages:
         - reports/saco_finetune/plots
         - data/index/rows.json
         - stages/report_saco.py
-        - pipeline/stylecap/report
-        - pipeline/stylecap/inspection
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/training
-        - pipeline/stylecap/retrieval
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/curation
-        - pipeline/stylecap/store
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/data
+        - pipeline/stylecap/eval
         - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/pretrained.py
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
+        - pipeline/stylecap/memcap
+        - pipeline/stylecap/saco
+        - pipeline/stylecap/store
+        - pipeline/stylecap/text
+        - pipeline/stylecap/ui
       outs: [reports/parts/saco.json]
 
   report_memcap:
@@ -685,13 +730,22 @@ stages:
         - reports/memcap_finetune/plots
         - data/pairs/pairs.jsonl
         - stages/report_memcap.py
-        - pipeline/stylecap/report
-        - pipeline/stylecap/inspection
+        - pipeline/stylecap/batching.py
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/data
+        - pipeline/stylecap/decode
+        - pipeline/stylecap/distributed.py
+        - pipeline/stylecap/eval
+        - pipeline/stylecap/hardware.py
+        - pipeline/stylecap/hub.py
+        - pipeline/stylecap/lm
         - pipeline/stylecap/memcap
-        - pipeline/stylecap/metrics
-        - pipeline/stylecap/text
+        - pipeline/stylecap/quantize.py
         - pipeline/stylecap/store
-        - pipeline/stylecap/language.py
+        - pipeline/stylecap/text
+        - pipeline/stylecap/train
+        - pipeline/stylecap/ui
       outs: [reports/parts/memcap.json]
 
   report_baseline:
@@ -703,9 +757,11 @@ stages:
         - reports/baseline_train/${item}/plots
         - reports/baseline_finetune/${item}/plots
         - stages/report_baseline.py
-        - pipeline/stylecap/report
-        - pipeline/stylecap/metrics
+        - pipeline/stylecap/compat
+        - pipeline/stylecap/config.py
+        - pipeline/stylecap/eval
         - pipeline/stylecap/store
+        - pipeline/stylecap/ui
       outs:
         - reports/parts/${item}.json
 
@@ -716,12 +772,17 @@ stages:
       - data/prepared/captions.jsonl
       - reports/parts
       - stages/report.py
-      - pipeline/stylecap/report
-      - pipeline/stylecap/inspection
-      - pipeline/stylecap/metrics
-      - pipeline/stylecap/text
+      - pipeline/stylecap/compat
+      - pipeline/stylecap/config.py
+      - pipeline/stylecap/console.py
+      - pipeline/stylecap/damage.py
+      - pipeline/stylecap/data
+      - pipeline/stylecap/eval
+      - pipeline/stylecap/memcap
+      - pipeline/stylecap/saco
       - pipeline/stylecap/store
-      - pipeline/stylecap/language.py
+      - pipeline/stylecap/text
+      - pipeline/stylecap/ui
     params:
       [methods, data.root, features, describe, updown, memcap, saco_finetune, memcap_finetune,
        baseline_finetune, generate]

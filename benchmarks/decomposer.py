@@ -12,17 +12,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from stylecap.datasets.prepare import prepare_data
-from stylecap.datasets.settings import DataSettings
+from stylecap.config import DataSettings, ParseSettings
+from stylecap.data.prepare import prepare_data
+from stylecap.memcap.decompose import decompose_sentence
+from stylecap.memcap.graphs.parsing import Parser, load_parser, parse_texts
+from stylecap.memcap.graphs.trees import Tree
 from stylecap.store.files import read_json
 from stylecap.store.manifest import FACTUAL, Caption, read_captions
 from stylecap.text.classifier import StyleClassifier, train_classifiers
 from stylecap.text.corpus import sentences_by_style
-from stylecap.text.decompose import decompose_sentence
 from stylecap.text.ngrams import TrigramModel, fit_trigrams
-from stylecap.text.parse_settings import ParseSettings
-from stylecap.text.parsing import Parser, load_parser, parse_texts
-from stylecap.text.trees import Tree
 from stylecap.text.words import scored_words, split_words
 
 MARGIN = 2.25

@@ -28,13 +28,13 @@ from typing import Any
 import openpyxl
 from PIL import Image
 
-from stylecap.datasets.settings import DataSettings
-from stylecap.datasets.sources import read_dataset
+from stylecap.config import DataSettings
+from stylecap.data.prepare import read_dataset
 from stylecap.errors import StylecapError
-from stylecap.metrics.coco_files import read_items
-from stylecap.text.arpa import read_arpa
-from stylecap.text.graphs.captions import content_graph
-from stylecap.text.trees import read_trees
+from stylecap.eval.files import read_items
+from stylecap.memcap.graphs.parsing import content_graph
+from stylecap.memcap.graphs.trees import read_trees
+from stylecap.text.ngrams import read_arpa
 
 PATIENCE = 10  # seconds of processor time for one file
 DOG, CAT = "A dog runs, then sits.", "Le café où dort un chat"

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from sklearn.metrics import roc_auc_score
 
-from stylecap.cli.console import speaking_plainly
-from stylecap.cli.params import load_params
-from stylecap.judges.relevance import Relevance
-from stylecap.judges.sense import Sense
+from stylecap.config import load_params
+from stylecap.console import plain_errors
+from stylecap.eval.judges import Relevance, Sense
 from stylecap.text.words import scored_words
 
 
@@ -42,7 +41,7 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("photos", type=Path, help="the folder that holds them")
     args = parser.parse_args()
-    with speaking_plainly():
+    with plain_errors():
         print(json.dumps(agreement(args.labels, args.photos)))
 
 

@@ -21,23 +21,21 @@ from matplotlib.figure import Figure
 from benchmarks import results_page
 from benchmarks.races.race import captions, photos
 from benchmarks.speed import RESULTS
-from stylecap.decoding.decoder import Decoder
-from stylecap.decoding.neighbours import Floats, Neighbours
-from stylecap.decoding.packing import read_writing
-from stylecap.decoding.pools import Pool
-from stylecap.decoding.ranking import Evidence, Figures, Merits, Ranker
-from stylecap.decoding.settings import WritingSettings
-from stylecap.decoding.writer import Read, Writer
-from stylecap.memcap.network import Memcap
-from stylecap.metrics.content import Item, tally_content
-from stylecap.metrics.style import Verdicts
-from stylecap.metrics.variety import variety
-from stylecap.saco.network import Saco
+from stylecap.compat.candidates import Pool
+from stylecap.compat.ranker import CandidateScores, Evidence, Figures, Floats, Neighbours, Ranker
+from stylecap.config import WritingSettings
+from stylecap.decode.packing import read_writing
+from stylecap.decode.writer import Read, Writer
+from stylecap.eval.content import Item, tally_content
+from stylecap.eval.style import Verdicts, variety
+from stylecap.lm.decoder import Decoder
+from stylecap.memcap.model import Memcap
+from stylecap.saco.model import Saco
+from stylecap.store.features import Grids
 from stylecap.store.files import read_json, write_json
-from stylecap.store.grids import Grids
-from stylecap.store.results import Request, requests_for
+from stylecap.store.manifest import Request, requests_for
 from stylecap.text.classifier import StyleClassifier
-from stylecap.text.graphs.graph import read_graphs
+from stylecap.text.scene_graph import read_graphs
 from stylecap.text.words import scored_words
 
 STRENGTHS = (-0.25, 0, 0.25, 0.5, 1)
@@ -74,11 +72,11 @@ class RememberingRanker(Ranker):
     def __init__(self, ranker: Ranker) -> None:
         neighbours = ranker.neighbours and RememberingNeighbours(**vars(ranker.neighbours))
         super().__init__(ranker.cider, ranker.classifier, neighbours)
-        self.known: dict[Any, Merits] = {}
+        self.known: dict[Any, CandidateScores] = {}
 
     def merits(
         self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafted: int = 0
-    ) -> Merits:
+    ) -> CandidateScores:
         if (key := (tuple(texts), style, tuple(seen.plain))) not in self.known:
             self.known[key] = super().merits(texts, fluency, style, seen, grafted)
         return self.known[key]

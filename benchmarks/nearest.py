@@ -16,13 +16,13 @@ import numpy as np
 
 from benchmarks.publish import RESULTS
 from benchmarks.races.race import captions
-from stylecap.metrics.content import Item, tally_content
-from stylecap.metrics.evaluation import SCORES
-from stylecap.retrieval.index import Floats, unit
+from stylecap.eval.content import Item, tally_content
+from stylecap.eval.results import SCORES
+from stylecap.saco.retrieval import Floats, unit
+from stylecap.store.features import Grids
 from stylecap.store.files import read_json, write_json
-from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption
-from stylecap.training.references import references_of
+from stylecap.train.captioning import references_of
 
 
 def nearest_cider(known: Sequence[Caption], grids: Grids) -> float:

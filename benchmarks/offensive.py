@@ -8,9 +8,9 @@ It prints the share of the references that is refused, and each of those with it
 import argparse
 from pathlib import Path
 
-from stylecap.cli.params import load_params
-from stylecap.datasets.sources import read_dataset
-from stylecap.decoding.constraints import Constraints
+from stylecap.config import load_params
+from stylecap.data.prepare import read_dataset
+from stylecap.decode.constraints import Constraints
 from stylecap.store.manifest import FACTUAL
 
 

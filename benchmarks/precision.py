@@ -12,17 +12,17 @@ import numpy as np
 
 from benchmarks.races.race import captions, cpu_params, photos
 from benchmarks.results_page import STYLES
-from stylecap.decoding.beam import write_captions
+from stylecap.config import FeatureSettings
+from stylecap.decode.search import write_captions
+from stylecap.eval.cider import CiderD
 from stylecap.hardware import find_device, keep_freed_memory
-from stylecap.metrics.cider import CiderD
-from stylecap.saco.network import Saco
-from stylecap.store.grids import GridBatch, Grids
+from stylecap.saco.model import Saco
+from stylecap.store.features import GridBatch, Grids
+from stylecap.store.manifest import Request
 from stylecap.store.photos import decode_photo
-from stylecap.store.results import Request
 from stylecap.text.words import scored_words
-from stylecap.training.references import references_of
+from stylecap.train.captioning import references_of
 from stylecap.vision.backbone import Backbone
-from stylecap.vision.settings import FeatureSettings
 
 PHOTOS = 200  # of the validation split
 

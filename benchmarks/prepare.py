@@ -23,8 +23,8 @@ from pathlib import Path
 import openpyxl
 from PIL import Image
 
-from stylecap.datasets.prepare import prepare_data
-from stylecap.datasets.settings import DataSettings
+from stylecap.config import DataSettings
+from stylecap.data.prepare import prepare_data
 from stylecap.store.files import read_json
 
 STYLES = ("factual", "factual", "factual", "romantic", "humorous")

@@ -5,11 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from stylecap.cli.console import speaking_plainly
-from stylecap.cli.overlay import ParamsFile
+from stylecap.console import plain_errors
 from stylecap.errors import InputError
-from stylecap.metrics.evaluation import FILES, Evaluation
+from stylecap.eval.results import FILES, Evaluation
 from stylecap.store.files import write_json, write_text
+from stylecap.ui.cli.overlay import ParamsFile
 
 RESULTS = Path(__file__).with_name("results")
 
@@ -40,7 +40,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, required=True, help="of the model's own stages")
     parser.add_argument("--hardware", required=True)
     args = parser.parse_args()
-    with speaking_plainly():
+    with plain_errors():
         publish(args.workspace, args.model, RESULTS / args.row, args.minutes, args.hardware)
 
 

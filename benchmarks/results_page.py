@@ -12,9 +12,9 @@ from typing import Any
 
 from benchmarks.claims.tables import tables as studies
 from benchmarks.other_tables import TABLES, Lines, good
-from stylecap.metrics.evaluation import Evaluation
-from stylecap.report.papers import published
+from stylecap.eval.results import Evaluation
 from stylecap.store.files import read_json, write_text
+from stylecap.ui.report.page import published
 
 HERE = Path(__file__).parent
 NAMES: tuple[str, ...] = "docs/results.md", "README.md", "docs/performance.md", "docs/chinese.md"

@@ -24,14 +24,13 @@ from PIL import Image
 
 from benchmarks import results_page
 from benchmarks.speed import RESULTS, peak_megabytes
-from stylecap.cli.init import init
-from stylecap.cli.overlay import ParamsFile, read_presets
-from stylecap.cli.params import PARAMS, load_params
+from stylecap.config import PARAMS, load_params
 from stylecap.store.cache import cache_root
+from stylecap.store.features import Detections, write_grids, write_objects
 from stylecap.store.files import read_json, write_json, write_text
-from stylecap.store.grids import write_grids
 from stylecap.store.manifest import read_photos
-from stylecap.store.objects import Detections, write_objects
+from stylecap.ui.cli.init import init
+from stylecap.ui.cli.overlay import ParamsFile, read_presets
 
 SCALE = RESULTS.with_name("scale.json")
 SIZES = (40, 400)

@@ -19,13 +19,12 @@ from statistics import fmean
 import spacy
 from spacy.tokens import Doc
 
-from stylecap.metrics.tuples import Tuples, f1, graph_tuples
-from stylecap.text.graphs.captions import sentence_graphs
-from stylecap.text.graphs.graph import SceneGraph
-from stylecap.text.parse_settings import ParseSettings
-from stylecap.text.parsers.spacy_models import find_model
-from stylecap.text.parsing import Parser, load_parser
-from stylecap.text.trees import read_trees
+from stylecap.config import ParseSettings
+from stylecap.eval.content import Tuples, f1, graph_tuples
+from stylecap.memcap.graphs.parsing import Parser, load_parser, sentence_graphs
+from stylecap.memcap.graphs.spacy_models import find_model
+from stylecap.memcap.graphs.trees import read_trees
+from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import split_words
 
 TAGS = {1: ["NOUN"], 2: ["NOUN", "VERB"], 3: ["NOUN", "VERB", "NOUN"]}

@@ -22,7 +22,7 @@ from typing import Any
 
 from benchmarks import results_page
 from benchmarks.races.race import Race, Run, Sampled
-from stylecap.cli.console import quieten_libraries, speaking_plainly
+from stylecap.console import plain_errors, quieten_libraries
 from stylecap.errors import InputError
 from stylecap.store.files import read_json, write_json
 
@@ -107,7 +107,7 @@ def main() -> None:
         parser.error(f"no benchmark is called {min(unknown)}")
     quieten_libraries()
     os.environ.setdefault("TQDM_DISABLE", "1")
-    with speaking_plainly():
+    with plain_errors():
         if not (args.workspace / "models/saco_train").exists():
             cause = (
                 "SACO is not trained here: run `dvc repro saco_train`, or name another workspace"

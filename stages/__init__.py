@@ -14,9 +14,9 @@ if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
         "run `source .venv/bin/activate` first, or use `make repro`"
     )
 
-from stylecap.cli import launch
-from stylecap.cli.console import quieten_libraries, speaking_plainly
-from stylecap.cli.params import Params, load_params
+from stylecap import launch
+from stylecap.config import Params, load_params
+from stylecap.console import plain_errors, quieten_libraries
 from stylecap.store.files import write_json, write_text
 
 quieten_libraries()
@@ -27,7 +27,7 @@ def run_stage(main: Callable[..., None], shared: bool = False) -> None:
 
     A `shared` stage runs in as many processes as the `launcher` setting starts.
     """
-    with speaking_plainly():
+    with plain_errors():
         params = load_params()
         if shared and launch.is_worker():
             launch.start_worker(params.device)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.baselines.settings import Kind
 from stylecap.baselines.train import train_baseline
-from stylecap.store.grids import Grids
+from stylecap.config import Kind
+from stylecap.store.features import Grids
 from stylecap.store.manifest import read_captions
-from stylecap.training.run import resumable
+from stylecap.train.checkpoint import resumable
 
 
 def main(params: Params, method: Kind) -> None:

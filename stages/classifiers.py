@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.store.descriptions import read_all_text
 from stylecap.store.files import write_json
+from stylecap.store.manifest import read_all_text
 from stylecap.text.classifier import train_classifiers
 
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
-from stylecap.store.descriptions import read_all_text
-from stylecap.store.manifest import FACTUAL
+from stylecap.memcap.decompose import decompose_captions, write_decompositions
+from stylecap.memcap.graphs.trees import read_trees
+from stylecap.store.manifest import FACTUAL, read_all_text
 from stylecap.text.corpus import styles_to_learn
-from stylecap.text.decompose import decompose_captions, write_decompositions
-from stylecap.text.language_models import load_language_model
-from stylecap.text.trees import read_trees
+from stylecap.text.ngrams import load_language_model
 
 
 def main(params: Params) -> None:

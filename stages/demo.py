@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.datasets.demo.draw import draw_demo
+from stylecap.data.demo.generate import draw_demo
 
 
 def main(params: Params) -> None:

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip
-from stylecap.store.descriptions import write_descriptions
-from stylecap.store.manifest import read_photos
+from stylecap.store.manifest import read_photos, write_descriptions
 
 
 def main(params: Params) -> None:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.judges.instruments import Artifacts, evaluate_folder
-from stylecap.text.parse_settings import for_language
+from stylecap.config import for_language
+from stylecap.eval.instruments import Artifacts, evaluate_folder
 
 
 def main(params: Params, method: str) -> None:

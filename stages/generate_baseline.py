@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap import team
-from stylecap.baselines.network import Baseline
-from stylecap.decoding.packing import read_writing
-from stylecap.decoding.writer import Writer
+from stylecap import distributed
+from stylecap.baselines.model import Baseline
+from stylecap.decode.packing import read_writing
+from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import FACTUAL, read_captions, read_photos
-from stylecap.store.results import requests_for, write_results
+from stylecap.store.features import Grids
+from stylecap.store.manifest import FACTUAL, read_captions, read_photos, requests_for, write_results
 
 
 def main(params: Params, method: str) -> None:
@@ -24,7 +23,7 @@ def main(params: Params, method: str) -> None:
     written = writer.write_all(
         lambda some: network.read(some, grids.of(some)), requests, "generate.baseline"
     )
-    team.dismiss_helpers()
+    distributed.dismiss_helpers()
     write_results(Path(f"reports/baselines/{method}/captions"), requests, written)
 
 

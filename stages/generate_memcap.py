@@ -4,16 +4,23 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
-from stylecap import team
-from stylecap.decoding.packing import read_writing
-from stylecap.decoding.writer import Writer
+from stylecap import distributed
+from stylecap.decode.packing import read_writing
+from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.voice.recalled import write_recalled
-from stylecap.store.manifest import FACTUAL, read_captions, read_photos
+from stylecap.memcap.model import Memcap
+from stylecap.memcap.voice.pairs import write_recalled
+from stylecap.store.manifest import (
+    FACTUAL,
+    Request,
+    read_captions,
+    read_photos,
+    read_results,
+    requests_for,
+    write_results,
+)
 from stylecap.store.models import VOICE, read_config
-from stylecap.store.results import Request, read_results, requests_for, write_results
-from stylecap.text.graphs.graph import read_graphs
+from stylecap.text.scene_graph import read_graphs
 
 
 def main(params: Params) -> None:
@@ -37,7 +44,7 @@ def main(params: Params) -> None:
         read = partial(Memcap.load(model).to(device).read_photos, graphs=graphs)
         lstms = Writer(*read_writing(model), writes_plainly=True)
         written = lstms.write_all(read, requests, "generate.memcap")
-    team.dismiss_helpers()
+    distributed.dismiss_helpers()
     write_results(Path("reports/memcap/captions"), requests, written)
     write_recalled(out := Path("reports/memcap/recalled.jsonl"), recalled)
     fill_if_empty(out)

@@ -3,16 +3,15 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap import team
-from stylecap.decoding.packing import read_writing
-from stylecap.decoding.writer import Writer
+from stylecap import distributed
+from stylecap.config import FeatureSettings
+from stylecap.decode.packing import read_writing
+from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
-from stylecap.saco.network import Saco
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import FACTUAL, read_captions, read_photos
-from stylecap.store.results import requests_for, write_results
+from stylecap.saco.model import Saco
+from stylecap.store.features import Grids
+from stylecap.store.manifest import FACTUAL, read_captions, read_photos, requests_for, write_results
 from stylecap.vision.features import FreshGrids
-from stylecap.vision.settings import FeatureSettings
 
 
 def main(params: Params) -> None:
@@ -29,7 +28,7 @@ def main(params: Params) -> None:
     written = writer.write_all(
         lambda some: network.read(some, grids.of(some)), requests, "generate.saco"
     )
-    team.dismiss_helpers()
+    distributed.dismiss_helpers()
     write_results(Path("reports/saco/captions"), requests, written)
 
 

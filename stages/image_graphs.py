@@ -3,19 +3,22 @@
 from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
-from stylecap import team
+from stylecap import distributed
+from stylecap.baselines.updown import UpDown, Visuals
+from stylecap.config import for_language
 from stylecap.hardware import find_device
-from stylecap.memcap.photo_reader import UpDownDescriber, stand_ins
+from stylecap.memcap.describe import UpDownDescriber, stand_ins
+from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
 from stylecap.memcap.voice.pairs import read_pairs
-from stylecap.store.descriptions import read_descriptions
-from stylecap.store.manifest import FACTUAL, read_captions, read_photos
-from stylecap.store.results import Request, write_results
-from stylecap.text.graphs.captions import sentence_graphs
-from stylecap.text.graphs.graph import write_graphs
-from stylecap.text.parse_settings import for_language
-from stylecap.text.parsing import load_parser
-from stylecap.updown.network import UpDown
-from stylecap.updown.visuals import Visuals
+from stylecap.store.manifest import (
+    FACTUAL,
+    Request,
+    read_captions,
+    read_descriptions,
+    read_photos,
+    write_results,
+)
+from stylecap.text.scene_graph import write_graphs
 
 
 def main(params: Params) -> None:
@@ -27,7 +30,7 @@ def main(params: Params) -> None:
         updown = UpDown.load(Path("models/updown")).to(find_device(params.device))
         written = UpDownDescriber(updown, params.image_graphs)(photos, visuals.read)
         plain = dict(zip(photos, written, strict=True))
-    team.dismiss_helpers()
+    distributed.dismiss_helpers()
     texts, requests = list(plain.values()), [Request(photo, FACTUAL) for photo in plain]
     graphs = {}
     if not read_pairs(Path("data/pairs/pairs.jsonl")):  # a pretrained writer reads the text itself

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip
-from stylecap.judges.train import train_judge
-from stylecap.store.descriptions import read_all_text
-from stylecap.training.run import resumable
-from stylecap.training.settings import TrainingSettings
+from stylecap.config import TrainingSettings
+from stylecap.store.manifest import read_all_text
+from stylecap.train.checkpoint import resumable
+from stylecap.train.judge import train_judge
 
 
 def main(params: Params) -> None:

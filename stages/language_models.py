@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.store.descriptions import read_all_text
-from stylecap.text.language_models import train_language_models
+from stylecap.store.manifest import read_all_text
+from stylecap.text.ngrams import train_language_models
 
 
 def main(params: Params) -> None:

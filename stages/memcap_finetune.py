@@ -3,17 +3,16 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip_phase
-from stylecap.memcap.finetune import Critics, finetune_memcap
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber, save_describer
-from stylecap.memcap.sentences import Corpus
+from stylecap.baselines.updown import UpDown
+from stylecap.config import for_language
+from stylecap.memcap.describe import PhotoReader, UpDownDescriber, save_describer
+from stylecap.memcap.model import Memcap
+from stylecap.memcap.train import Critics, TrainingText, finetune_memcap
 from stylecap.store.files import atomic_folder
 from stylecap.store.models import VOICE, copy_model, read_config
 from stylecap.text.classifier import StyleClassifier
-from stylecap.text.language_models import load_language_model
-from stylecap.text.parse_settings import for_language
-from stylecap.training.run import resumable
-from stylecap.updown.network import UpDown
+from stylecap.text.ngrams import load_language_model
+from stylecap.train.checkpoint import resumable
 
 
 def main(params: Params) -> None:
@@ -38,7 +37,7 @@ def main(params: Params) -> None:
         network = Memcap.load(start)
         language_models = {style: load_language_model(lm, style) for style in network.styles}
         critics = Critics(StyleClassifier.load(classifiers), language_models)
-        finetune_memcap(network, Corpus.read(*text), critics, settings, run)
+        finetune_memcap(network, TrainingText.read(*text), critics, settings, run)
         with run.saving(out, Path("models/updown"), start) as folder:
             network.save(folder)
             reader.save(folder)

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from stages import Params, run_stage, skip_phase
 from stylecap.hardware import find_device
-from stylecap.memcap.pretrain import pretrain_memcap
-from stylecap.memcap.sentences import Corpus
+from stylecap.memcap.train import TrainingText, pretrain_memcap
 from stylecap.memcap.voice.pairs import read_pairs
-from stylecap.store.descriptions import read_all_text
-from stylecap.text.graphs.graph import read_graphs
-from stylecap.training.run import resumable
+from stylecap.store.manifest import read_all_text
+from stylecap.text.scene_graph import read_graphs
+from stylecap.train.checkpoint import resumable
 
 
 def main(params: Params) -> None:
@@ -27,7 +26,7 @@ def main(params: Params) -> None:
     inputs = [*text, *captions, images]
     settings = params.memcap, params.memcap_pretrain
     with resumable(curves, params.training, params.device, settings, inputs) as run:
-        corpus, image_graphs = Corpus.read(*text), read_graphs(images)
+        corpus, image_graphs = TrainingText.read(*text), read_graphs(images)
         network = pretrain_memcap(corpus, read_all_text(*captions), image_graphs, *settings, run)
         with run.saving(out, memcap=params.memcap) as folder:
             network.save(folder)

@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.sentences import Corpus
-from stylecap.memcap.train import train_memcap
+from stylecap.memcap.model import Memcap
+from stylecap.memcap.train import TrainingText, train_memcap
 from stylecap.store.models import VOICE, read_config
-from stylecap.training.run import resumable
+from stylecap.train.checkpoint import resumable
 
 
 def main(params: Params) -> None:
@@ -21,7 +20,7 @@ def main(params: Params) -> None:
             train_writer(start, out, settings, run)
         else:
             network = Memcap.load(start)
-            train_memcap(network, Corpus.read(*text), settings, run)
+            train_memcap(network, TrainingText.read(*text), settings, run)
             with run.saving(out, start) as folder:
                 network.save(folder)
 

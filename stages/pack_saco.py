@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.decoding.packing import pack_model
-from stylecap.retrieval.object_index import read_added, read_left_out
+from stylecap.decode.packing import pack_model
+from stylecap.saco.retrieval import read_added, read_left_out
 from stylecap.store.manifest import read_captions, read_photos
 
 

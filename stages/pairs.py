@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
-from stylecap.memcap.voice.lines import lines_by_style
+from stylecap.memcap.voice.decompose import lines_by_style
 from stylecap.memcap.voice.pairs import write_pairs
 from stylecap.store.manifest import read_captions
 
@@ -15,7 +15,10 @@ def main(params: Params) -> None:
         write_pairs(out, [])
         fill_if_empty(out)
         return
-    from stylecap.hardware import find_device, keep_freed_memory  # only now: they bring in torch
+    from stylecap.hardware import (
+        find_device,
+        keep_freed_memory,  # only now: they bring in torch
+    )
     from stylecap.lm.completion import Completer
     from stylecap.lm.pretrained import Base
     from stylecap.memcap.voice.decompose import KEY, decompose

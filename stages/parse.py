@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
+from stylecap.config import for_language
+from stylecap.memcap.graphs.parsing import parse_captions
+from stylecap.memcap.graphs.trees import write_trees
 from stylecap.memcap.voice.pairs import read_pairs
-from stylecap.store.descriptions import read_all_text
-from stylecap.text.parse_settings import for_language
-from stylecap.text.parsing import parse_captions
-from stylecap.text.trees import write_trees
+from stylecap.store.manifest import read_all_text
 
 
 def main(params: Params) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.datasets.prepare import prepare_data
+from stylecap.data.prepare import prepare_data
 
 
 def main(params: Params) -> None:

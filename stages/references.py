@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip
-from stylecap.metrics.annotations import write_annotations
+from stylecap.eval.files import write_annotations
 from stylecap.store.manifest import read_captions, read_photos
 
 

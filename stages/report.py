@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.report.page import write_report
-from stylecap.report.parts import read_parts
-from stylecap.report.tuning import tuned_against
 from stylecap.store.manifest import read_captions, read_photos
+from stylecap.ui.report.experiments import tuned_against
+from stylecap.ui.report.page import write_report
+from stylecap.ui.report.parts import read_parts
 
 
 def main(params: Params) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.metrics.evaluation import Evaluation
-from stylecap.report.parts import describe_model, write_part
-from stylecap.store.results import read_results
+from stylecap.eval.results import Evaluation
+from stylecap.store.manifest import read_results
+from stylecap.ui.report.parts import describe_model, write_part
 
 TITLES = {"showtell": "ShowTell", "showatttell": "ShowAttTell", "updown": "UpDown"}
 

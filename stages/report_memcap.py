@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.memcap.voice.pairs import read_pairs
-from stylecap.memcap.voice.recalled import read_recalled
-from stylecap.metrics.evaluation import Evaluation
-from stylecap.report.memcap_part import describe_memcap, describe_voice
-from stylecap.report.parts import describe_model, write_part
-from stylecap.store.results import read_results
-from stylecap.text.decompose import read_decompositions
-from stylecap.text.graphs.graph import read_graphs
+from stylecap.eval.results import Evaluation
+from stylecap.memcap.decompose import read_decompositions
+from stylecap.memcap.voice.pairs import read_pairs, read_recalled
+from stylecap.store.manifest import read_results
+from stylecap.text.scene_graph import read_graphs
+from stylecap.ui.report.memcap_part import describe_memcap, describe_voice
+from stylecap.ui.report.parts import describe_model, write_part
 
 
 def main(params: Params) -> None:

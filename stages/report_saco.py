@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.inspection.mining import read_mining
-from stylecap.metrics.evaluation import Evaluation
-from stylecap.report.parts import describe_model, write_part
-from stylecap.report.saco_part import describe_saco
-from stylecap.retrieval.object_index import read_added
-from stylecap.saco.network import Saco
+from stylecap.eval.results import Evaluation
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import read_added
+from stylecap.store.features import Grids
 from stylecap.store.files import read_json
-from stylecap.store.grids import Grids
-from stylecap.store.results import read_results
+from stylecap.store.manifest import read_results
+from stylecap.ui.inspection.saco import read_mining
+from stylecap.ui.report.parts import describe_model, write_part
+from stylecap.ui.report.saco_part import describe_saco
 
 
 def main(params: Params) -> None:

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.saco.network import Saco
-from stylecap.store.grids import Grids
+from stylecap.saco.model import Saco
+from stylecap.store.features import Grids
 from stylecap.store.manifest import read_captions
 from stylecap.text.classifier import StyleClassifier
-from stylecap.training.cider_finetuning import finetune_on_cider
-from stylecap.training.run import resumable
+from stylecap.train.checkpoint import resumable
+from stylecap.train.self_critical import finetune_on_cider
 
 
 def main(params: Params) -> None:

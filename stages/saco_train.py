@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap.compat.word_vectors import word_vectors
+from stylecap.config import FeatureSettings
 from stylecap.saco.train import IndexFiles, probe_saco, train_saco
+from stylecap.store.features import Grids
 from stylecap.store.files import write_json
-from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
-from stylecap.training.run import resumable
-from stylecap.vision.settings import FeatureSettings
-from stylecap.vision.word_vectors import word_vectors
+from stylecap.train.checkpoint import resumable
 
 
 def main(params: Params) -> None:

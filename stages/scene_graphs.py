@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
-from stylecap.text.decompose import read_decompositions
-from stylecap.text.graphs.captions import content_graphs
-from stylecap.text.graphs.graph import write_graphs
-from stylecap.text.trees import read_trees
+from stylecap.memcap.decompose import read_decompositions
+from stylecap.memcap.graphs.parsing import content_graphs
+from stylecap.memcap.graphs.trees import read_trees
+from stylecap.text.scene_graph import write_graphs
 
 
 def main(params: Params) -> None:

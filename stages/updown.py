@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip, skip_phase
+from stylecap.baselines.train import train_updown
+from stylecap.baselines.updown import Visuals
 from stylecap.store.manifest import read_captions
-from stylecap.training.run import resumable
-from stylecap.updown.train import train_updown
-from stylecap.updown.visuals import Visuals
+from stylecap.train.checkpoint import resumable
 
 
 def main(params: Params) -> None:

@@ -44,3 +44,22 @@ def bases(tmp_path_factory):
     from tests.lm import tiny
 
     return {kind: tiny.save(kind, tmp_path_factory.mktemp(kind)) for kind in tiny.KINDS}
+
+
+@pytest.fixture(scope="session")
+def classifiers(toy_data, tmp_path_factory):
+    from stylecap.text.classifier import train_classifiers
+
+    folder = tmp_path_factory.mktemp("classifiers")
+    train_classifiers(toy_data.captions, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def ranker(toy_data, classifiers, tmp_path_factory):
+    from stylecap.compat.ranker import Ranker
+    from stylecap.text.classifier import StyleClassifier
+
+    folder = tmp_path_factory.mktemp("ranker")
+    Ranker.fit(toy_data.captions, StyleClassifier.load(classifiers)).save(folder)
+    return Ranker.load(folder)

@@ -7,16 +7,15 @@ import torch
 from torch._subclasses import FakeTensorMode
 
 from stylecap import hardware
-from stylecap.cli import doctor_checks
+from stylecap.compat.copying import Pointer
 from stylecap.errors import StylecapError, UnavailableError
 from stylecap.hardware import find_device, within_memory
-from stylecap.memcap.copying import Pointer
-from stylecap.retrieval import faiss_calls
-from stylecap.retrieval.index import TripletIndex, trade_off
-from stylecap.retrieval.search import Searcher
-from stylecap.text.graphs.graph import SceneGraph
+from stylecap.lm.lstm import retentive_cell
+from stylecap.saco.retrieval import Searcher, TripletIndex, trade_off
+from stylecap.store import faiss_calls
+from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.updown.lstm import retentive_cell
+from stylecap.ui.cli import doctor_checks
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 
@@ -108,7 +107,7 @@ def test_faiss_takes_only_the_gpu_that_it_is_given_with_one_small_scratch(monkey
         copies.append(gpu)
         return index
 
-    monkeypatch.setattr("stylecap.retrieval.search.connect", faiss_calls.Faiss)
+    monkeypatch.setattr("stylecap.saco.retrieval.connect", faiss_calls.Faiss)
     monkeypatch.setattr(faiss, "get_num_gpus", lambda: 4)
     monkeypatch.setattr(faiss, "StandardGpuResources", Resources, raising=False)
     monkeypatch.setattr(faiss, "index_cpu_to_gpu", to_gpu, raising=False)

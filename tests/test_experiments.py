@@ -9,22 +9,26 @@ import pytest
 import torch
 from dvc.utils.hydra import apply_overrides, get_hydra_sweeps
 
-from stylecap.baselines.network import Baseline
-from stylecap.cli.params import load_params
-from stylecap.memcap.finetune import Critics, MemcapFinetuning, finetune_memcap
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.reconstruction import Likelihood
-from stylecap.memcap.sentences import Corpus, Sentence
-from stylecap.store.results import Request
+from stylecap.baselines.model import Baseline
+from stylecap.config import load_params
+from stylecap.memcap.decompose import decompose_captions
+from stylecap.memcap.graphs.parsing import content_graphs, parse_captions
+from stylecap.memcap.model import Memcap
+from stylecap.memcap.train import (
+    Critics,
+    Likelihood,
+    MemcapFinetuning,
+    Sentence,
+    TrainingText,
+    finetune_memcap,
+)
+from stylecap.store.manifest import Request
 from stylecap.text.classifier import StyleClassifier, train_classifiers
 from stylecap.text.corpus import styles_to_learn
-from stylecap.text.decompose import decompose_captions
-from stylecap.text.graphs.captions import content_graphs
-from stylecap.text.graphs.graph import SceneGraph
-from stylecap.text.language_models import load_language_model, train_language_models
-from stylecap.text.parsing import parse_captions
+from stylecap.text.ngrams import load_language_model, train_language_models
+from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.training.cider_finetuning import finetune_on_cider
+from stylecap.train.self_critical import finetune_on_cider
 from tests import toy
 from tests.saco.test_equations import make_task, plan
 
@@ -126,7 +130,7 @@ def test_table_1s_baselines(toy_data, line, name, attended, cells):
     params, requests = toy.params(**line(name)), [Request("03.jpg", "sad")]
     (kind,), vocabulary = params.methods.baselines, Vocabulary.of_corpus(["a"], 1)
     network = Baseline(kind, params.baseline.network, vocabulary, ["sad"], {}, toy_data.grids.width)
-    assert network.read(requests, toy_data.grids.of(requests)).items.real.sum() == attended
+    assert network.read(requests, toy_data.grids.of(requests)).items.mask.sum() == attended
     assert sum(isinstance(part, torch.nn.LSTMCell) for part in network.modules()) == cells
 
 
@@ -183,7 +187,7 @@ def test_without_the_memory_it_is_neither_read_nor_written(line, name, remembers
 
 def test_without_self_critical_training_the_weights_pass_on(text, line, tmp_path):
     params = toy.params(**line("no-self-critical"))
-    network, corpus = memcap(params), Corpus(*text[1](params))
+    network, corpus = memcap(params), TrainingText(*text[1](params))
     finetune_memcap(network, corpus, text[0], params.memcap_finetune, toy.run(tmp_path))
     assert toy.same_weights(network, memcap(params))
 
@@ -198,6 +202,6 @@ def test_without_self_critical_training_the_weights_pass_on(text, line, tmp_path
 )
 def test_each_reward_can_be_left_out(text, line, name, left):
     params = toy.params(**line(name))
-    batch = Corpus(*text[1](params)).training(["romantic"])
+    batch = TrainingText(*text[1](params)).training(["romantic"])
     task = MemcapFinetuning(memcap(params), batch, batch, text[0], params.memcap_finetune)
     assert {name for name, reward in task.rewards().items() if reward.weight} == left

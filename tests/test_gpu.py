@@ -7,20 +7,19 @@ import pytest
 import torch
 from PIL import Image
 
-from stylecap.decoding.beam import beam_search
-from stylecap.decoding.pools import drawn_pools
+from stylecap.compat.candidates import drawn_pools
+from stylecap.decode.search import beam_search
 from stylecap.errors import StylecapError
 from stylecap.hardware import pinned, within_memory
-from stylecap.retrieval.engine import connect
-from stylecap.retrieval.index import trade_off
-from stylecap.retrieval.search import Searcher
-from stylecap.saco.network import Saco
-from stylecap.training.loop import train
-from stylecap.training.mixing import stylized_validation
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import Searcher, trade_off
+from stylecap.store.vector_index import connect
+from stylecap.train.captioning import stylized_validation
+from stylecap.train.loop import train
 from stylecap.vision.backbone import Backbone
 from tests import toy
-from tests.retrieval.test_retrieval import World
 from tests.saco.test_equations import make_task, plan
+from tests.saco.test_retrieval import World
 from tests.vision.samples import feature_settings
 
 pytestmark = pytest.mark.gpu

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from stylecap.cli.overlay import ParamsFile
-from stylecap.cli.params import load_params
-from stylecap.memcap.photo_reader import PhotoReader
+from stylecap.config import load_params
+from stylecap.memcap.describe import PhotoReader
+from stylecap.ui.cli.overlay import ParamsFile
 
 pytestmark = pytest.mark.gpu
 

@@ -8,7 +8,7 @@ import grimp
 import pytest
 from ruamel.yaml import YAML
 
-from stylecap.cli.params import Params
+from stylecap.config import Params
 from tests.toy import ROOT
 
 GRAPH = YAML(typ="safe", pure=True).load(ROOT / "dvc.yaml")["stages"]

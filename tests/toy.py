@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from stylecap.cli.params import Params, load_params
-from stylecap.store.grids import Grids, write_grids
+from stylecap.config import Params, load_params
+from stylecap.store.features import Detections, Grids, Objects, write_grids, write_objects
 from stylecap.store.manifest import Caption, Photo
-from stylecap.store.objects import Detections, Objects, write_objects
-from stylecap.training.run import Run
+from stylecap.train.checkpoint import TrainingRun
 
 ROOT = Path(__file__).parents[1]
 THINGS = ("dog", "boat", "horse", "kite")
@@ -37,10 +36,12 @@ def params(**sections) -> Params:
     return Params(**values)
 
 
-def run(folder, seconds=60, dtype=torch.float32, **training) -> Run:
+def run(folder, seconds=60, dtype=torch.float32, **training) -> TrainingRun:
     torch.manual_seed(0)
     settings, cpu = params(training=training).training, torch.device("cpu")
-    return Run("toy", settings, cpu, dtype, folder / "checkpoint.npz", folder / "curves", seconds)
+    return TrainingRun(
+        "toy", settings, cpu, dtype, folder / "checkpoint.npz", folder / "curves", seconds
+    )
 
 
 @dataclass

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from stylecap.cli.overlay import ParamsFile
+from stylecap.ui.cli.overlay import ParamsFile
 
 IDENTITY = {
     f"GIT_{who}_{what}": value

@@ -16,8 +16,8 @@ from filelock import FileLock
 from benchmarks.claims.intervals import Sums, difference, scores
 from benchmarks.claims.runs import DONE, SUMS, run, with_settings
 from benchmarks.claims.studies import RESULTS, Study, read_studies
-from stylecap.cli.console import quieten_libraries, speaking_plainly
-from stylecap.cli.params import PARAMS
+from stylecap.config import PARAMS
+from stylecap.console import plain_errors, quieten_libraries
 from stylecap.store.files import read_json, write_json
 
 
@@ -30,7 +30,7 @@ def main(
     ] = None,
 ) -> None:
     study, runs = read_studies()[name], (runs / name).resolve()
-    with speaking_plainly():
+    with plain_errors():
         for each in arm or study.arms:
             for seed in study.seeds:
                 finished(study, each, seed, workspace.resolve(), runs)

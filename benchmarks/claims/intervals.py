@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from stylecap.metrics.tally import FIGURES, figures
+from stylecap.eval.statistics import FIGURES, figures
 
 Sums = Mapping[str, np.ndarray]  # of one run: each measure's statistics, [photos, columns]
 

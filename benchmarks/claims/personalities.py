@@ -13,9 +13,7 @@ from random import Random
 import typer
 from PIL import Image
 
-from stylecap.datasets.demo.pen import Pen
-from stylecap.datasets.demo.places import PLACES
-from stylecap.datasets.demo.things import COLOURS, THINGS
+from stylecap.data.demo.drawing import COLOURS, PLACES, THINGS, Pen
 from stylecap.progress import track
 
 KINDS = {

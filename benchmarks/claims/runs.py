@@ -17,20 +17,18 @@ from typing import Any
 import numpy as np
 from ruamel.yaml import YAML
 
-from stylecap.cli.overlay import ParamsFile
-from stylecap.cli.params import PARAMS, Params, load_params
+from stylecap.config import PARAMS, Params, load_params
 from stylecap.errors import StylecapError
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.reconstruction import mean_memory
-from stylecap.memcap.sentences import Corpus
-from stylecap.metrics.evaluation import Evaluation
-from stylecap.metrics.tally import Tally, averaged
-from stylecap.saco.network import Saco
+from stylecap.eval.results import Evaluation
+from stylecap.eval.statistics import Tally, averaged
+from stylecap.memcap.model import Memcap
+from stylecap.memcap.train import TrainingText, mean_memory
+from stylecap.saco.model import Saco
 from stylecap.saco.probes import probe, probed_triplets
+from stylecap.store.features import Grids
 from stylecap.store.files import write_json, write_text
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import FACTUAL, POOLED, read_captions
-from stylecap.store.results import read_results
+from stylecap.store.manifest import FACTUAL, POOLED, read_captions, read_results
+from stylecap.ui.cli.overlay import ParamsFile
 
 STAGES = {
     "saco": "index saco_train saco_finetune pack_saco generate_saco evaluate_saco",
@@ -103,7 +101,9 @@ def _change_memory(model: Path, params: Params) -> None:
 
 def _average_memory(model: Path) -> None:
     network = Memcap.load(model)
-    corpus = Corpus.read(Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl"))
+    corpus = TrainingText.read(
+        Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl")
+    )
     with mean_memory(network, corpus.training(network.styles)):
         network.save(model)
 

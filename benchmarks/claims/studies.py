@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 from ruamel.yaml import YAML
 
-from stylecap.settings import Settings
+from stylecap.config import Settings
 
 HERE = Path(__file__).parent
 RESULTS = HERE.parent / "results/claims"

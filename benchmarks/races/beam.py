@@ -13,15 +13,15 @@ from torch import Tensor
 from transformers import GPT2LMHeadModel
 
 from benchmarks.races.race import Race, Run, cpu_params, photos, within
-from stylecap.decoding.beam import beam_search
-from stylecap.decoding.decoder import Rules
-from stylecap.decoding.settings import SearchSettings
+from stylecap.config import SearchSettings
+from stylecap.decode.search import beam_search
 from stylecap.hardware import find_device, keep_freed_memory
+from stylecap.lm.decoder import Rules
+from stylecap.lm.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.lm.pretrained import Base
-from stylecap.saco.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
-from stylecap.saco.network import Saco
-from stylecap.store.grids import Grids
-from stylecap.store.results import Request
+from stylecap.saco.model import Saco
+from stylecap.store.features import Grids
+from stylecap.store.manifest import Request
 from stylecap.text.vocabulary import MAX_TOKENS
 
 DEVICE = find_device("auto")

@@ -10,11 +10,10 @@ import numpy as np
 from pycocoevalcap.cider.cider_scorer import CiderScorer
 
 from benchmarks.races.race import Race, Run, captions, cpu_params, within
-from stylecap.metrics.cider import CiderD
-from stylecap.store.results import Request
+from stylecap.eval.cider import CiderD
+from stylecap.store.manifest import Request
 from stylecap.text.words import scored_words
-from stylecap.training.mixing import mixed_batches
-from stylecap.training.references import references_of
+from stylecap.train.captioning import mixed_batches, references_of
 
 BATCHES = 100
 

@@ -10,9 +10,15 @@ from typing import Any
 import numpy as np
 
 from benchmarks.races.race import Race, Run, Sampled, cpu_params
-from stylecap.retrieval.index import TripletIndex, Weights, random_units, trade_off
-from stylecap.retrieval.mining import CHUNK, DEPTH
-from stylecap.retrieval.search import TOP, Searcher
+from stylecap.saco.mining import CHUNK, DEPTH
+from stylecap.saco.retrieval import (
+    TOP,
+    Searcher,
+    SimilarityWeights,
+    TripletIndex,
+    random_units,
+    trade_off,
+)
 from stylecap.store.files import read_json
 
 TRIPLETS, EPOCHS, LEAST_RECALL = 186_858, (1, 9), 0.95
@@ -29,7 +35,7 @@ def grown() -> TripletIndex:
     return TripletIndex(objects, classes).with_embeddings(*np.hsplit(blended, 2))
 
 
-def weights() -> list[Weights]:
+def weights() -> list[SimilarityWeights]:
     saco = cpu_params().saco
     return [trade_off(saco.theta, saco.phi, epoch) for epoch in EPOCHS]
 
@@ -52,7 +58,7 @@ def our_search() -> Run:
     index, epochs, rng = grown(), weights(), np.random.default_rng(0)
     anchors = np.arange(TRIPLETS)
 
-    def best(each: Weights) -> Any:
+    def best(each: SimilarityWeights) -> Any:
         search, chunks = Searcher(index, each, anchors), range(CHUNK, TRIPLETS, CHUNK)
         found = [
             search(chunk, DEPTH + 1, rng)[1][:, : TOP + 1].copy()

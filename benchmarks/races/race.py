@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylecap.cli.overlay import ParamsFile, read_presets
-from stylecap.cli.params import PARAMS, Params, check_params
+from stylecap.config import PARAMS, Params, check_params
 from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
+from stylecap.ui.cli.overlay import ParamsFile, read_presets
 
 Run = Callable[[], Any]  # one timed repeat, which returns what it computed
 

@@ -13,15 +13,14 @@ from torch.nn import functional as F
 
 from benchmarks.races.race import Race, Run, captions, cpu_params, within
 from stylecap.hardware import find_device, keep_freed_memory
-from stylecap.retrieval.mining import Miner
-from stylecap.retrieval.object_index import indexed_triplets, load_object_index
-from stylecap.saco.batches import Batch, with_examples
-from stylecap.saco.network import Saco
-from stylecap.saco.train import SacoTraining
-from stylecap.store.grids import Grids
-from stylecap.training.likelihood import force
-from stylecap.training.run import Run as TrainingRun
-from stylecap.training.step import Stepper
+from stylecap.lm.decoder import teacher_forcing
+from stylecap.saco.mining import Miner
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import indexed_triplets, load_object_index
+from stylecap.saco.train import Batch, SacoTraining, with_examples
+from stylecap.store.features import Grids
+from stylecap.train.checkpoint import TrainingRun
+from stylecap.train.loop import Stepper
 
 DEVICE = find_device("auto")
 EPOCH = 3
@@ -60,16 +59,16 @@ def literal_step() -> Run:
         styles = torch.tensor([network.styles.index(style) for _, style in requests], device=DEVICE)
         encoded = network.encoder(grids, torch.arange(len(grids), device=DEVICE), styles)
         texts = [task.captions[row] for row in rows.ravel().tolist()]
-        tokens, targets, real = force(texts, network.vocabulary.start, DEVICE)
+        tokens, targets, mask = teacher_forcing(texts, network.vocabulary.start, DEVICE)
         states = network.gpt2(tokens, encoder_hidden_states=encoded, use_cache=False)[0]
         own = np.s_[:: rows.shape[1]]
         logits = F.linear(states[own], network.gpt2.wte.weight).mT
         smoothing = task.settings.label_smoothing
         losses = F.cross_entropy(logits, targets[own], reduction="none", label_smoothing=smoothing)
         terms = {
-            "caption": ((losses * real[own]).sum(dim=1) / real[own].sum(dim=1)).mean(),
+            "caption": ((losses * mask[own]).sum(dim=1) / mask[own].sum(dim=1)).mean(),
             "svc": contrast(encoded[:, :-1].mean(dim=1)) + contrast(encoded[:, -1]),
-            "stc": contrast(network.triplet_vectors(states, real)),
+            "stc": contrast(network.triplet_vectors(states, mask)),
         }
         (terms["caption"] + saco.alpha * terms["svc"] + saco.beta * terms["stc"]).backward()
         torch.nn.utils.clip_grad_norm_(task.parameters(), 1.0)

@@ -16,11 +16,10 @@ from benchmarks.speed import RESULTS, hardware
 from benchmarks.voice.folder import VOICES, lay_out
 from benchmarks.voice.prompting import ASKED, PROMPTS, prompted
 from benchmarks.voice.scoring import Scorer, Written
-from stylecap.cli.overlay import ParamsFile
-from stylecap.cli.params import PARAMS, load_params
+from stylecap.config import PARAMS, load_params
 from stylecap.store.files import read_json, write_json, write_text
-from stylecap.store.manifest import FACTUAL, read_photos
-from stylecap.store.results import read_results
+from stylecap.store.manifest import FACTUAL, read_photos, read_results
+from stylecap.ui.cli.overlay import ParamsFile
 
 ROW = RESULTS.with_name("senticap-voice")
 AMOUNTS = {"ours": None, "ours, 1,000 sentences": 1000, "ours, 200 sentences": 200}

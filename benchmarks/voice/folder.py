@@ -10,9 +10,8 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 
-from stylecap.datasets.entries import Entry, tidy
-from stylecap.datasets.listing import Listing
-from stylecap.datasets.sources import PUBLISHED
+from stylecap.data.entries import Entry, Listing, tidy
+from stylecap.data.prepare import PUBLISHED
 from stylecap.store.files import read_json, write_text
 from stylecap.store.manifest import FACTUAL
 

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from benchmarks.voice.folder import VOICES
+from stylecap.config import DescribeSettings
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of
 from stylecap.store.manifest import Photo
 from stylecap.store.media import Frames, middle
 from stylecap.vision.describer import Describer
 from stylecap.vision.per_photo import View, cached_results
-from stylecap.vision.settings import DescribeSettings
 
 PROMPTS = (
     "Write a {style} one-sentence caption for this photo.",

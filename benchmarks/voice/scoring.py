@@ -9,16 +9,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.voice.folder import VOICES
-from stylecap.cli.params import PARAMS, load_params
-from stylecap.judges.bert import BertJudge
-from stylecap.judges.relevance import Relevance
-from stylecap.metrics.content import Item, tally_content
-from stylecap.metrics.resampling import intervals
-from stylecap.metrics.style import Judge, Verdicts
-from stylecap.metrics.tally import averaged
+from stylecap.config import PARAMS, load_params
+from stylecap.eval.content import Item, tally_content
+from stylecap.eval.judges import BertJudge, Relevance
+from stylecap.eval.statistics import averaged, intervals
+from stylecap.eval.style import Judge, Verdicts
+from stylecap.memcap.graphs.parsing import load_parser
 from stylecap.store.manifest import read_captions, read_photos
 from stylecap.text.classifier import StyleClassifier
-from stylecap.text.parsing import load_parser
 from stylecap.text.words import scored_words
 
 Written = Mapping[str, Mapping[str, str]]  # by photo and voice

@@ -1,13 +1,18 @@
 """Train image captioners that write in a chosen style."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from stylecap.compat.moved import MovedModules
 
 if TYPE_CHECKING:
     from stylecap.captioner.captioner import Captioner
 
 __version__ = "0.1.0"
 __all__ = ["Captioner", "__version__"]
+
+sys.meta_path.append(MovedModules())
 
 
 def __getattr__(name: str) -> Any:

@@ -13,8 +13,10 @@ from typing import Any, TypeVar
 import torch
 from numpy.typing import NDArray
 
+from stylecap.config import Device, Precision
 from stylecap.errors import StylecapError, UnavailableError
-from stylecap.settings import Device, Precision
+
+log = logging.getLogger(__name__)
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -23,8 +25,6 @@ GET_TORCH = (
     "Run `make install-gpu` for a torch that suits your card and driver, or set `device: cpu` in "
     "params.yaml."
 )
-
-log = logging.getLogger(__name__)
 
 
 def find_device(wanted: Device) -> torch.device:

@@ -13,8 +13,8 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
+from stylecap.config import InferencePrecision
 from stylecap.hardware import compute_dtype
-from stylecap.settings import InferencePrecision
 
 BLOCK = 64  # the most channels that are mixed
 ROWS = 256  # of a weight that are held as floats at once

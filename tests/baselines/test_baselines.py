@@ -3,12 +3,12 @@ import copy
 import pytest
 import torch
 
-from stylecap.baselines.network import Baseline
+from stylecap.baselines.model import Baseline
 from stylecap.baselines.train import train_baseline
-from stylecap.decoding.beam import write_captions
-from stylecap.store.results import Request, requests_for
+from stylecap.decode.search import write_captions
+from stylecap.store.manifest import Request, requests_for
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.training.cider_finetuning import finetune_on_cider
+from stylecap.train.self_critical import finetune_on_cider
 from tests import toy
 
 KINDS = ("showtell", "showatttell", "updown")

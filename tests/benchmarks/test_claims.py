@@ -11,9 +11,9 @@ from benchmarks.claims.intervals import difference
 from benchmarks.claims.runs import with_settings
 from benchmarks.claims.studies import read_studies
 from benchmarks.claims.tables import verdict
-from stylecap.cli.overlay import ParamsFile, read_presets
-from stylecap.cli.params import load_params
-from stylecap.metrics.tally import averaged
+from stylecap.config import load_params
+from stylecap.eval.statistics import averaged
+from stylecap.ui.cli.overlay import ParamsFile, read_presets
 from tests.toy import ROOT
 
 

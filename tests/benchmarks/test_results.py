@@ -7,10 +7,10 @@ import pytest
 from pycocoevalcap.cider.cider import Cider
 
 from benchmarks.results_page import PAGES, STYLES, Results
-from stylecap.cli.overlay import ParamsFile, leaves, read_presets
-from stylecap.cli.params import load_params
-from stylecap.metrics.evaluation import Evaluation
-from stylecap.metrics.java import find_java, ptb_tokenize
+from stylecap.config import load_params
+from stylecap.eval.coco import find_java, ptb_tokenize
+from stylecap.eval.results import Evaluation
+from stylecap.ui.cli.overlay import ParamsFile, leaves, read_presets
 from tests.toy import ROOT
 
 RESULTS = ROOT / "benchmarks/results"

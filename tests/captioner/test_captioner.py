@@ -14,21 +14,19 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import stylecap
-from stylecap.cli.main import app
-from stylecap.decoding.beam import write_captions
-from stylecap.decoding.packing import pack_model
+from stylecap.baselines.updown import UpDown, Visuals
+from stylecap.decode.packing import pack_model
+from stylecap.decode.search import write_captions
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.photo_reader import PhotoReader, UpDownDescriber
-from stylecap.saco.network import Saco
+from stylecap.memcap.describe import PhotoReader, UpDownDescriber
+from stylecap.memcap.model import Memcap
+from stylecap.saco.model import Saco
 from stylecap.store.cache import file_digest
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import Caption, Photo
+from stylecap.store.features import Grids
+from stylecap.store.manifest import Caption, Photo, Request
 from stylecap.store.media import open_media
-from stylecap.store.results import Request
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.updown.network import UpDown
-from stylecap.updown.visuals import Visuals
+from stylecap.ui.cli.main import app
 from stylecap.vision.features import extract_features
 from tests import toy
 from tests.clips import write_clip, write_sound
@@ -229,7 +227,7 @@ def test_exported_models_work_offline_and_without_the_pipelines_libraries(made, 
     script = f"""
 import json, sys
 sys.modules.update(dict.fromkeys({PIPELINE_ONLY}))
-import stylecap.cli.main
+import stylecap.ui.cli.main
 photos = [f"{folder}/{{name}}" for name in {NAMES}]
 models = {{name: stylecap.Captioner.load(name) for name in {[*expected]}}}
 print(json.dumps({{name: model.caption(photos, "romantic") for name, model in models.items()}}))

@@ -15,10 +15,10 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from stylecap import Captioner
-from stylecap.decoding.packing import pack_model
+from stylecap.decode.packing import pack_model
 from stylecap.errors import InputError, NotFiniteError, StylecapError
-from stylecap.retrieval.index import TripletIndex
-from stylecap.saco.network import Saco
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import TripletIndex
 from stylecap.text.vocabulary import Vocabulary
 from tests import toy
 

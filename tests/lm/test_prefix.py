@@ -11,8 +11,8 @@ from transformers import (
     AutoProcessor,
 )
 
-from stylecap.decoding.beam import beam_search
-from stylecap.decoding.settings import SearchSettings
+from stylecap.config import SearchSettings
+from stylecap.decode.search import beam_search
 from stylecap.errors import StylecapError
 from stylecap.lm.prefix import PrefixDecoder, PrefixModel
 from stylecap.lm.pretrained import Base, Prompt
@@ -47,15 +47,17 @@ def test_the_cursor_follows_any_choice_of_rows(bases):
     torch.manual_seed(0)
     decoder = decoder_of(bases["llama"], torch.randn(5, 3, 16))
     for _ in range(2):  # the second cursor starts from the same cached prefixes
-        cursor, inputs = decoder.cursor(), torch.arange(5)
+        decoding_state, inputs = decoder.decoding_state(), torch.arange(5)
         written = torch.zeros(5, 0, dtype=torch.long)
         for count in (9, 12, 400, 7, 2, 1, 3):  # 400 rows outgrow the cache
             written = torch.cat([written, torch.randint(200, (len(written), 1))], dim=1)
             last = torch.zeros_like(written, dtype=torch.bool).index_fill(1, torch.tensor(-1), True)
             whole = decoder.logits(inputs, written, last)
-            torch.testing.assert_close(cursor.step(written[:, -1]), whole, atol=1e-4, rtol=1e-4)
+            torch.testing.assert_close(
+                decoding_state.step(written[:, -1]), whole, atol=1e-4, rtol=1e-4
+            )
             rows = torch.randint(len(written), (count,))
-            cursor.keep(rows)
+            decoding_state.keep(rows)
             written, inputs = written[rows], inputs[rows]
 
 

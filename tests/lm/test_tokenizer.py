@@ -6,7 +6,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from stylecap.lm.pretrained import Base
 from stylecap.lm.tokenizer import Subwords
 from stylecap.store.manifest import Caption
-from stylecap.text.detokenize import as_written
+from stylecap.text.words import as_written
 from tests.lm import tiny
 
 VOICE = "Arr! A dog in Paris, 2 of them. \U0001f43e #TrailDog"

@@ -5,8 +5,8 @@ import torch
 from torch.nn import functional as F
 
 from stylecap.memcap.memory import StyleMemory
-from stylecap.memcap.network import Memcap
-from stylecap.text.graphs.graph import SceneGraph
+from stylecap.memcap.model import Memcap
+from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
 from tests import toy
 
@@ -38,7 +38,7 @@ def test_graphs_are_encoded_by_eq_3_and_4(network):
     def e(label):
         return table[network.vocabulary.word_ids(label.split())].mean(dim=0)
 
-    vectors, real = encoder(GRAPHS, table)
+    vectors, mask = encoder(GRAPHS, table)
     for row, graph in enumerate(GRAPHS):
         expected = []
         for i, label in enumerate(graph.objects or ["<sos>"]):
@@ -48,7 +48,7 @@ def test_graphs_are_encoded_by_eq_3_and_4(network):
             expected.append(
                 encoder.w_tr(torch.cat([e(graph.objects[i]), e(label), e(graph.objects[j])]))
             )
-        torch.testing.assert_close(vectors[row][real[row]], torch.stack(expected))
+        torch.testing.assert_close(vectors[row][mask[row]], torch.stack(expected))
         torch.testing.assert_close(
             network.content_vectors(GRAPHS)[row], sum(expected) / len(expected)
         )

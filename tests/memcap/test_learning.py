@@ -7,24 +7,27 @@ import numpy as np
 import pytest
 import torch
 
-from stylecap.decoding.beam import write_captions
+from stylecap.decode.search import write_captions
 from stylecap.errors import StylecapError
-from stylecap.memcap.finetune import Critics, MemcapFinetuning, finetune_memcap
-from stylecap.memcap.network import Memcap
-from stylecap.memcap.pretrain import pretrain_memcap
-from stylecap.memcap.reconstruction import Likelihood, mean_memory
-from stylecap.memcap.sentences import Corpus
-from stylecap.memcap.train import train_memcap
-from stylecap.store.manifest import Caption
-from stylecap.store.results import requests_for
+from stylecap.memcap.decompose import decompose_captions
+from stylecap.memcap.graphs.parsing import content_graphs, load_parser, parse_texts, sentence_graphs
+from stylecap.memcap.model import Memcap
+from stylecap.memcap.train import (
+    Critics,
+    Likelihood,
+    MemcapFinetuning,
+    TrainingText,
+    finetune_memcap,
+    mean_memory,
+    pretrain_memcap,
+    train_memcap,
+)
+from stylecap.store.manifest import Caption, requests_for
 from stylecap.text.classifier import StyleClassifier, train_classifiers
-from stylecap.text.decompose import decompose_captions
-from stylecap.text.graphs.captions import content_graphs, sentence_graphs
-from stylecap.text.graphs.graph import SceneGraph
-from stylecap.text.language_models import load_language_model, train_language_models
-from stylecap.text.parsing import load_parser, parse_texts
+from stylecap.text.ngrams import load_language_model, train_language_models
+from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import scored_words
-from stylecap.training.self_critical import Reward
+from stylecap.train.rewards import Reward
 from tests import toy
 
 
@@ -45,7 +48,7 @@ def learn(toy_data, tmp_path_factory):
         train_classifiers(captions, folder)
         factual = load_language_model(folder, "factual")
         rows = decompose_captions(captions, trees, factual, params.decompose)
-        corpus = Corpus(rows, content_graphs(trees, {row.id: row.labels for row in rows}))
+        corpus = TrainingText(rows, content_graphs(trees, {row.id: row.labels for row in rows}))
 
         settings = params.memcap, params.memcap_pretrain
         network = pretrain_memcap(corpus, captions, seen, *settings, toy.run(folder))

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from stylecap.datasets.demo.draw import draw_demo
-from stylecap.datasets.demo.settings import DemoSettings
+from stylecap.config import DemoSettings
+from stylecap.data.demo.generate import draw_demo
 from tests.pipeline.installing import HOSTILE_CAPTION, HOSTILE_NAME, HOSTILE_STYLE, install, run
 from tests.toy import ROOT
 from tests.workspace import Workspace
@@ -62,7 +62,7 @@ def own(tmp_path_factory, closed_port, wheel):
     # Nothing is left to chance, so that several processes can be held to the same result.
     own.set(saco={"negatives": "sampled", "network": {"dropout": 0.0, "cell_dropout": 0.0}})
     own.set(training={"precision": "fp32"}, generate={"saco": {"batch_size": 5}})
-    source = own.folder / "pipeline/stylecap/training/run.py"
+    source = own.folder / "pipeline/stylecap/train/checkpoint.py"
     source.write_text(source.read_text().replace("seconds: float = 60", "seconds: float = 0.2"))
 
     online = own.environment

@@ -7,7 +7,7 @@ import h5py
 import pytest
 from safetensors.numpy import load_file
 
-from stylecap.metrics.evaluation import Evaluation
+from stylecap.eval.results import Evaluation
 from tests.pipeline.test_machines import TWO
 from tests.workspace import Workspace, stages_run
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
+from stylecap.memcap.decompose import read_decompositions
 from stylecap.store.manifest import read_photos
-from stylecap.text.decompose import read_decompositions
-from stylecap.text.graphs.graph import read_graphs
+from stylecap.text.scene_graph import read_graphs
 from stylecap.text.words import join_words
 from tests.workspace import Workspace, stages_run
 
@@ -168,7 +168,7 @@ def test_an_experiment_reruns_only_sacos_training_and_what_follows(demo):
 
 
 def test_a_queued_experiment_runs_the_code_that_it_was_queued_with(demo):
-    source = demo.folder / "pipeline/stylecap/retrieval/object_index.py"
+    source = demo.folder / "pipeline/stylecap/saco/retrieval.py"
     original = source.read_text()
     source.write_text(original.replace('{"classes"', '{"marker": 1, "classes"'))
     demo.run("dvc exp run --queue -n queued -S index.seed=1 index")

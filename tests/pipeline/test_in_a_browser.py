@@ -13,8 +13,7 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
-from stylecap.inspection.ballots import QUESTIONS
-from stylecap.inspection.votes import read_votes
+from stylecap.ui.inspection.votes import QUESTIONS, read_votes
 from tests.clips import write_clip
 from tests.pipeline.installing import HOSTILE_CAPTION, HOSTILE_STYLE
 

@@ -4,7 +4,7 @@ import h5py
 import pytest
 
 from tests.detectron2_env import detectron2_python
-from tests.text.tiny_stanza import train_tiny_stanza
+from tests.memcap.graphs.tiny_stanza import train_tiny_stanza
 from tests.workspace import Workspace
 
 pytestmark = pytest.mark.slow

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from stylecap.datasets.demo.draw import draw_demo
-from stylecap.datasets.demo.settings import DemoSettings
-from stylecap.judges.relevance import Relevance
+from stylecap.config import DemoSettings
+from stylecap.data.demo.generate import draw_demo
+from stylecap.eval.judges import Relevance
 from stylecap.text.words import scored_words
 from tests.workspace import Workspace
 

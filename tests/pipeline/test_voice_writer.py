@@ -53,7 +53,7 @@ def test_the_checker_tells_a_kept_description_from_a_lost_or_denied_one():
     import torch
 
     from stylecap.captioner.voices import WRITER
-    from stylecap.memcap.voice.encoders import Checker
+    from stylecap.memcap.voice.model import Checker
 
     captions = ["Arr, a brown dog runs on the beach, matey!", "Arr, fair winds!", "A cat sleeps."]
     kept, *others = Checker(WRITER.checker, torch.device("cpu"))(captions, ["A dog runs."] * 3)

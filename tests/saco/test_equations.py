@@ -7,15 +7,14 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from stylecap.retrieval.index import TripletIndex
-from stylecap.retrieval.object_index import training_triplets
 from stylecap.saco.encoder import SelfAttention
 from stylecap.saco.losses import contrast
-from stylecap.saco.network import Saco
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import TripletIndex, training_triplets
 from stylecap.saco.train import SacoTraining
-from stylecap.store.results import Request
-from stylecap.training.mixing import mixed_batches
-from stylecap.training.step import Stepper
+from stylecap.store.manifest import Request
+from stylecap.train.captioning import mixed_batches
+from stylecap.train.loop import Stepper
 from tests import toy
 
 
@@ -162,8 +161,8 @@ def test_the_decoder_can_be_kept_from_the_style_feature(toy_data, reads_style, a
     encoded = network.encode(requests, toy_data.grids.of(requests))
     assert torch.equal(network.decoder(encoded).memory, encoded[:, :attended])
     two = [*requests, Request("04.jpg", "humorous")]
-    cursor = network.read(two, toy_data.grids.of(two)).cursor()
-    assert cursor.step(torch.tensor([network.vocabulary.start] * 2)).isfinite().all()
+    decoding_state = network.read(two, toy_data.grids.of(two)).decoding_state()
+    assert decoding_state.step(torch.tensor([network.vocabulary.start] * 2)).isfinite().all()
 
 
 def test_cells_are_dropped_in_training_only(toy_data):

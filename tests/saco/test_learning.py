@@ -8,15 +8,15 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from stylecap.decoding.beam import write_captions
+from stylecap.decode.search import write_captions
 from stylecap.errors import InputError
-from stylecap.retrieval.object_index import build_object_index, training_triplets
-from stylecap.saco.network import Saco
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import build_object_index, training_triplets
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
-from stylecap.store.results import Request, requests_for
+from stylecap.store.manifest import Request, requests_for
 from stylecap.text.classifier import fit_classifier
 from stylecap.text.corpus import sentences_by_style
-from stylecap.training.cider_finetuning import CiderFinetuning, finetune_on_cider
+from stylecap.train.self_critical import CiderFinetuning, finetune_on_cider
 from tests import toy
 
 
@@ -138,10 +138,10 @@ def test_grouping_captions_by_length_changes_no_state(toy_data):
     torch.manual_seed(0)
     memory, inputs = torch.randn(7, 50, network.settings.width), torch.randint(7, (90,))
     tokens = torch.randint(len(network.vocabulary), (90, 20))
-    real = torch.arange(20) < torch.randint(1, 21, (90, 1))
+    mask = torch.arange(20) < torch.randint(1, 21, (90, 1))
     at_once = network.gpt2(tokens, encoder_hidden_states=memory[inputs]).last_hidden_state
-    grouped = network.decoder(memory).states(inputs, tokens, real)
-    torch.testing.assert_close(grouped[real], at_once[real], atol=1e-4, rtol=1e-4)
+    grouped = network.decoder(memory).states(inputs, tokens, mask)
+    torch.testing.assert_close(grouped[mask], at_once[mask], atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.slow

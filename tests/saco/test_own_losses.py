@@ -8,8 +8,8 @@ import torch
 from stylecap.errors import StylecapError
 from stylecap.saco import own_losses
 from stylecap.saco.train import SacoTraining
-from stylecap.training.checkpoint import copy_weights
-from stylecap.training.step import Stepper
+from stylecap.train.checkpoint import copy_weights
+from stylecap.train.loop import Stepper
 from tests import toy
 from tests.saco.test_equations import make_task, plan
 from tests.saco.test_learning import trained
@@ -47,7 +47,7 @@ def test_a_loss_sees_its_rows_the_epoch_and_the_mined_examples(toy_data, monkeyp
     decoder, encoded, pairs, forced, states = seen  # as a released loss may unpack it
     assert (decoder, len(pairs), len(states)) == (seen.decoder, len(batch), len(batch))
     assert encoded is seen.encoded
-    assert forced.real[:3].equal(seen._replace(states=-states).first(3).forced.real)
+    assert forced.mask[:3].equal(seen._replace(states=-states).first(3).forced.mask)
 
     spy.needs_examples = True
     task = make_task(toy_data, saco=off)

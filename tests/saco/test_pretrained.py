@@ -13,18 +13,18 @@ from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, BertConfig, BertForMaskedLM, Gemma2Config
 
 from stylecap import Captioner
-from stylecap.decoding.beam import write_captions
-from stylecap.decoding.packing import pack_model
-from stylecap.decoding.settings import WritingSettings
+from stylecap.config import WritingSettings
+from stylecap.decode.packing import pack_model
+from stylecap.decode.search import write_captions
 from stylecap.errors import InputError, StylecapError
 from stylecap.lm.pretrained import Base
-from stylecap.retrieval.object_index import build_object_index, training_triplets
 from stylecap.saco.encoder import PrefixEncoder
-from stylecap.saco.network import Saco
+from stylecap.saco.model import Saco
+from stylecap.saco.retrieval import build_object_index, training_triplets
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
-from stylecap.store.grids import Grids, write_grids
-from stylecap.store.results import Request, requests_for
-from stylecap.training.cider_finetuning import finetune_on_cider
+from stylecap.store.features import Grids, write_grids
+from stylecap.store.manifest import Request, requests_for
+from stylecap.train.self_critical import finetune_on_cider
 from tests import toy
 from tests.lm import tiny
 
@@ -133,7 +133,7 @@ def test_with_lora_only_what_is_trained_is_kept(
     loaded = Saco.load(tmp_path / "model")
     assert toy.same_weights(loaded, network)
     torch.testing.assert_close(scores(loaded, grids), scores(network, grids))
-    monkeypatch.setattr("stylecap.saco.network.compute_dtype", lambda *_: torch.float32)
+    monkeypatch.setattr("stylecap.saco.model.compute_dtype", lambda *_: torch.float32)
     merged = loaded.to_write(torch.device("cpu"))
     assert not any("lora_" in name for name in merged.state_dict())
     torch.testing.assert_close(scores(merged, grids), scores(network, grids), atol=1e-3, rtol=0)

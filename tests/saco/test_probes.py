@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from stylecap.retrieval.mining import weights_in
+from stylecap.saco.mining import weights_in
 from stylecap.saco.probes import probe, probed_triplets
-from stylecap.store.results import Request
-from stylecap.training.step import Stepper
+from stylecap.store.manifest import Request
+from stylecap.train.loop import Stepper
 from tests import toy
 from tests.saco.test_equations import literal, make_task, plan
 

@@ -7,8 +7,8 @@ from stylecap.store.cache import (
     code_digest,
     file_digest,
     key_of,
-    read_arrays,
-    write_arrays,
+    read_cached,
+    write_cached,
 )
 
 ARRAYS = {"tags": np.array(["cat", "teddy bear"]), "scores": np.float16([[0.9], [0.5]])}
@@ -50,43 +50,43 @@ def test_a_codes_digest_follows_what_it_does_and_not_how_it_reads(tmp_path):
 
 def test_an_entry_comes_back_and_opens_in_numpy(tmp_path):
     arrays = ARRAYS | {"none": np.array([], str)}
-    write_arrays(tmp_path / "entry.npz", arrays)
-    assert plain(read_arrays(tmp_path / "entry.npz")) == plain(arrays)
+    write_cached(tmp_path / "entry.npz", arrays)
+    assert plain(read_cached(tmp_path / "entry.npz")) == plain(arrays)
     with np.load(tmp_path / "entry.npz") as opened:
         assert plain(opened) == plain(arrays)
 
 
 def test_an_absent_entry_is_no_cause_for_a_warning(tmp_path, caplog):
-    assert read_arrays(tmp_path / "entry.npz") is None
+    assert read_cached(tmp_path / "entry.npz") is None
     assert not caplog.records
 
 
 def test_pickles_are_neither_written_nor_read(tmp_path):
     objects = np.array([{}], object)
     with pytest.raises(ValueError, match="allow_pickle"):
-        write_arrays(tmp_path / "entry.npz", {"objects": objects})
+        write_cached(tmp_path / "entry.npz", {"objects": objects})
     np.savez(tmp_path / "entry.npz", objects=objects)
-    assert read_arrays(tmp_path / "entry.npz") is None
+    assert read_cached(tmp_path / "entry.npz") is None
 
 
 def test_a_truncated_entry_is_noticed_wherever_it_ends(tmp_path):
     path = tmp_path / "entry.npz"
-    write_arrays(path, ARRAYS)
+    write_cached(path, ARRAYS)
     whole = path.read_bytes()
     for length in range(len(whole)):
         path.write_bytes(whole[:length])
-        assert read_arrays(path) is None
+        assert read_cached(path) is None
 
 
 @pytest.fixture(scope="module")
 def read_after_damage(tmp_path_factory):
     """What an entry reads as with a bit flipped in each of its bytes in turn, if it still reads."""
     path, found = tmp_path_factory.mktemp("cache") / "entry.npz", []
-    write_arrays(path, ARRAYS)
+    write_cached(path, ARRAYS)
     whole = path.read_bytes()
     for at, byte in enumerate(whole):
         path.write_bytes(whole[:at] + bytes([byte ^ 1 << at % 8]) + whole[at + 1 :])
-        found.append(read_arrays(path))
+        found.append(read_cached(path))
     return [plain(arrays) for arrays in found if arrays is not None]
 
 

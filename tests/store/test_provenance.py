@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from stylecap.baselines.network import Baseline
+from stylecap.baselines.model import Baseline
 from stylecap.baselines.train import train_baseline
 from stylecap.captioner.export import export_model
-from stylecap.decoding.packing import pack_model
+from stylecap.decode.packing import pack_model
 from stylecap.errors import StylecapError
-from stylecap.training.cider_finetuning import finetune_on_cider
-from stylecap.training.run import resumable
+from stylecap.train.checkpoint import resumable
+from stylecap.train.self_critical import finetune_on_cider
 from tests import toy
 from tests.workspace import IDENTITY
 

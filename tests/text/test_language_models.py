@@ -7,9 +7,16 @@ from hypothesis import strategies as st
 
 from stylecap.errors import InputError
 from stylecap.store.manifest import Caption
-from stylecap.text.arpa import read_arpa, write_arpa
-from stylecap.text.language_models import load_language_model, train_language_models
-from stylecap.text.ngrams import END, START, TrigramModel, fit_trigrams
+from stylecap.text.ngrams import (
+    END,
+    START,
+    TrigramModel,
+    fit_trigrams,
+    load_language_model,
+    read_arpa,
+    train_language_models,
+    write_arpa,
+)
 
 CORPUS = st.lists(st.lists(st.sampled_from("abcd"), max_size=6), min_size=1, max_size=25)
 

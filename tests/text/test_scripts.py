@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylecap.language import language_of, script_of
+from stylecap.text.language import language_of, script_of
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.text.words import split_words
 

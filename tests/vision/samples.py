@@ -5,8 +5,8 @@ import hashlib
 import numpy as np
 from PIL import Image
 
+from stylecap.config import FeatureSettings, ObjectSettings
 from stylecap.store.manifest import Photo
-from stylecap.vision.settings import FeatureSettings, ObjectSettings
 
 
 def feature_settings(**changes):

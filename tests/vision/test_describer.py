@@ -11,13 +11,19 @@ from transformers import (
     BlipProcessor,
 )
 
+from stylecap.config import DescribeSettings
 from stylecap.errors import UnavailableError
 from stylecap.store.cache import file_digest
-from stylecap.store.descriptions import read_all_text, read_descriptions, write_descriptions
-from stylecap.store.manifest import Caption, Photo, write_manifest
+from stylecap.store.manifest import (
+    Caption,
+    Photo,
+    read_all_text,
+    read_descriptions,
+    write_descriptions,
+    write_manifest,
+)
 from stylecap.vision.describer import Describer, first_sentence, without_opening
 from stylecap.vision.descriptions import describe_photos
-from stylecap.vision.settings import DescribeSettings
 
 WORDS = [
     "[PAD]",

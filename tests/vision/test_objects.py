@@ -8,8 +8,8 @@ import torch
 import transformers
 from PIL import Image
 
-from stylecap.datasets.demo.draw import draw_demo
-from stylecap.datasets.demo.settings import DemoSettings
+from stylecap.config import DemoSettings
+from stylecap.data.demo.generate import draw_demo
 from stylecap.errors import UnavailableError
 from stylecap.store.cache import file_digest
 from stylecap.store.manifest import Photo

@@ -1,25 +1,32 @@
 """A baseline's first phase: the caption loss, on the batches that SACO would see."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 from torch import Tensor
 
-from stylecap.baselines.network import Baseline
-from stylecap.baselines.settings import BaselineSettings, Kind
+from stylecap.baselines.model import Baseline
+from stylecap.baselines.updown import Seen, UpDown, Visuals
+from stylecap.batching import in_batches, shuffled_batches
+from stylecap.config import BaselineSettings, Kind, MixedLikelihoodSettings, UpDownSettings
 from stylecap.errors import StylecapError
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import Caption
-from stylecap.store.results import Request
+from stylecap.hardware import pinned
+from stylecap.lm.decoder import likelihood_loss
+from stylecap.store.features import Grids
+from stylecap.store.manifest import FACTUAL, Caption, Request
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.training.likelihood import likelihood_loss
-from stylecap.training.loop import train
-from stylecap.training.mixing import PhotoBatch, stylized_validation
-from stylecap.training.photo_task import PhotoTask
-from stylecap.training.references import CiderValidation
-from stylecap.training.run import Run
-from stylecap.training.settings import MixedLikelihoodSettings
-from stylecap.training.task import Epoch
+from stylecap.train.captioning import (
+    CiderValidation,
+    PhotoBatch,
+    PhotoTask,
+    references_of,
+    stylized_validation,
+)
+from stylecap.train.checkpoint import TrainingRun
+from stylecap.train.loop import train
+from stylecap.train.task import Epoch, Task, Validation
 
 
 class BaselineTraining(PhotoTask[PhotoBatch]):
@@ -51,7 +58,7 @@ def train_baseline(
     grids: Grids,
     baseline: BaselineSettings,
     settings: MixedLikelihoodSettings,
-    run: Run,
+    run: TrainingRun,
 ) -> Baseline:
     triplets = [caption for caption in captions if caption.split == "train" and caption.image]
     if not triplets:
@@ -62,3 +69,77 @@ def train_baseline(
     validation = stylized_validation(captions, styles, run.settings.val_size)
     train(BaselineTraining(network, triplets, grids, validation, settings), settings, run)
     return network
+
+
+# The `updown` stage: Up-Down, trained on the factual captions of photos.
+
+
+TOGETHER = 2  # captions of a photo that share a batch, and so one reading of the photo
+
+Pair = tuple[str, list[int]]  # a photo and a caption
+
+
+@dataclass(frozen=True)
+class Batch:
+    pairs: Sequence[Pair]
+    crop_seed: int
+    seen: Seen | None = None  # its distinct photos, in the order of their names, once they are read
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitem__(self, examples: slice) -> "Batch":
+        return Batch(self.pairs[examples], self.crop_seed)
+
+
+class UpDownTraining(Task[Batch]):
+    def __init__(
+        self, factual: Sequence[Caption], visuals: Visuals, settings: UpDownSettings, val_size: int
+    ) -> None:
+        super().__init__()
+        references = references_of(caption for caption in factual if caption.split == "train")
+        if not references:
+            raise StylecapError(
+                "MemCap needs training photos with factual captions, from which it learns to see. "
+                "Add some, or switch it off with `methods.memcap: []`."
+            )
+        texts = (text for texts in references.values() for text in texts)
+        vocabulary = Vocabulary.of_corpus(texts, settings.network.min_count)
+        self.network = UpDown(settings.network, vocabulary, visuals.source, visuals.width)
+        self.visuals, self.settings, self.weights = visuals, settings, {"caption": 1.0}
+        self.pairs = [
+            [(photo, vocabulary.encode(text)) for text in sorted(texts)]
+            for (photo, _), texts in references.items()
+        ]
+        self.validation = CiderValidation(factual, val_size)
+
+    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
+        groups = [group for pairs in self.pairs for group in shuffled_batches(pairs, TOGETHER, rng)]
+        ordered = [pair for i in rng.permutation(len(groups)) for pair in groups[i]]
+        batches = in_batches(ordered, self.settings.batch_size)
+        return Epoch([Batch(pairs, int(rng.integers(2**32))) for pairs in batches])
+
+    def load(self, part: Batch, device: torch.device) -> Batch:
+        vectors, counts = self.visuals.read(sorted({p for p, _ in part.pairs}), part.crop_seed)
+        return replace(part, seen=Seen(pinned(vectors, device), counts))
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        photos, inputs = np.unique([photo for photo, _ in batch.pairs], return_inverse=True)
+        seen = batch.seen or self.visuals.read(photos.tolist(), batch.crop_seed)
+        decoder = self.network.read(seen)
+        decoder.keep(torch.from_numpy(inputs).to(decoder.device))
+        captions = [caption for _, caption in batch.pairs]
+        return {"caption": likelihood_loss(decoder, captions, self.settings.label_smoothing)}
+
+    def validate(self) -> Validation:
+        read = self.visuals.read
+        return self.validation(lambda batch: self.network.read(read([photo for photo, _ in batch])))
+
+
+def train_updown(
+    captions: Sequence[Caption], visuals: Visuals, settings: UpDownSettings, run: TrainingRun
+) -> UpDown:
+    factual = [caption for caption in captions if caption.style == FACTUAL]
+    task = UpDownTraining(factual, visuals, settings, run.settings.val_size)
+    train(task, settings, run)
+    return task.network

@@ -13,42 +13,42 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
-from stylecap.captioner.methods import Describing, Look, open_model, voice_look
-from stylecap.captioner.options import (
+from stylecap.captioner.inputs import (
     ALL,
     Blocked,
+    PhotoSource,
+    Region,
     Styles,
     blocked_words,
     changed,
     check_batch_size,
     check_count,
-    known_styles,
-)
-from stylecap.captioner.photos import (
-    PhotoSource,
-    Region,
     checked_region,
     each_photo,
     is_one,
+    known_styles,
     name_of,
     open_frames,
     read_out,
 )
-from stylecap.datasets.entries import tidy
-from stylecap.decoding.constraints import Constraints
-from stylecap.decoding.packing import DIGITS, demo_photos
-from stylecap.decoding.writer import Writer
+from stylecap.captioner.loading import Describing, ImageEncoder, open_model, voice_encoder
+from stylecap.config import Device
+from stylecap.data.entries import tidy
+from stylecap.decode.constraints import Constraints
+from stylecap.decode.packing import DIGITS, demo_photos
+from stylecap.decode.writer import Writer
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
 from stylecap.hardware import find_device, within_memory
-from stylecap.pretrained import model_folder
-from stylecap.settings import Device
+from stylecap.hub import model_folder
+from stylecap.store.manifest import Request
 from stylecap.store.media import media_digest
 from stylecap.store.models import opening
-from stylecap.store.results import Request
 
 if TYPE_CHECKING:
     from stylecap.captioner.voices import VoiceSource
     from stylecap.memcap.voice.writer import VoiceWriter
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Photos = PhotoSource | Iterable[PhotoSource]
@@ -58,8 +58,6 @@ DEMO_WARNING = (
     "other photo is made up. A voice captions real photos, as in `stylecap caption PHOTO --voice "
     "romantic`."
 )
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ class Captioner:
     def __init__(
         self,
         folder: Path | None,
-        look: Look,
+        look: ImageEncoder,
         styles: Sequence[str],
         writer: "Writer | VoiceWriter",
     ) -> None:
@@ -114,7 +112,7 @@ class Captioner:
 
         where = find_device(device)
         writer = VoiceWriter(voices.WRITING, voices.load_voice(voice, where))
-        look = voice_look(voices.DESCRIBE.model_dump(), None, where)
+        look = voice_encoder(voices.DESCRIBE.model_dump(), None, where)
         return cls(None, look, writer.voice.styles, _with(writer, length_penalty=length_penalty))
 
     @property

@@ -8,12 +8,19 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 
-from stylecap.baselines.settings import Kind
-from stylecap.decoding.settings import SearchSettings
+from stylecap.config import (
+    DescribeSettings,
+    FeatureSettings,
+    Kind,
+    LstmSettings,
+    MemcapSettings,
+    ObjectSettings,
+    SacoNetworkSettings,
+    SearchSettings,
+    Settings,
+    WriterSettings,
+)
 from stylecap.errors import InputError
-from stylecap.memcap.settings import MemcapSettings, WriterSettings
-from stylecap.saco.settings import SacoNetworkSettings
-from stylecap.settings import Settings
 from stylecap.store.files import expanded, read_json
 from stylecap.store.models import (
     ADAPTER,
@@ -27,8 +34,6 @@ from stylecap.store.models import (
     read_config,
 )
 from stylecap.store.schema import checked
-from stylecap.updown.settings import LstmSettings
-from stylecap.vision.settings import DescribeSettings, FeatureSettings, ObjectSettings
 
 PARTS = BACKBONE, DECODER, EMBEDDER, CHECKER, ADAPTER  # the folders that other libraries read
 PICKLES = ".bin", ".pt", ".pth", ".pth.tar", ".pkl", ".pickle", ".ckpt"

@@ -8,21 +8,21 @@ from pathlib import Path
 
 import torch
 
-from stylecap.captioner.options import UNNAMED, bundled_voice, voice_file_style
-from stylecap.datasets.charsets import read_text
-from stylecap.datasets.voices.examples import examples_of
-from stylecap.decoding.settings import DraftSettings, WritingSettings
+from stylecap.captioner.inputs import UNNAMED, bundled_voice, voice_file_style
+from stylecap.config import DescribeSettings, DraftSettings, WriterSettings, WritingSettings
+from stylecap.data.charsets import read_text
+from stylecap.data.voices import examples_of
 from stylecap.errors import InputError, StylecapError
-from stylecap.language import LATIN, main_script, other_language
+from stylecap.hub import announce_downloads
 from stylecap.lm.completion import Completer
 from stylecap.lm.pretrained import Base
-from stylecap.memcap.settings import WriterSettings
 from stylecap.memcap.voice.decompose import decompose
 from stylecap.memcap.voice.model import KEY, Voice
 from stylecap.memcap.voice.pairs import bundled_pairs
-from stylecap.pretrained import announce_downloads
-from stylecap.store.subsets import fixed_subset
-from stylecap.vision.settings import DescribeSettings
+from stylecap.store.cache import fixed_subset
+from stylecap.text.language import LATIN, main_script, other_language
+
+log = logging.getLogger(__name__)
 
 VoiceSource = str | os.PathLike[str] | Iterable[str]
 
@@ -46,8 +46,6 @@ WRITING = WritingSettings(
 MAX_LINES = 300
 
 MOST_WORDS = 100  # in a line
-
-log = logging.getLogger(__name__)
 
 
 def load_voice(source: VoiceSource, device: torch.device) -> Voice:

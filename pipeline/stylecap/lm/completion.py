@@ -9,11 +9,11 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
+from stylecap.config import InferencePrecision
 from stylecap.errors import InputError, NotFiniteError, StylecapError
 from stylecap.lm.pretrained import Base
 from stylecap.lm.tree_attention import IMPLEMENTATION, TreeCache, takes_tree
 from stylecap.quantize import for_inference
-from stylecap.settings import InferencePrecision
 from stylecap.store.models import opening
 
 MIN_P = 0.05  # a token is drawn only if it is this likely, relative to the likeliest

@@ -60,7 +60,7 @@ class PrefixDecoder:
     def __len__(self) -> int:
         return len(self.memory)
 
-    def states(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
+    def states(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         """[rows, T, width]. Padding comes last, where the causal mask hides it."""
         prompts = self.model.prompted(self.memory.index_select(0, inputs))
         read = torch.cat([prompts, self.model.embed(tokens)], dim=1)
@@ -73,14 +73,14 @@ class PrefixDecoder:
         """Logits of `states` [rows, width]. A model may have spare ones, beyond its tokens."""
         return self.model.head(states)[:, : len(self.vocabulary)]
 
-    def logits_of(self, states: Tensor, inputs: Tensor, real: Tensor) -> Tensor:
-        return self.head(states[real], inputs)
+    def logits_of(self, states: Tensor, inputs: Tensor, mask: Tensor) -> Tensor:
+        return self.head(states[mask], inputs)
 
-    def logits(self, inputs: Tensor, tokens: Tensor, real: Tensor) -> Tensor:
-        return self.logits_of(self.states(inputs, tokens, real), inputs, real)
+    def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
+        return self.logits_of(self.states(inputs, tokens, mask), inputs, mask)
 
-    def cursor(self) -> "PrefixCursor":
-        return PrefixCursor(self, TreeCache(self._prefilled))
+    def decoding_state(self) -> "PrefixDecodingState":
+        return PrefixDecodingState(self, TreeCache(self._prefilled))
 
     @cached_property
     @torch.no_grad()
@@ -91,7 +91,7 @@ class PrefixDecoder:
         return [(layer.keys, layer.values) for layer in cache.layers]
 
 
-class PrefixCursor:
+class PrefixDecodingState:
     def __init__(self, decoder: PrefixDecoder, tree: TreeCache) -> None:
         self.decoder, self.tree, self.position = decoder, tree, tree.capacity
 

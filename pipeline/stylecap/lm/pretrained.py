@@ -18,8 +18,8 @@ from transformers import (
 from transformers.utils import cached_file
 
 from stylecap.errors import StylecapError
+from stylecap.hub import from_hub, load_tokenizer, load_whole
 from stylecap.lm.tokenizer import Subwords
-from stylecap.pretrained import from_hub, load_tokenizer, load_whole
 
 KEY = "saco.network.pretrained"
 ATTENTION = {"full_attention", "sliding_attention"}

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stylecap.memcap.settings import MemorySettings
+from stylecap.config import MemorySettings
 
 
 class StyleMemory(nn.Module):

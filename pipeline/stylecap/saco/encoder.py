@@ -6,15 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stylecap.saco.settings import SacoNetworkSettings
+from stylecap.config import SacoNetworkSettings
+from stylecap.lm.decoder import attention_weights
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
-
-
-def attention_weights(query: Tensor, key: Tensor) -> Tensor:
-    return (query / math.sqrt(key.shape[-1]) @ key.mT).softmax(dim=-1)
 
 
 class SelfAttention(nn.Module):

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stylecap.saco.network import Saco
-from stylecap.saco.passes import Pass
+from stylecap.saco.model import Pass, Saco
 
 __all__ = ["F", "Pass", "Saco", "Tensor", "nn", "torch"]  # imported for your losses

@@ -11,15 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
 
+from stylecap.batching import in_batches
 from stylecap.progress import track
-from stylecap.saco.network import Saco
-from stylecap.saco.passes import Pass
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import FACTUAL, Caption, Split
-from stylecap.store.results import Request
-from stylecap.store.subsets import fixed_subset
-from stylecap.text.detokenize import as_written
-from stylecap.training.task import in_batches
+from stylecap.saco.model import Pass, Saco
+from stylecap.store.cache import fixed_subset
+from stylecap.store.features import Grids
+from stylecap.store.manifest import FACTUAL, Caption, Request, Split
+from stylecap.text.words import as_written
 
 BATCH = 32
 FEWEST_PHOTOS = 3  # of a style: a triplet's own, its twin's, and an unrelated one
@@ -89,9 +87,9 @@ def _log_probabilities(
     batches = zip(in_batches(requests, BATCH), in_batches(captions, BATCH), strict=True)
     for some, texts in track(list(batches), "scoring triplets", "batches"):
         seen = Pass.of(network, some, texts, grids.of(some))
-        _, targets, real = seen.forced
-        losses = F.cross_entropy(seen.logits().float(), targets[real], reduction="none")
-        found += [-float(own.sum()) for own in losses.split(real.sum(dim=1).tolist())]
+        _, targets, mask = seen.forced
+        losses = F.cross_entropy(seen.logits().float(), targets[mask], reduction="none")
+        found += [-float(own.sum()) for own in losses.split(mask.sum(dim=1).tolist())]
     return np.array(found)
 
 

@@ -5,37 +5,95 @@ batch, which saves encoding a positive and a negative for the rest.
 """
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from stylecap import team
-from stylecap.retrieval.index import Floats, Rows, TripletIndex
-from stylecap.retrieval.mining import NONE, Examples, Miner
-from stylecap.retrieval.object_index import indexed_triplets, load_object_index
-from stylecap.retrieval.visual import with_visual_neighbours
-from stylecap.saco.batches import Batch, described, draw_anchors, with_examples
+from stylecap import distributed
+from stylecap.config import SacoSettings, SacoTrainSettings
 from stylecap.saco.encoder import pooled_visual
-from stylecap.saco.network import Saco, WordVectors
-from stylecap.saco.objective import Objective
-from stylecap.saco.passes import Mined, Pass
+from stylecap.saco.losses import Objective
+from stylecap.saco.mining import NONE, Examples, Miner
+from stylecap.saco.model import Mined, Pass, Saco, WordVectors
 from stylecap.saco.probes import probe, probed_triplets
-from stylecap.saco.settings import SacoSettings, SacoTrainSettings
+from stylecap.saco.retrieval import (
+    Floats,
+    Rows,
+    TripletIndex,
+    indexed_triplets,
+    load_object_index,
+    with_visual_neighbours,
+)
+from stylecap.store.features import GridBatch, Grids
 from stylecap.store.files import write_json
-from stylecap.store.grids import GridBatch, Grids
-from stylecap.store.manifest import FACTUAL, Caption
-from stylecap.store.results import Request
-from stylecap.text.detokenize import as_written
-from stylecap.training.loop import train
-from stylecap.training.mixing import stylized_validation
-from stylecap.training.photo_task import PhotoTask
-from stylecap.training.references import CiderValidation
-from stylecap.training.run import Run
-from stylecap.training.task import Epoch
+from stylecap.store.manifest import FACTUAL, Caption, Request
+from stylecap.text.words import as_written
+from stylecap.train.captioning import CiderValidation, PhotoBatch, PhotoTask, stylized_validation
+from stylecap.train.checkpoint import TrainingRun
+from stylecap.train.loop import train
+from stylecap.train.task import Epoch
+
+log = logging.getLogger(__name__)
+
+
+# SACO's batches: triplets to learn, with the examples that were mined for some of them.
+
+
+SHOWN_NEGATIVES = 2
+
+
+@dataclass(frozen=True)
+class Batch(PhotoBatch):
+    examples: Examples | None = None  # None if no row is an anchor
+    epoch: int = 0
+
+    def __getitem__(self, span: slice) -> Self:
+        rows, examples = self.rows[span], self.examples
+        return replace(self, rows=rows, examples=examples and _of_anchors(examples, rows))
+
+    def needed(self) -> Rows:
+        """Its own rows, and then the mined ones that are not among them."""
+        if self.examples is None:
+            return self.rows
+        mined = np.concatenate([self.examples.positives, self.examples.negatives.ravel()])
+        return np.concatenate([self.rows, np.setdiff1d(mined, [NONE, *self.rows])])
+
+
+def draw_anchors(batch: PhotoBatch, share: float, rng: np.random.Generator) -> Rows:
+    return rng.permutation(batch.rows)[: math.ceil(share * len(batch))]
+
+
+def with_examples(batch: PhotoBatch, anchors: Rows, miner: Miner) -> Batch:
+    examples = _of_anchors(miner.pick(anchors, batch.rows), batch.rows)
+    return Batch(batch.rows, batch.crop_seed, examples=examples, epoch=miner.epoch)
+
+
+def described(examples: Examples, miner: Miner, triplets: Sequence[Caption]) -> list[Any]:
+    """Each anchor with its positive and its hardest negatives, by caption id."""
+    notes = []
+    for anchor, positive, negatives in zip(*vars(examples).values(), strict=True):
+        rows = np.array([positive, *negatives[negatives != NONE]])
+        scores = miner.index.scores(anchor[None], rows, miner.weights)[0].tolist()
+        first, *others = (
+            {"caption": triplets[row].id, "p": round(p, 3)}
+            for row, p in zip(rows, scores, strict=True)
+        )
+        hardest = sorted(others, key=lambda other: other["p"], reverse=True)
+        about = {"epoch": miner.epoch, "anchor": triplets[anchor].id}
+        notes.append(about | {"positive": first, "negatives": hardest[:SHOWN_NEGATIVES]})
+    return notes
+
+
+def _of_anchors(examples: Examples, rows: Rows) -> Examples | None:
+    kept = np.isin(examples.anchors, rows)
+    return Examples(*(part[kept] for part in vars(examples).values())) if kept.any() else None
+
 
 EMBEDDING_BATCH = 256
 WATCHED = 3  # triplets whose examples are noted in every epoch
@@ -43,8 +101,6 @@ MINING_SUMMARY = (
     "in the last epoch, positives scored {p_positive:.2f}, hard negatives {p_hard:.2f} "
     "({false_hard:.0%} look false) and easy ones {p_easy:.2f} ({false_easy:.0%})"
 )
-
-log = logging.getLogger(__name__)
 
 
 class SacoTraining(PhotoTask[Batch]):
@@ -78,7 +134,7 @@ class SacoTraining(PhotoTask[Batch]):
             return Epoch([Batch(b.rows, b.crop_seed, epoch=epoch) for b in self.batches(rng)])
         if epoch > 0 and self.saco.neighbours == "objects":
             self.index = self._rebuilt_index()
-        return team.decide(lambda: self._mined(epoch, rng))
+        return distributed.on_main_process(lambda: self._mined(epoch, rng))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         rows = batch.needed()
@@ -126,13 +182,13 @@ class SacoTraining(PhotoTask[Batch]):
         """The index of Eq. 12 and 13's vectors as the network now has them."""
         count, size = len(self.requests), self.settings.micro_batch or EMBEDDING_BATCH
         chunks = np.split(np.arange(count), range(size, count, size))
-        embedded = team.share_out(self._embed, chunks, "embedding triplets")
+        embedded = distributed.map_sharded(self._embed, chunks, "embedding triplets")
         return self.index.with_embeddings(*np.concatenate(embedded, axis=1))
 
     def _embed(self, rows: Rows) -> Floats:
         seen = self._pass(rows, self.grids.of([self.requests[row] for row in rows]))
         roi = pooled_visual(seen.encoded)[seen.pairs].float()
-        triplet = self.network.triplet_vectors(seen.states, seen.forced.real)
+        triplet = self.network.triplet_vectors(seen.states, seen.forced.mask)
         return torch.stack([roi, triplet]).cpu().numpy()
 
 
@@ -151,7 +207,7 @@ def train_saco(
     files: IndexFiles,
     saco: SacoSettings,
     settings: SacoTrainSettings,
-    run: Run,
+    run: TrainingRun,
     vectors_of: WordVectors | None = None,
 ) -> Saco:
     triplets = indexed_triplets(captions, files.rows)
@@ -170,7 +226,7 @@ def train_saco(
 
 
 def probe_saco(
-    network: Saco, captions: Sequence[Caption], grids: Grids, run: Run
+    network: Saco, captions: Sequence[Caption], grids: Grids, run: TrainingRun
 ) -> dict[str, float]:
     """The direct measures on validation, x100."""
     triplets = probed_triplets(captions, network.styles, "val", run.settings.val_size)

@@ -9,9 +9,9 @@ import logging
 import os
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,10 @@ from platformdirs import user_cache_path
 
 from stylecap.store.files import atomic, expanded
 
-Arrays = dict[str, NDArray[Any]]
-
 log = logging.getLogger(__name__)
+Item = TypeVar("Item")
+
+Arrays = dict[str, NDArray[Any]]
 
 
 def cache_root() -> Path:
@@ -53,8 +54,8 @@ def sources_of(*defined: Any) -> list[Path]:
     return [Path(inspect.getfile(inspect.unwrap(thing))) for thing in defined]
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = False) -> None:
-    """Writes an .npz file, whose checksums let `read_arrays` notice damage."""
+def write_cached(path: Path, arrays: Mapping[str, Any], compressed: bool = False) -> None:
+    """Writes an .npz file, whose checksums let `read_cached` notice damage."""
     method = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", method, compresslevel=1) as archive:
         for name, array in arrays.items():  # numpy's own function has only a slow level
@@ -62,7 +63,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any], compressed: bool = False
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def read_arrays(path: Path) -> Arrays | None:
+def read_cached(path: Path) -> Arrays | None:
     """The entry's arrays, or None if it is absent or damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -78,3 +79,11 @@ def read_arrays(path: Path) -> Arrays | None:
     except (zipfile.BadZipFile, zlib.error, OSError, ValueError, EOFError, RuntimeError) as error:
         log.warning("%s is damaged (%s): doing that work again", path, error)
         return None
+
+
+# Picking a few of many without looking at them.
+
+
+def fixed_subset(items: Iterable[Item], size: int) -> list[Item]:
+    """At most `size` items: scattered, yet the same whatever their order or the training seed."""
+    return sorted(items, key=lambda item: key_of(repr(item)))[:size]

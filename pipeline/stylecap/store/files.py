@@ -1,10 +1,12 @@
 """Atomic writes, and JSON and JSON Lines with errors that name the place."""
 
+import io
 import json
 import os
 import re
 import shutil
 import socket
+import stat
 import time
 import uuid
 import zlib
@@ -13,7 +15,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from stylecap import __version__
 from stylecap.errors import InputError, StylecapError
@@ -182,3 +184,46 @@ def _parse(path: Path, text: str, first_line: int) -> Any:
         deep = isinstance(error, RecursionError)
         cause = "the JSON is nested too deeply" if deep else "a number has thousands of digits"
         raise InputError(path, cause, place=f"from line {first_line} on") from error
+
+
+# Opening a user's file, which may be huge, endless, or a pipe that nothing writes to.
+
+
+MAX_TEXT_BYTES = 1_000_000_000
+_CHUNK = 2**20
+
+
+def open_now(path: Path) -> io.BufferedReader:
+    """Unlike `open`, this does not wait for a named pipe to get a writer."""
+    if not stat.S_ISFIFO(path.stat().st_mode):
+        return path.open("rb")
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return open(descriptor, "rb")
+
+
+def read_bytes(path: Path, most: int = MAX_TEXT_BYTES) -> bytes:
+    try:
+        with open_now(path) as file:
+            status = os.fstat(file.fileno())
+            if status.st_size > most:
+                raise _too_large(path, most)
+            data = file.read() if stat.S_ISREG(status.st_mode) else read_stream(file, path, most)
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+    if not data and stat.S_ISFIFO(status.st_mode):
+        raise InputError(path, "this is a pipe, and nothing writes to it")
+    return data
+
+
+def read_stream(file: IO[bytes], name: Path | str, most: int = MAX_TEXT_BYTES) -> bytes:
+    held = io.BytesIO()
+    while chunk := file.read(_CHUNK):
+        held.write(chunk)
+        if held.tell() > most:
+            raise _too_large(name, most)
+    return held.getvalue()
+
+
+def _too_large(name: Path | str, most: int) -> InputError:
+    return InputError(name, f"the file is over {most // 10**6:,} MB")

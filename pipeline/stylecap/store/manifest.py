@@ -7,11 +7,13 @@ the features, untouched.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
+from urllib.parse import unquote
 
-from stylecap.errors import InputError
+from stylecap.errors import InputError, StylecapError
+from stylecap.store.cache import key_of
 from stylecap.store.files import check_stamp, read_json, read_jsonl, stamp, write_json, write_jsonl
 
 FORMAT, VERSION = "manifest", 1
@@ -96,3 +98,78 @@ def _read(path: Path, kind: type[Row]) -> list[Row]:
             fields = ", ".join(kind.__dataclass_fields__)
             raise InputError(path, f"expected the keys {fields}", place=f"line {number}") from error
     return rows
+
+
+# What a pretrained captioner wrote for each photo, in the format of the manifest's captions.
+
+
+FILE, SOURCE = "captions.jsonl", "describe"
+NOT_LEARNT = "describe, to caption"  # the source of descriptions that are no factual text
+
+
+def write_descriptions(
+    folder: Path, photos: Sequence[Photo], texts: Sequence[str], as_factual: bool = True
+) -> None:
+    source = SOURCE if as_factual else NOT_LEARNT
+    rows = (
+        Caption(key_of(SOURCE, photo.id, text), photo.id, FACTUAL, text, photo.split, source)
+        for photo, text in zip(photos, texts, strict=True)
+    )
+    write_jsonl(folder / FILE, map(vars, rows))
+
+
+def read_descriptions(folder: Path) -> dict[str, str]:
+    """By photo. There are none unless `describe.model` is set."""
+    return {str(row.image): row.text for row in _rows(folder)}
+
+
+def read_all_text(captions: Path, descriptions: Path) -> list[Caption]:
+    """The manifest's captions, and as more factual text the descriptions of all but test photos."""
+    rows = (row for row in _rows(descriptions) if row.split != "test" and row.source != NOT_LEARNT)
+    return read_captions(captions) + [replace(row, image=None) for row in rows]
+
+
+def _rows(folder: Path) -> list[Caption]:
+    return read_captions(folder / FILE) if (folder / FILE).exists() else []
+
+
+# Written captions, as one file of COCO results for each style.
+
+
+class Request(NamedTuple):
+    """A photo to caption in a style."""
+
+    photo: str
+    style: str
+
+
+def requests_for(
+    photos: Sequence[Photo], captions: Sequence[Caption], styles: Sequence[str], split: Split
+) -> list[Request]:
+    """Each style on the split's photos that have a reference in it, or on all if none has."""
+    ids = [photo.id for photo in photos if photo.split == split]
+    if not ids:
+        raise StylecapError(f"the data have no `{split}` photos to caption")
+    referenced: dict[str, set[str]] = {}
+    for caption in captions:
+        if caption.split == split and caption.image:
+            referenced.setdefault(caption.style, set()).add(caption.image)
+    requests = (Request(photo, style) for style in styles for photo in referenced.get(style, ids))
+    return sorted(requests)
+
+
+def write_results(folder: Path, requests: Sequence[Request], captions: Sequence[str]) -> None:
+    by_style: dict[str, list[dict[str, str]]] = {}
+    for (photo, style), caption in zip(requests, captions, strict=True):
+        by_style.setdefault(style, []).append({"image_id": photo, "caption": caption})
+    for style, results in by_style.items():
+        write_json(folder / f"{style_stem(style)}.json", results)
+
+
+def read_results(folder: Path) -> dict[str, dict[str, str]]:
+    """What `write_results` wrote: for each photo, its caption in each style."""
+    written: dict[str, dict[str, str]] = {}
+    for file in sorted(folder.glob("*.json")):
+        for row in read_json(file):
+            written.setdefault(row["image_id"], {})[unquote(file.stem)] = row["caption"]
+    return written

@@ -11,8 +11,8 @@ from typing import IO
 from PIL.Image import Image
 
 from stylecap.errors import InputError
+from stylecap.store.files import open_now
 from stylecap.store.photos import Cut, decode_photo, read_photo_bytes
-from stylecap.store.reading import open_now
 
 CLIP_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from stylecap.errors import InputError
-from stylecap.store.reading import read_bytes
+from stylecap.store.files import read_bytes
 
 MAX_BYTES = 500_000_000
 MAX_PIXELS = 120_000_000

@@ -5,10 +5,21 @@ Fitting follows Chen and Goodman (1998) and gives the numbers of SRILM's `ngram-
 gives up, on a corpus too small to estimate discounts from, fixed discounts stand in.
 """
 
+import logging
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+from stylecap.errors import InputError
+from stylecap.progress import track
+from stylecap.store.files import write_text
+from stylecap.store.manifest import FACTUAL, Caption, style_stem
+from stylecap.text.corpus import NEEDS_FACTUAL_TEXT, sentences_by_style
+
+log = logging.getLogger(__name__)
 
 START, END = "<s>", "</s>"
 NEVER = -99.0  # how ARPA files write log10(0)
@@ -100,3 +111,84 @@ def _backoff(listed: Iterable[float], lower: Iterable[float]) -> float:
     """The weight that spreads a context's unused probability over the words not listed for it."""
     unused, unused_below = 1 - math.fsum(listed), 1 - math.fsum(lower)
     return math.log10(unused / unused_below) if unused_below > 1e-12 else 0.0
+
+
+# Trigram models as ARPA files, which SRILM and KenLM read and write too.
+
+
+_SECTION = re.compile(r"\\(\d{1,3})-grams:")
+
+
+def write_arpa(path: Path, model: TrigramModel) -> None:
+    orders = {n: sorted(g for g in model.probabilities if len(g) == n) for n in (1, 2, 3)}
+    lines = ["", "\\data\\", *(f"ngram {n}={len(ngrams)}" for n, ngrams in orders.items())]
+    for n, ngrams in orders.items():
+        lines += ["", f"\\{n}-grams:"]
+        for ngram in ngrams:
+            backoff = f"\t{model.backoffs[ngram]:.7g}" if ngram in model.backoffs else ""
+            lines.append(f"{model.probabilities[ngram]:.7g}\t{' '.join(ngram)}{backoff}")
+    write_text(path, "\n".join([*lines, "", "\\end\\", ""]))
+
+
+def read_arpa(path: Path) -> TrigramModel:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+    except UnicodeDecodeError as error:
+        raise InputError(path, "not UTF-8 text") from error
+
+    model, order = TrigramModel({}, {}), 0
+    for number, line in enumerate(map(str.strip, lines), start=1):
+        if line == "\\end\\" and model.probabilities:
+            return model
+        if section := _SECTION.fullmatch(line):
+            order = int(section[1])
+            if order > 3:
+                raise InputError(
+                    path, "only models up to trigrams are read", place=f"line {number}"
+                )
+        elif order and line:
+            try:
+                _add(model, order, line.split())
+            except ValueError as error:
+                cause = f"expected a log-probability, a {order}-gram and perhaps a back-off weight"
+                raise InputError(path, cause, place=f"line {number}") from error
+    raise InputError(path, "not a whole ARPA file: expected n-grams, then `\\end\\`")
+
+
+def _add(model: TrigramModel, order: int, fields: list[str]) -> None:
+    if len(fields) - order not in (1, 2):
+        raise ValueError(fields)
+    ngram = tuple(fields[1 : 1 + order])
+    numbers = [float(field) for field in (fields[0], *fields[1 + order :])]
+    if not all(number < math.inf for number in numbers):  # which NaN is not either
+        raise ValueError(fields)
+    model.probabilities[ngram] = numbers[0]
+    if len(numbers) == 2:
+        model.backoffs[ngram] = numbers[1]
+
+
+# One trigram model for each style, fitted on its training captions.
+
+
+def train_language_models(captions: Sequence[Caption], folder: Path) -> None:
+    """Writes `<style>.arpa` for every style that has training text, the factual one included."""
+    folder.mkdir(parents=True, exist_ok=True)
+    training = sentences_by_style(captions, "train")
+    for style in sorted({caption.style for caption in captions} - training.keys()):
+        log.warning("The style `%s` has no training text, so it gets no language model", style)
+    for style, sentences in track(training.items(), "language models", "styles"):
+        write_arpa(_path(folder, style), fit_trigrams(sentences))
+
+
+def load_language_model(folder: Path, style: str) -> TrigramModel:
+    path = _path(folder, style)
+    if folder.is_dir() and not path.exists():
+        cause = f"the style `{style}` had no training text, so it has no language model"
+        raise InputError(path, NEEDS_FACTUAL_TEXT if style == FACTUAL else cause)
+    return read_arpa(path)
+
+
+def _path(folder: Path, style: str) -> Path:
+    return folder / f"{style_stem(style)}.arpa"

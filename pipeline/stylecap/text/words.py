@@ -5,12 +5,48 @@ The script decides: Chinese characters are segmented by jieba, wherever they sta
 
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
 
 import regex
 
-from stylecap.language import HAN
-from stylecap.text.chinese.segmenting import segment
+from stylecap.store.manifest import Caption
+from stylecap.text.language import HAN
+
+# jieba's words, and its dictionary.
+
+
+@lru_cache(maxsize=2**17)
+def segment(characters: str) -> tuple[str, ...]:
+    """The words of an unbroken run of Chinese characters."""
+    return tuple(_tokenizer().cut(characters))
+
+
+def dictionary_tag(word: str) -> str:
+    """Its part of speech in jieba's dictionary, such as `n` or `v`; empty if it is not there."""
+    return _tags().get(word, "")
+
+
+@cache
+def _tokenizer() -> Any:
+    """Our own, which no program's `add_word` changes, and with no cache file in /tmp to trust."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about its escapes and its use of pkg_resources
+        import jieba
+
+    tokenizer = jieba.Tokenizer()
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer
+
+
+@cache
+def _tags() -> dict[str, str]:
+    with _tokenizer().get_dict_file() as file:
+        return {word: tag for word, _, tag in map(str.split, file.read().decode().splitlines())}
+
 
 MAX_WORDS, MAX_CHARACTERS = 500, 10_000  # of a text to parse or score, which takes quadratic time
 
@@ -66,3 +102,23 @@ def why_too_long(text: str) -> str | None:
 def _segmented(run: re.Match[str]) -> str:
     """Spaces count for nothing, so text that another tool has segmented gives the same words."""
     return f" {' '.join(segment(''.join(run[0].split())))} "
+
+
+# Captions that were published as tokens, as sentences again, for a decoder that keeps case.
+
+
+TOKENIZED = ("flickrstyle", "flickr8k", "flickr30k")  # the sources whose text is like "a dog 's ."
+_GAP = re.compile(r" (?=[,.;:!?)]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=\() ")
+_QUOTED = re.compile(r'" ?([^"]*?) ?"')
+
+
+def detokenize(text: str) -> str:
+    return _QUOTED.sub(r'"\1"', _GAP.sub("", " ".join(text.split())))
+
+
+def as_written(caption: Caption) -> str:
+    """Any other source's text, and so a user's own, stays exactly as it is."""
+    if caption.source not in TOKENIZED:
+        return caption.text
+    text = detokenize(caption.text).rstrip(" .,")
+    return text[:1].upper() + text[1:] + ("" if text.endswith(("!", "?")) else ".")

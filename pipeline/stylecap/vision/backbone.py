@@ -1,7 +1,7 @@
 """Eq. 1 of SACO: a photo as a grid of features, read row first."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,67 @@ import torch
 from PIL.Image import Image, Resampling
 from torch.nn import functional as F
 
+from stylecap.config import FeatureSettings
+from stylecap.errors import StylecapError, UnavailableError
 from stylecap.hardware import autocast, compute_dtype
-from stylecap.store.grids import Grid
+from stylecap.hub import from_hub
+from stylecap.store.features import Grid
 from stylecap.vision.kernels import fused
-from stylecap.vision.settings import FeatureSettings
-from stylecap.vision.towers import load_tower
+
+# The back ends of `features`: which class serves each, and what kind of name it takes.
+
+
+KEY = "features.backbone"
+TAKES = {
+    "timm": "a name such as resnet50.a1_in1k or hf-hub:timm/resnet50.a1_in1k",
+    "transformers": "a Hugging Face vision model such as facebook/dinov2-small",
+    "siglip": "a SigLIP such as google/siglip-base-patch16-224",
+    "vlm": "a SmolVLM such as HuggingFaceTB/SmolVLM-256M-Instruct",
+}
+
+
+def tower_of(settings: FeatureSettings) -> Any:
+    """A tower gives `maps` [photos, width, rows, columns] of square pixels, and can be saved."""
+    if settings.backend == "transformers":
+        from stylecap.vision.transformers_towers import TransformersTower
+
+        return TransformersTower
+    if settings.backend == "siglip":
+        from stylecap.vision.transformers_towers import SiglipTower
+
+        return SiglipTower
+    if settings.backend == "vlm":
+        from stylecap.vision.vlm import VlmTower
+
+        return VlmTower
+    from stylecap.vision.timm_tower import TimmTower
+
+    return TimmTower
+
+
+def load_tower(settings: FeatureSettings, saved: Path | None) -> Any:
+    tower = tower_of(settings)
+    options = {"size": settings.size} if settings.size else {}
+    if saved:
+        return from_hub(tower.name_of(saved), KEY, partial(tower, pretrained=True, **options))
+    name = settings.backbone
+    if settings.backend == "timm" and "/" in name and ":" not in name:
+        # timm's own advice is to put hf-hub: in front, which serves only a model of timm's.
+        raise UnavailableError(f"{KEY}: `{name}` is not a timm name. {_kinds('timm')}")
+    create = partial(tower, pretrained=settings.weights == "pretrained", **options)
+    try:
+        return from_hub(name, KEY, create)
+    except StylecapError as error:
+        if str(error).startswith(KEY):
+            error.args = (f"{str(error).rstrip('. ')}. {_kinds(settings.backend)}",)
+        raise
+
+
+def _kinds(backend: str) -> str:
+    others = "; ".join(f"`{name}` for {kind}" for name, kind in TAKES.items() if name != backend)
+    own = TAKES.get(backend, "no model")
+    return f"`features.backend: {backend}` takes {own}. Set it to {others}."
+
 
 CROP_MARGIN = 256 / 224  # the room that a random crop has to move in
 

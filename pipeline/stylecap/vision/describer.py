@@ -10,9 +10,9 @@ import torch
 from PIL.Image import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
-from stylecap.pretrained import from_hub, load_whole
+from stylecap.config import DescribeSettings
+from stylecap.hub import from_hub, load_whole
 from stylecap.quantize import for_inference
-from stylecap.vision.settings import DescribeSettings
 
 KEY = "describe.model"
 INT8_BATCH = 8

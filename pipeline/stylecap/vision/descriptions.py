@@ -5,19 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from stylecap.config import DescribeSettings, Device, Language
 from stylecap.errors import StylecapError
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
-from stylecap.language import LANGUAGE_NAMES, language_of
-from stylecap.pretrained import weights_digest
+from stylecap.hub import weights_digest
 from stylecap.quantize import for_inference
-from stylecap.settings import Device, Language
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
 from stylecap.store.manifest import Photo
 from stylecap.store.media import Frames, middle
 from stylecap.store.photos import decode_photo
+from stylecap.text.language import LANGUAGE_NAMES, language_of
 from stylecap.vision.describer import Describer
 from stylecap.vision.per_photo import View, cached_results
-from stylecap.vision.settings import DescribeSettings
 
 
 def describe_photos(

@@ -11,11 +11,11 @@ from PIL.Image import Image
 from torch import Tensor
 from transformers import AutoConfig, AutoImageProcessor, AutoModelForObjectDetection
 
+from stylecap.config import ObjectSettings
 from stylecap.hardware import autocast, compute_dtype
-from stylecap.pretrained import from_hub, load_whole
+from stylecap.hub import from_hub, load_whole
 from stylecap.store.cache import Arrays, sources_of
 from stylecap.vision.kernels import fused
-from stylecap.vision.settings import ObjectSettings
 
 MOST_ELONGATED = 32  # a thinner photo is stretched, or resizing would leave it no pixels
 

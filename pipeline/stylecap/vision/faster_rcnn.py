@@ -9,11 +9,11 @@ import torch
 from PIL.Image import Image, Resampling
 from torch import Tensor
 
+from stylecap.config import ObjectSettings
 from stylecap.errors import StylecapError, UnavailableError
-from stylecap.pretrained import loading, refuse_missing
+from stylecap.hub import loading, refuse_missing
 from stylecap.store.cache import Arrays, cache_root
 from stylecap.store.models import load_weights
-from stylecap.vision.settings import ObjectSettings
 
 try:
     from detectron2 import model_zoo

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from stylecap.errors import StylecapError
-from stylecap.pretrained import load_whole
+from stylecap.hub import load_whole
 
 FAMILIES = ("idefics3", "smolvlm")  # of `model_type`
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from stylecap.batching import in_batches
+from stylecap.data.curation import best_rated
 from stylecap.lm.completion import Branch, Completer
 from stylecap.lm.pretrained import Base
 from stylecap.memcap.voice.pairs import Pair, asked, few_shot
@@ -17,11 +19,15 @@ from stylecap.store.cache import (
     code_digest,
     file_digest,
     key_of,
-    read_arrays,
+    read_cached,
     sources_of,
-    write_arrays,
+    write_cached,
 )
-from stylecap.training.task import in_batches
+from stylecap.store.manifest import Caption
+from stylecap.text.corpus import styles_to_learn
+from stylecap.text.words import as_written
+
+log = logging.getLogger(__name__)
 
 KEY = "decompose.model"
 BATCH, MAX_TOKENS = 40, 40
@@ -58,8 +64,6 @@ EXAMPLES = (  # model-written
     ),
 )
 
-log = logging.getLogger(__name__)
-
 
 def decompose(
     lines: Mapping[str, Sequence[str]], base: Base, load: Callable[[], Completer], device: str
@@ -74,11 +78,11 @@ def decompose(
         return folder / f"{key_of(line)}.npz"
 
     distinct = sorted({line for own in lines.values() for line in own}, key=lambda t: (len(t), t))
-    found = {line: str(kept["text"]) for line in distinct if (kept := read_arrays(entry(line)))}
+    found = {line: str(kept["text"]) for line in distinct if (kept := read_cached(entry(line)))}
     with bar("reading the voice", len(distinct), "lines", done=len(found)) as shown:
         for batch in in_batches([line for line in distinct if line not in found], BATCH):
             for line, content in zip(batch, contents(load(), batch), strict=True):
-                write_arrays(entry(line), {"text": np.array(content)})
+                write_cached(entry(line), {"text": np.array(content)})
                 found[line] = content
             shown.update(len(batch))
     if lost := [line for line in distinct if not found[line]]:
@@ -96,3 +100,19 @@ def contents(model: Completer, lines: Sequence[str]) -> list[str]:
     branches = [Branch(0, own[shared:]) for own in whole]
     written = model.complete([prompt[:shared]], branches, MAX_TOKENS)
     return [line.text if line.whole else "" for line in written]
+
+
+# The lines of a workspace's captions that go into the memory.
+
+
+def lines_by_style(
+    captions: Sequence[Caption], wanted: Sequence[str] | None, most: int | None
+) -> dict[str, list[str]]:
+    """Training text alone, sorted, with no trace of the photo that a line came with."""
+    lines = {}
+    for style in styles_to_learn(captions, wanted, with_factual=False):
+        own = [c for c in captions if (c.style, c.split) == (style, "train")]
+        if most and len(own) > most:
+            log.info("`decompose.max_lines` keeps %d of %d `%s` lines", most, len(own), style)
+        lines[style] = sorted(set(map(as_written, best_rated(own, most or len(own)))))
+    return lines

@@ -1,6 +1,8 @@
 """The style memory: each voice's pairs, in a FAISS index of their contents."""
 
+import math
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 
 from stylecap.errors import InputError
 from stylecap.memcap.voice.pairs import Pair, read_pairs, write_pairs
-from stylecap.retrieval.engine import connect
+from stylecap.store.cache import fixed_subset
+from stylecap.store.vector_index import connect
+from stylecap.text.wording import content_stems
 from stylecap.text.words import scored_words
 
 PAIRS, INDEX = "pairs.jsonl", "contents.faiss"  # a row of the one is a row of the other
@@ -50,3 +54,19 @@ class Memory:
         if len(vectors) != len(pairs):
             raise InputError(folder / INDEX, f"does not belong with {PAIRS}")
         return cls(pairs, vectors)
+
+
+# Thinning a voice's stock words, which a trained writer would use far more than the voice does.
+
+
+def balanced(pairs: Sequence[Pair], max_share: float) -> list[Pair]:
+    """Leaves pairs out, so that no word is added to its content in over that share of a style's."""
+    sizes, kept = Counter(pair.style for pair in pairs), []
+    uses: Counter[tuple[str, str]] = Counter()
+    for pair in fixed_subset(pairs, len(pairs)):
+        line, content = (set(content_stems(scored_words(t))) for t in (pair.line, pair.content))
+        added = [(pair.style, stem) for stem in line - content]
+        if all(uses[word] < math.ceil(max_share * sizes[pair.style]) for word in added):
+            uses.update(added)
+            kept.append(pair)
+    return sorted(kept)

@@ -4,18 +4,23 @@ import logging
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch.nn import functional as F
+from transformers import AutoModel, AutoModelForSequenceClassification
 
+from stylecap.batching import in_batches
+from stylecap.config import WriterSettings
+from stylecap.errors import StylecapError
+from stylecap.hub import from_hub, load_tokenizer, load_whole
 from stylecap.lm.completion import Completer
 from stylecap.lm.pretrained import Base
-from stylecap.memcap.settings import WriterSettings
-from stylecap.memcap.voice.balance import balanced
-from stylecap.memcap.voice.encoders import Checker, Embedder
-from stylecap.memcap.voice.memory import Memory
+from stylecap.memcap.voice.memory import Memory, balanced
 from stylecap.memcap.voice.pairs import Pair, asked, few_shot
 from stylecap.store.files import write_text
 from stylecap.store.models import (
@@ -30,11 +35,71 @@ from stylecap.store.models import (
     write_config,
 )
 
+log = logging.getLogger(__name__)
+
+
+# Two small encoders: one that embeds a content, and one that checks a caption against it.
+
+
+BATCH, MAX_TOKENS = 32, 128
+
+
+class _Encoder:
+    def __init__(self, name: str, key: str, load: Any, device: torch.device) -> None:
+        tokenizer = partial(load_tokenizer, split_special_tokens=True)
+        self.tokenizer, self.device = from_hub(name, key, tokenizer), device
+        self.network: Any = from_hub(name, key, load).eval().to(device)
+
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save_pretrained(folder)
+        self.network.save_pretrained(folder)
+
+    def _tokens(self, *texts: Sequence[str]) -> Any:
+        options = {"padding": True, "truncation": True, "max_length": MAX_TOKENS}
+        return self.tokenizer(*map(list, texts), return_tensors="pt", **options).to(self.device)
+
+
+class Embedder(_Encoder):
+    """A sentence-transformers model: the mean of its tokens, at unit length."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        load = partial(load_whole, AutoModel, fresh=lambda key: key.startswith("pooler."))
+        super().__init__(name, "memcap.writer.embedder", load, device)
+
+    @torch.inference_mode()
+    def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        vectors = []
+        for batch in in_batches(texts, BATCH):
+            tokens = self._tokens(batch)
+            states = self.network(**tokens).last_hidden_state.float()
+            vectors.append(F.normalize((states * tokens.attention_mask[..., None]).sum(dim=1)))
+        return torch.cat(vectors).cpu().numpy()
+
+
+class Checker(_Encoder):
+    """A model of natural language inference."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        key, load = "memcap.writer.checker", partial(load_whole, AutoModelForSequenceClassification)
+        super().__init__(name, key, load, device)
+        labels = {label.lower(): n for n, label in self.network.config.id2label.items()}
+        if "entailment" not in labels:
+            raise StylecapError(f"{key}: `{name}` has no label `entailment`: name an NLI model")
+        self._entailment = labels["entailment"]
+
+    @torch.inference_mode()
+    def __call__(self, captions: Sequence[str], contents: Sequence[str]) -> list[float]:
+        """The probability that each caption entails its content: keeps it, and does not deny it."""
+        found: list[float] = []
+        for batch in zip(in_batches(captions, BATCH), in_batches(contents, BATCH), strict=True):
+            logits = self.network(**self._tokens(*batch)).logits.float()
+            found += logits.softmax(dim=1)[:, self._entailment].tolist()
+        return found
+
+
 KEY = "memcap.writer.model"
 MEMORY = "memory"
 HEADING = "Each plain photo caption is rewritten in the same distinctive voice, with its facts.\n\n"
-
-log = logging.getLogger(__name__)
 
 
 @dataclass

@@ -54,3 +54,22 @@ def asked(labels: tuple[str, str], text: str) -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+# Which lines each caption drew on.
+
+
+@dataclass(frozen=True)
+class Recalled:
+    photo: str
+    style: str
+    description: str
+    lines: list[str]  # the nearest first
+
+
+def write_recalled(path: Path, rows: Iterable[Recalled]) -> None:
+    write_jsonl(path, map(vars, rows))
+
+
+def read_recalled(path: Path) -> list[Recalled]:
+    return [Recalled(**row) for _, row in read_jsonl(path)] if path.exists() else []

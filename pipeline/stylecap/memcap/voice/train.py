@@ -7,17 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from stylecap.batching import shuffled_batches
+from stylecap.config import LikelihoodSettings
 from stylecap.errors import StylecapError
 from stylecap.lm.completion import load_causal
+from stylecap.lm.decoder import caption_loss, teacher_forcing
 from stylecap.memcap.voice.model import Voice, prompt_for
 from stylecap.memcap.voice.pairs import Pair
 from stylecap.store.files import write_json
 from stylecap.store.models import ADAPTER, copy_model
-from stylecap.training.likelihood import caption_loss, force
-from stylecap.training.loop import train
-from stylecap.training.run import Run
-from stylecap.training.settings import LikelihoodSettings
-from stylecap.training.task import Epoch, Task, Validation, shuffled_batches
+from stylecap.train.checkpoint import TrainingRun
+from stylecap.train.loop import train
+from stylecap.train.task import Epoch, Task, Validation
 
 Batch = Sequence[Sequence[Pair]]  # prompts, each of one style's neighbouring pairs
 
@@ -55,8 +56,10 @@ class WriterTraining(Task[Batch]):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         model = self.network.get_base_model()
         encoded = list(map(self.encode, batch))
-        tokens, targets, _ = force([ids for ids, _ in encoded], 0, model.device)
-        learnt = force([marks for _, marks in encoded], 0, model.device).targets.bool()[:, 1:]
+        tokens, targets, _ = teacher_forcing([ids for ids, _ in encoded], 0, model.device)
+        learnt = teacher_forcing([marks for _, marks in encoded], 0, model.device).targets.bool()[
+            :, 1:
+        ]
         states = model.base_model(tokens[:, 1:], use_cache=False).last_hidden_state
         logits = model.get_output_embeddings()(states[learnt])
         return {"line": caption_loss(logits, targets[:, 1:], learnt, self.settings.label_smoothing)}
@@ -91,7 +94,7 @@ def neighbourhoods(vectors: np.ndarray, size: int, rng: np.random.Generator) -> 
     return groups
 
 
-def train_writer(start: Path, out: Path, settings: LikelihoodSettings, run: Run) -> None:
+def train_writer(start: Path, out: Path, settings: LikelihoodSettings, run: TrainingRun) -> None:
     """Copies the voice in `start` to `out`, with an adapter if it has a `lora_rank`."""
     voice = Voice.load(start, torch.device("cpu"))
     (run.curves / "plots").mkdir(parents=True, exist_ok=True)

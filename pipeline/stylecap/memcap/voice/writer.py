@@ -1,31 +1,67 @@
 """From a description to its caption: recall, draw a few drafts, check them, and choose."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from stylecap.decoding.beam import in_shared_batches
-from stylecap.decoding.constraints import UNCONSTRAINED, Constraints
-from stylecap.decoding.settings import DraftSettings, WritingSettings
-from stylecap.decoding.writer import alike
+from stylecap.batching import in_batches
+from stylecap.config import DraftSettings, WritingSettings
+from stylecap.decode.constraints import UNCONSTRAINED, Constraints
+from stylecap.decode.search import in_shared_batches
+from stylecap.decode.writer import alike
 from stylecap.hardware import keep_freed_memory, within_memory
 from stylecap.lm.completion import Branch, Line
-from stylecap.memcap.voice.drafts import Draft, whole_sentences
 from stylecap.memcap.voice.model import Voice, prompt_for
-from stylecap.memcap.voice.pairs import Pair
-from stylecap.memcap.voice.recalled import Recalled
+from stylecap.memcap.voice.pairs import Pair, Recalled
 from stylecap.store.cache import key_of
-from stylecap.store.results import Request
+from stylecap.store.manifest import Request
+from stylecap.text.wording import content_stems, has_repeat
 from stylecap.text.words import scored_words
-from stylecap.training.task import in_batches
+
+log = logging.getLogger(__name__)
+
+
+# What makes one draft of a caption better than another.
+
+
+# After a word in lower case, so that "Mrs." and "Capt." end no sentence.
+_SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4}\.)|(?<=\b[a-z]{3}\.)|(?<=[!?])) (?=[A-Z#])")
+_OPEN = re.compile(r'^[^"]*(?:"[^"]*"[^"]*)*"[^"]*$|\([^)]*$|\u201c[^\u201d]*$')  # quote, bracket
+
+
+@dataclass(frozen=True, order=True)
+class Draft:
+    """The better one is the greater: each field counts only where those before it are equal."""
+
+    new_words: int  # content words that the description lacks, up to the number that is wanted
+    no_repeat: bool  # of a content word, unless the description has one too
+    fluency: float
+    text: str
+    shared_words: int  # with the description
+
+    @classmethod
+    def of(cls, text: str, fluency: float, description: str, wanted: int) -> "Draft":
+        words, plain = scored_words(text), scored_words(description)
+        own, given = set(content_stems(words)), set(content_stems(plain))
+        no_repeat = has_repeat(plain) or not has_repeat(words)
+        return cls(min(len(own - given), wanted), no_repeat, fluency, text, len(own & given))
+
+
+def whole_sentences(line: Line, limit: Constraints) -> str:
+    """The line if it is whole and fits, or else as many of its first sentences as are and do."""
+    sentences = _SENTENCE_END.split(line.text)
+    most = len(sentences) - (not line.whole)
+    starts = (" ".join(sentences[:count]) for count in range(most, 0, -1))
+    closed = (text for text in starts if text == line.text or not _OPEN.search(text))
+    return next(filter(limit.fits, closed), "")
+
 
 TOKENS_PER_WORD = 2  # the room that a draft gets
 HOTTER = 0.1  # what each of the first rounds adds to the temperature
 LAST_ROUNDS = 3  # further ones, while no draft at all keeps the description
 SHORTLIST = 8  # times as many pairs are recalled, since some may break the constraints
 SHARED_WORDS = 2  # the fewest that a caption keeps of a description that it may not keep whole
-
-log = logging.getLogger(__name__)
 
 
 @dataclass

@@ -1,1 +1,0 @@
-"""The browser app, on Gradio."""

@@ -1,0 +1,203 @@
+"""Each method's way from photos to a decoder, through the same steps as the pipeline's stages."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+
+from stylecap.baselines.model import Baseline
+from stylecap.baselines.updown import Seen, whole
+from stylecap.captioner.folder import check_folder
+from stylecap.config import DescribeSettings, FeatureSettings, ObjectSettings
+from stylecap.decode.packing import read_writing
+from stylecap.decode.writer import Read, Writer
+from stylecap.errors import InputError
+from stylecap.hub import announce_downloads
+from stylecap.store.features import Grid, GridBatch
+from stylecap.store.manifest import FACTUAL
+from stylecap.store.media import Frames, middle
+from stylecap.store.models import BACKBONE, CONFIG, VOICE, read_config
+from stylecap.vision.backbone import Backbone
+from stylecap.vision.objects import load_detector
+from stylecap.vision.per_photo import pooled_detections, pooled_grids
+
+if TYPE_CHECKING:
+    from stylecap.baselines.updown import UpDown
+    from stylecap.memcap.voice.writer import VoiceWriter
+    from stylecap.saco.model import Saco
+    from stylecap.vision.describer import Describer
+
+
+ImageEncoder = Callable[
+    [Mapping[str, Frames]], Any
+]  # sees photos once, and gives what a writer reads
+
+REMEMBERED = 1000  # descriptions
+
+
+def saco_encoder(folder: Path, device: torch.device) -> ImageEncoder:
+    from stylecap.saco.model import Saco
+
+    network = Saco.load(folder).to_write(device)
+    tokens = read_config(folder).get("tokens") or {}
+    if tokens and np.hstack([*tokens.values()]).max() >= len(network.vocabulary):
+        raise InputError(folder / CONFIG, "`tokens` has a number beyond the vocabulary")
+    if size := read_writing(folder)[0].photo_size:
+        network.features = {**network.features, "size": size}
+    return _grid_encoder(network, folder, saco_backbone(folder), device)
+
+
+def baseline_encoder(folder: Path, device: torch.device) -> ImageEncoder:
+    return _grid_encoder(Baseline.load(folder).to(device), folder, saved_backbone(folder), device)
+
+
+def _grid_encoder(
+    network: "Saco | Baseline", folder: Path, saved: Path | None, device: torch.device
+) -> ImageEncoder:
+    grids_of = _grid_maker(network.features, network.feature_width, folder, saved, device)
+
+    def look(photos: Mapping[str, Frames]) -> Read:
+        return partial(network.read, grids=GridBatch([*photos], grids_of([*photos.values()])))
+
+    return look
+
+
+@dataclass(frozen=True)
+class Describing:
+    """MemCap's look. It describes a photo in a sentence first, so a sentence can stand in."""
+
+    describe: Callable[[Sequence[Frames]], list[str]]
+    read: Callable[[Mapping[str, str]], Any]
+
+    def __call__(self, photos: Mapping[str, Frames]) -> Any:
+        return self.read(dict(zip(photos, self.describe([*photos.values()]), strict=True)))
+
+
+def memcap_encoder(folder: Path, device: torch.device) -> ImageEncoder:
+    from stylecap.memcap.describe import PhotoReader, UpDownDescriber
+    from stylecap.memcap.model import Memcap
+
+    network, reader = Memcap.load(folder).to(device), PhotoReader.load(folder)
+
+    def read(texts: Mapping[str, str]) -> Read:
+        graphs = reader.graphs([*texts.values()])
+        return partial(network.read_photos, graphs=dict(zip(texts, graphs, strict=True)))
+
+    if isinstance(describer := reader.describer, UpDownDescriber):
+        see = _seer(describer.network.to(device), folder, device)
+        return Describing(partial(describer, see=see), read)
+    return Describing(_PretrainedDescriber(describer, saved_backbone(folder), device), read)
+
+
+def voice_encoder(
+    describe: Mapping[str, Any], saved: Path | None, device: torch.device
+) -> ImageEncoder:
+    return Describing(_PretrainedDescriber(describe, saved, device), dict)
+
+
+ENCODERS = {"saco": saco_encoder, "memcap": memcap_encoder, "baseline": baseline_encoder}
+
+
+def open_model(
+    folder: Path, device: torch.device
+) -> tuple[ImageEncoder, list[str], "Writer | VoiceWriter"]:
+    """How it sees, its styles, and how it writes."""
+    check_folder(folder)
+    config = read_config(folder)
+    if (method := config["method"]) == VOICE:
+        from stylecap.memcap.describe import pretrained_describer
+        from stylecap.memcap.voice.model import Voice
+        from stylecap.memcap.voice.writer import VoiceWriter
+
+        describe, (settings, _) = pretrained_describer(folder), read_writing(folder)
+        if not (describe and settings.drafts):
+            raise InputError(folder, "an early phase's model: `models/memcap` is the finished one")
+        voice = Voice.load(folder, device)
+        names = voice.settings.model, voice.settings.embedder, voice.settings.checker
+        announce_downloads([*names, str(saved_backbone(folder) or describe["model"])])
+        look = voice_encoder(describe, saved_backbone(folder), device)
+        return look, voice.styles, VoiceWriter(settings, voice)
+    if method not in ENCODERS:
+        cause = f"a `{method}` model is only a part of another, and writes no style"
+        raise InputError(folder, cause)
+    writer = Writer(*read_writing(folder), method == "memcap" or FACTUAL in config["styles"])
+    return ENCODERS[method](folder, device), config["styles"], writer
+
+
+def saved_backbone(folder: Path) -> Path | None:
+    return folder / BACKBONE if (folder / BACKBONE).is_dir() else None
+
+
+def saco_backbone(folder: Path) -> Path | None:
+    """A vision-language model must see at the revision at which it reads."""
+    from stylecap.saco.model import base_of
+
+    base = base_of(folder)
+    return base.folder() if base and base.kind == "vlm" else saved_backbone(folder)
+
+
+def _grid_maker(
+    settings: Mapping[str, Any], width: int, folder: Path, saved: Path | None, device: torch.device
+) -> Callable[[Sequence[Frames]], Grid]:
+    backbone = Backbone(FeatureSettings(**settings), device, saved)
+
+    def grids_of(photos: Sequence[Frames]) -> Grid:
+        grids = pooled_grids(backbone, photos)
+        if grids.shape[-1] != width:
+            cause = f"its backbone gives {grids.shape[-1]} features, but it was trained on {width}"
+            raise InputError(folder, cause)
+        return grids
+
+    return grids_of
+
+
+class _PretrainedDescriber:
+    """Loaded for the first photo. It remembers the latest, so a photo is described once."""
+
+    def __init__(
+        self, settings: Mapping[str, Any], saved: Path | None, device: torch.device
+    ) -> None:
+        self._arguments = DescribeSettings(**settings), device, saved
+        self._known: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _describer(self) -> "Describer":
+        from stylecap.vision.describer import Describer
+
+        return Describer(*self._arguments)
+
+    def __call__(self, media: Sequence[Frames]) -> list[str]:
+        photos = list(map(middle, media))
+        keys = [f"{photo.size}{hashlib.sha256(photo.tobytes()).hexdigest()}" for photo in photos]
+        with self._lock:
+            if new := {k: p for k, p in zip(keys, photos, strict=True) if k not in self._known}:
+                self._known |= zip(new, self._describer.describe([*new.values()]), strict=True)
+            texts = [self._known[key] for key in keys]
+            self._known = dict([*self._known.items()][-REMEMBERED:])
+        return texts
+
+
+def _seer(
+    network: "UpDown", folder: Path, device: torch.device
+) -> Callable[[Sequence[Frames]], Seen]:
+    source, saved = network.source, saved_backbone(folder)
+    if source["reads"] == "features":
+        grids_of = _grid_maker(source["settings"], network.width, folder, saved, device)
+        return lambda photos: whole(grids_of(photos))
+    settings = ObjectSettings(**source["settings"])
+    detector = load_detector(settings, device, saved)
+
+    def see(photos: Sequence[Frames]) -> Seen:
+        detections = pooled_detections(detector, photos, settings.max_objects)
+        found = [each["regions"] for each in detections]
+        padded = [np.pad(own, [(0, settings.max_objects - len(own)), (0, 0)]) for own in found]
+        return Seen(np.stack(padded), np.array([len(own) for own in found]))
+
+    return see

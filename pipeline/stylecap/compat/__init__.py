@@ -1,0 +1,1 @@
+"""What only older models, older programs and the `cider` size need."""

@@ -1,0 +1,721 @@
+"""The base of every room's typed settings."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.constructor import ConstructorError
+from ruamel.yaml.error import YAMLError
+
+from stylecap.errors import InputError
+from stylecap.store.schema import checked
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Device = Literal["auto", "cpu", "cuda"]
+Language = Literal["en", "zh"]
+Precision = Literal["auto", "fp32", "bf16", "fp16"]
+InferencePrecision = Literal[Precision, "int8"]
+
+# The largest value of a whole number, by its key in any section. Those here size an allocation.
+MOST = {
+    "seed": 2**64 - 1,
+    **dict.fromkeys(("batch_size", "micro_batch", "min_epoch"), 1_000_000),
+    **dict.fromkeys(("feed_forward", "feature_width", "slots", "negative_count"), 16_384),
+    **dict.fromkeys(("width", "heads", "embedding", "hidden", "attention", "lora_rank"), 4096),
+    **dict.fromkeys(("beam_size", "samples", "rounds", "max_objects", "max_tokens"), 1000),
+    **dict.fromkeys(("encoder_layers", "decoder_layers", "crops"), 100),
+}
+MOST_OF_OTHERS = 1_000_000_000
+SMALLEST, LARGEST = 1e-30, 1e30  # of a real number other than 0, with room to spare in float32
+LONGEST_TEXT = 10_000
+
+
+class Settings(BaseModel):
+    """Immutable, and strict: an unknown key, `true` for a number or `.nan` is an error.
+
+    A field has a default only if params files exist that lack it. The default is what they ran.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    @field_validator("*")
+    @classmethod
+    def _is_bounded(cls, value: Any, about: ValidationInfo) -> Any:
+        most = MOST.get(about.field_name or "", MOST_OF_OTHERS)
+        for each in value.values() if isinstance(value, dict) else [value]:
+            if isinstance(each, int) and each > most:
+                raise ValueError(f"it should be at most {most:,}")
+            if isinstance(each, float) and each and not SMALLEST <= abs(each) <= LARGEST:
+                raise ValueError(f"it should be between {SMALLEST} and {LARGEST} in size")
+            if isinstance(each, str) and ("\0" in each or len(each) > LONGEST_TEXT):
+                raise ValueError(f"it should be at most {LONGEST_TEXT:,} characters, and no NUL")
+        return value
+
+
+# The settings of the `prepare` stage.
+
+
+Source = Literal[
+    "demo",
+    "own",
+    "flickrstyle",
+    "flickr8k",
+    "flickr30k",
+    "coco",
+    "senticap",
+    "personality_captions",
+    "flickr8k_cn",
+    "msvd_cn",
+]
+Media = Literal["photos", "clips", "both"]
+
+
+class DataSettings(Settings):
+    root: str = Field(min_length=1)
+    sources: list[Source] = Field(min_length=1)
+    table: str | None
+    language: Language = "en"
+    media: Media = "photos"
+    seed: NonNegativeInt
+    val_share: Share
+    test_share: Share
+    max_skipped: Share
+    train_photos: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _leaves_photos_to_train_on(self) -> Self:
+        if self.val_share + self.test_share >= 1:
+            raise ValueError("val_share and test_share must add up to less than 1")
+        return self
+
+
+# The settings of the `demo` stage.
+
+
+class DemoSettings(Settings):
+    photos: int = Field(ge=18, le=9999)  # 18 puts each of the six things in each split
+    seed: NonNegativeInt
+
+
+# The settings of the `features` and `objects` stages.
+
+
+WeightSource = Literal["pretrained", "random"]
+
+
+class FeatureSettings(Settings):
+    backend: Literal["timm", "transformers", "siglip", "vlm", "none"] = "timm"
+    backbone: str = Field(min_length=1)
+    weights: WeightSource
+    crops: NonNegativeInt
+    precision: Precision
+    batch_size: PositiveInt
+    size: int | None = Field(default=None, ge=16, le=2048)  # None is the model's own
+
+    @model_validator(mode="after")
+    def _only_a_vlm_is_resized(self) -> Self:
+        if self.size and self.backend != "vlm":
+            raise ValueError("`size` serves only `backend: vlm`: set it to null")
+        return self
+
+
+class ObjectSettings(Settings):
+    backend: Literal["detr", "faster_rcnn"]
+    model: str = Field(min_length=1)
+    weights: WeightSource
+    size: int = Field(ge=64, le=2000)
+    threshold: Share
+    max_objects: PositiveInt
+    precision: Precision
+    batch_size: PositiveInt = 1
+
+
+class DescribeSettings(Settings):
+    model: str | None = Field(default=None, min_length=1)
+    prompt: str = "Write a short caption for this image."
+    max_tokens: PositiveInt = 40
+    precision: InferencePrecision = "auto"
+    drop_openings: bool = False  # such as "In this image we can see"
+    as_factual: bool = True  # False describes only the photos that are to be captioned
+
+
+# The settings of the `parse` stage.
+
+
+MODELS = {
+    "spacy": {"en": "en_core_web_sm", "zh": "zh_core_web_sm"},
+    "stanza": {"en": "en", "zh": "zh-hans"},
+}
+
+
+class ParseSettings(Settings):
+    backend: Literal["spacy", "stanza"]
+    model: str | None = Field(min_length=1)  # a folder, spaCy's name or stanza's language code
+
+
+def for_language(settings: ParseSettings, language: Language) -> ParseSettings:
+    """With the language's own model, if none is named."""
+    model = settings.model or MODELS[settings.backend][language]
+    return ParseSettings(backend=settings.backend, model=model)
+
+
+# The settings of the `decompose` stage.
+
+
+class DecomposeSettings(Settings):
+    labels: Literal["pruned", "random"]
+    margin: NonNegativeFloat  # in nats of surprise for each word that is cut
+    model: str | None = Field(default=None, min_length=1)  # writes contents, in place of pruning
+    max_lines: PositiveInt | None = None  # of each style, for that model; None is all
+
+
+# The settings of a search for captions.
+
+
+MIN_STRENGTH, MAX_STRENGTH = -1, 3
+
+
+class SearchSettings(Settings):
+    beam_size: PositiveInt
+    max_words: int = Field(ge=1, le=90)
+    length_penalty: float = Field(ge=0, le=10)
+    batch_size: PositiveInt = 100
+
+
+class RankingSettings(Settings):
+    """Where candidates come from, and the weights of their merits beside their agreement."""
+
+    samples: int = Field(ge=0, le=1000)  # drawn candidates, beside the beam's
+    temperature: PositiveFloat
+    style: NonNegativeFloat
+    variety: NonNegativeFloat
+    fluency: NonNegativeFloat
+    closure: NonNegativeFloat = 0.0
+    plain: NonNegativeFloat = 0.0
+    match: NonNegativeFloat = 0.0
+    neighbours: NonNegativeFloat = 0.0
+    plain_samples: int | None = Field(default=None, ge=1, le=1000)  # None is half of `samples`
+    stems: int = Field(default=0, ge=0, le=50)  # the best factual captions, to go on from in style
+    grafts: int = Field(default=8, ge=1, le=50)  # candidates that are drawn on from each stem
+
+
+class SelectionSettings(Settings):
+    """A few drawn captions join the beam's, and the one with the best fluency and style wins."""
+
+    samples: int = Field(ge=1, le=1000)
+    temperature: PositiveFloat
+    style: NonNegativeFloat  # the weight of the style's log-probability
+
+
+class DraftSettings(Settings):
+    """MemCap's pretrained writer draws a few drafts, and more while none keeps the description."""
+
+    samples: int = Field(ge=1, le=100)  # in each round
+    rounds: PositiveInt  # at most
+    temperature: PositiveFloat
+    entailment: Share  # the least probability that a draft entails the description
+    new_words: NonNegativeInt  # the content words that a draft should add to the description
+
+
+class WritingSettings(SearchSettings):
+    """How a finished model writes in a style."""
+
+    strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
+    ranking: RankingSettings | None = None
+    selection: SelectionSettings | None = None
+    drafts: DraftSettings | None = None
+    photo_size: int | None = Field(default=None, ge=16, le=2048)  # None is that of training
+
+    @model_validator(mode="after")
+    def _one_way_to_choose(self) -> Self:
+        if self.ranking and self.selection:
+            raise ValueError("`ranking` and `selection` both choose the caption: set one to null")
+        return self
+
+
+# What training uses to sample and to validate, whatever the `generate` stages are set to.
+GREEDY = SearchSettings(beam_size=1, max_words=30, length_penalty=0)
+
+
+# The settings that every training phase has.
+
+
+FactualShare = Annotated[float | None, Field(ge=0, lt=1)]  # of an epoch; None takes them all
+
+
+class TrainingSettings(Settings):
+    """Shared by all phases of all methods."""
+
+    seed: NonNegativeInt
+    precision: Precision
+    val_size: PositiveInt
+    trackers: list[Literal["tensorboard", "wandb", "mlflow"]] = Field(default_factory=list)
+
+
+class PhaseSettings(Settings):
+    epochs: NonNegativeInt
+    batch_size: PositiveInt
+    learning_rate: PositiveFloat
+    warmup: Share
+    decay: Literal["linear", "stepped", "none"]
+    weight_decay: NonNegativeFloat
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    micro_batch: PositiveInt | None = None  # the most of a batch that a process takes at once
+
+
+class LikelihoodSettings(PhaseSettings):
+    label_smoothing: Share
+
+
+class SelfCriticalSettings(PhaseSettings):
+    samples: PositiveInt
+    baseline: Literal["greedy", "mean"]
+    temperature: float = Field(default=1.0, ge=0.05, le=10)  # at which the samples are drawn
+
+    @model_validator(mode="after")
+    def _mean_needs_others(self) -> Self:
+        if self.baseline == "mean" and self.samples < 2:
+            raise ValueError("`baseline: mean` needs `samples` of at least 2")
+        return self
+
+
+class MixedLikelihoodSettings(LikelihoodSettings):
+    factual_share: FactualShare
+
+
+class CiderFinetuneSettings(SelfCriticalSettings):
+    factual_share: FactualShare
+    style_reward: NonNegativeFloat = 0.0  # for a caption that the classifier finds in its own style
+
+
+# The settings of the `index` stage, and of mining examples during training.
+
+
+class IndexSettings(Settings):
+    seed: NonNegativeInt
+    min_rating: NonNegativeInt = 0
+    factual_per_photo: PositiveInt | None = None
+    teacher: bool = False
+
+
+class MiningSettings(Settings):
+    theta: Share
+    phi: Share
+    omega: Share
+    positives: Literal["any_style", "same_style"]
+    negatives: Literal["hard", "sampled"]
+    negative_count: PositiveInt
+    neighbours: Literal["objects", "visual"] = "objects"
+    style_negatives: bool = False
+    drop_false_negatives: bool = False
+
+
+# The settings of SACO: its losses, its network, and its training.
+
+
+class SacoNetworkSettings(Settings):
+    pretrained: str | None
+    width: PositiveInt
+    heads: PositiveInt
+    encoder_layers: NonNegativeInt
+    decoder_layers: PositiveInt
+    feed_forward: PositiveInt
+    dropout: float = Field(ge=0, lt=1)
+    cell_dropout: float = Field(ge=0, lt=1)
+    min_count: PositiveInt
+    decoder_reads_style: bool
+    centred: bool = False
+    feature_dropout: float = Field(default=0.0, ge=0, lt=1)
+    word_prior: bool = False
+    lora_rank: PositiveInt | None = None  # None tunes the whole of a pretrained decoder
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"`heads` ({self.heads}) must divide `width` ({self.width})")
+        return self
+
+    @model_validator(mode="after")
+    def _prior_needs_whole_words(self) -> Self:
+        if self.word_prior and self.pretrained:
+            raise ValueError("`word_prior` needs whole words, so `pretrained` must be null")
+        return self
+
+    @model_validator(mode="after")
+    def _lora_needs_a_base(self) -> Self:
+        if self.lora_rank and not self.pretrained:
+            raise ValueError(
+                "`lora_rank` adapts a `pretrained` decoder: name one, or set it to null"
+            )
+        return self
+
+
+class SacoSettings(MiningSettings):
+    alpha: NonNegativeFloat
+    beta: NonNegativeFloat
+    tau: PositiveFloat
+    triplet_loss: Literal["contrastive", "pointwise", "comp"]
+    projection_head: bool = False
+    losses: dict[str, NonNegativeFloat] = Field(default_factory=dict)  # of own_losses.py
+    network: SacoNetworkSettings
+
+
+class SacoTrainSettings(MixedLikelihoodSettings):
+    anchor_share: float = Field(gt=0, le=1)
+    contrast_weight: PositiveFloat | None = None  # None takes `anchor_share`
+
+
+# The settings of the top-down LSTMs, and of the `updown` stage.
+
+
+Reads = Literal["features", "objects"]
+
+
+class LstmSettings(Settings):
+    embedding: PositiveInt
+    hidden: PositiveInt
+    attention: PositiveInt
+    dropout: float = Field(ge=0, lt=1)
+    min_count: PositiveInt
+
+
+class UpDownSettings(LikelihoodSettings):
+    reads: Reads
+    network: LstmSettings
+
+
+# The settings of MemCap: its network, its memory, and its three phases of training.
+
+
+class MemorySettings(Settings):
+    enabled: bool
+    slots: PositiveInt
+    write: Literal["mean", "literal"]
+    temperature: PositiveFloat
+    decay: Share
+    every_step: bool
+
+
+class WriterSettings(Settings):
+    """Pretrained models in the place of the paper's graph encoder and LSTMs."""
+
+    model: str = Field(min_length=1)
+    lora_rank: PositiveInt | None  # None trains nothing
+    examples: int = Field(ge=1, le=32)  # the nearest pairs that a prompt holds
+    max_share: Share | None  # of a style's lines that may add the same word; None keeps all
+    embedder: str = Field(min_length=1)
+    checker: str = Field(min_length=1)
+    precision: InferencePrecision
+
+
+class MemcapSettings(Settings):
+    styles: list[str] | None = Field(min_length=1)
+    network: LstmSettings
+    memory: MemorySettings
+    copies: bool = False
+    min_epoch: PositiveInt = 1
+    writer: WriterSettings | None = None
+
+
+class MemcapPretrainSettings(LikelihoodSettings):
+    graphs: Literal["caption", "image"]
+
+
+class RewardWeights(Settings):
+    cider: NonNegativeFloat
+    cls: NonNegativeFloat
+    ppl: NonNegativeFloat
+
+
+class MemcapFinetuneSettings(SelfCriticalSettings):
+    rewards: RewardWeights
+    rival_styles: bool
+
+
+# The settings of the baselines.
+
+
+Kind = Literal["showtell", "showatttell", "updown"]
+
+
+class BaselineSettings(Settings):
+    network: LstmSettings
+
+
+# The settings of the `judge` stage.
+
+
+class JudgeSettings(PhaseSettings):
+    model: Annotated[str, Field(min_length=1)] | None
+    seed: NonNegativeInt
+
+
+# The settings of the `evaluate` stages.
+
+
+CocoMetric = Literal["bleu", "meteor", "rouge_l", "cider", "spice"]
+Metric = Literal[CocoMetric, "tuple_f", "own_style", "cls", "cls_bert", "ppl", "sense", "relevance"]
+
+COCO_METRICS: tuple[Metric, ...] = get_args(CocoMetric)
+METRICS: tuple[Metric, ...] = get_args(Metric)
+
+
+class EvaluateSettings(Settings):
+    metrics: list[Metric]
+    relevance_model: str = "google/siglip-base-patch16-224"
+    relevance_prompt: str = ""
+    sense_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+# params.yaml: its schema, and reading it with errors that name the key.
+
+
+PARAMS = Path("params.yaml")
+DEEPEST = 20
+
+
+class Methods(Settings):
+    """Lists, since DVC's `foreach` over an empty list is the one way to leave stages out."""
+
+    saco: list[Literal["saco"]] = Field(max_length=1)
+    memcap: list[Literal["memcap"]] = Field(max_length=1)
+    baselines: list[Kind]
+
+    @model_validator(mode="after")
+    def _one_is_on(self) -> Self:
+        if not (self.saco or self.memcap or self.baselines):
+            raise ValueError("switch at least one on, as in `saco: [saco]`")
+        if len(set(self.baselines)) < len(self.baselines):
+            raise ValueError("name each of the `baselines` once")
+        return self
+
+
+class GenerateSettings(Settings):
+    split: Literal["val", "test"]
+    saco: WritingSettings
+    memcap: WritingSettings
+    baseline: WritingSettings
+
+    @model_validator(mode="after")
+    def _some_settings_are_sacos_alone(self) -> Self:
+        for name, own in (("memcap", self.memcap), ("baseline", self.baseline)):
+            if own.ranking and own.ranking.neighbours:
+                raise ValueError(f"only SACO keeps photos: set `{name}.ranking.neighbours` to 0")
+            if own.photo_size:
+                raise ValueError(f"only SACO sees at another size: set `{name}.photo_size` to null")
+        if self.saco.drafts or self.baseline.drafts:
+            raise ValueError("only MemCap's pretrained writer has `drafts`: set the others to null")
+        return self
+
+
+class Params(Settings):
+    methods: Methods
+    device: Device
+    launcher: str | None = Field(default=None, min_length=1)
+    data: DataSettings
+    demo: DemoSettings
+    features: FeatureSettings
+    objects: ObjectSettings
+    describe: DescribeSettings = DescribeSettings()
+    training: TrainingSettings
+    index: IndexSettings
+    saco: SacoSettings
+    saco_train: SacoTrainSettings
+    saco_finetune: CiderFinetuneSettings
+    parse: ParseSettings
+    decompose: DecomposeSettings
+    updown: UpDownSettings
+    image_graphs: SearchSettings
+    memcap: MemcapSettings
+    memcap_pretrain: MemcapPretrainSettings
+    memcap_train: LikelihoodSettings
+    memcap_finetune: MemcapFinetuneSettings
+    baseline: BaselineSettings
+    baseline_train: MixedLikelihoodSettings
+    baseline_finetune: CiderFinetuneSettings
+    generate: GenerateSettings
+    judge: JudgeSettings
+    evaluate: EvaluateSettings
+
+    def parser(self) -> ParseSettings:
+        return for_language(self.parse, self.data.language)
+
+    def pretrained_models(self) -> dict[str, str]:
+        """Those that a run loads, each under the key that names it."""
+        methods, metrics = self.methods, self.evaluate.metrics
+        detects = methods.saco or (methods.memcap and self.updown.reads == "objects")
+        updown = self.updown.reads == "features" and not self.describe.model
+        on_grids = methods.saco or methods.baselines or updown
+        writer = self.memcap.writer if methods.memcap else None
+        parses = (methods.memcap and not writer) or "tuple_f" in metrics
+        sees = self.features.backend != "none" and on_grids
+        prior = methods.saco and self.saco.network.word_prior
+        english = self.data.language == "en"
+        senses, relates = (english and name in metrics for name in ("sense", "relevance"))
+        named = {
+            "features.backbone": sees and self.features.backbone,
+            "objects.model": detects and self.objects.model,
+            "describe.model": (methods.memcap or self.describe.as_factual) and self.describe.model,
+            "decompose.model": writer and self.decompose.model,
+            "memcap.writer.model": writer and writer.model,
+            "memcap.writer.embedder": writer and writer.embedder,
+            "memcap.writer.checker": writer and writer.checker,
+            "saco.network.pretrained": methods.saco and self.saco.network.pretrained,
+            "saco.network.word_prior": prior and self.features.backbone,
+            "parse.model": parses and self.parser().model,
+            "judge.model": self.judge.model,
+            "evaluate.relevance_model": relates and self.evaluate.relevance_model,
+            "evaluate.sense_model": senses and self.evaluate.sense_model,
+        }
+        return {key: name for key, name in named.items() if isinstance(name, str)}
+
+    def unused(self) -> list[str]:
+        """The sections and keys that no stage of a run heeds, since their method is off."""
+        methods, writer, loaded = self.methods, self.memcap.writer, self.pretrained_models()
+        cases = {
+            "index saco saco_train saco_finetune generate.saco": not methods.saco,
+            "baseline baseline_train baseline_finetune generate.baseline": not methods.baselines,
+            "features": "features.backbone" not in loaded,
+            "objects": "objects.model" not in loaded,
+            "parse": "parse.model" not in loaded,
+            "decompose memcap generate.memcap": not methods.memcap,
+            "updown image_graphs": not methods.memcap or self.describe.model,
+            "memcap_pretrain memcap_finetune": not methods.memcap or writer,
+            "memcap_train": not methods.memcap or (writer and not writer.lora_rank),
+            "decompose.labels decompose.margin memcap.network memcap.memory memcap.copies "
+            "memcap.min_epoch generate.memcap.beam_size generate.memcap.ranking": writer,
+        }
+        return [key for keys, off in cases.items() if off for key in keys.split()]
+
+    @field_validator("launcher")
+    @classmethod
+    def _is_a_command(cls, launcher: str | None) -> str | None:
+        try:
+            if launcher is None or shlex.split(launcher):
+                return launcher
+        except ValueError as error:
+            raise ValueError(f"a shell could not read it ({str(error).lower()})") from None
+        raise ValueError("name a program, or set it to null")
+
+    @model_validator(mode="after")
+    def _the_writer_has_its_parts(self) -> Self:
+        parts = {
+            "describe.model": self.describe.model,
+            "decompose.model": self.decompose.model,
+            "generate.memcap.drafts": self.generate.memcap.drafts,
+        }
+        if not self.methods.memcap:
+            return self
+        if self.memcap.writer and (lacking := [key for key, part in parts.items() if not part]):
+            raise ValueError(f"`memcap.writer` needs `{lacking[0]}`, as the `voice` size sets it.")
+        if not self.memcap.writer and (self.decompose.model or not self.describe.as_factual):
+            raise ValueError(
+                "MemCap's LSTMs need `decompose.model: null` and `describe.as_factual: true`. Set "
+                "those, or a `memcap.writer`."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _only_a_vlm_is_resized(self) -> Self:
+        if self.methods.saco and self.generate.saco.photo_size and self.features.backend != "vlm":
+            raise ValueError(
+                "`generate.saco.photo_size` serves only `features.backend: vlm`: set it to null."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _models_know_the_language(self) -> Self:
+        language, model = self.data.language, self.parse.model
+        if any(model in own.values() and model != own[language] for own in MODELS.values()):
+            raise ValueError(
+                f"`parse.model: {model}` is not for `data.language: {language}`. Set it to null, "
+                "which takes the language's own."
+            )
+        if language == "zh" and self.methods.saco and self.saco.network.pretrained:
+            raise ValueError(
+                "a pretrained decoder's word pieces cannot write Chinese: set "
+                "`saco.network.pretrained: null`, as `stylecap use chinese` does."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _regions_exist(self) -> Self:
+        reads_regions = self.methods.memcap and self.updown.reads == "objects"
+        if reads_regions and self.objects.backend != "faster_rcnn":
+            raise ValueError(
+                "`updown.reads: objects` needs the region features of `objects.backend: "
+                "faster_rcnn`. With DETR, set `updown.reads: features`."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _prior_has_siglip(self) -> Self:
+        features, used = self.features, self.methods.saco and self.saco.network.word_prior
+        if used and (features.backend, features.weights) != ("siglip", "pretrained"):
+            raise ValueError(
+                "`saco.network.word_prior` compares words with SigLIP's vector of a photo: set it "
+                "to false, or set `features.backend: siglip` with `features.weights: pretrained`."
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _features_exist(self) -> Self:
+        updown = self.methods.memcap and not self.describe.model and self.updown.reads == "features"
+        needed = self.methods.saco or self.methods.baselines or updown
+        if needed and self.features.backend == "none":
+            raise ValueError(
+                "`features.backend: none` serves only MemCap with a `describe.model`. Name a back "
+                "end, or switch the other methods off."
+            )
+        return self
+
+
+def load_params(path: Path = PARAMS) -> Params:
+    yaml = YAML(typ="safe", pure=True)  # YAML 1.2, where the 1e-06 that DVC writes is a number
+    return check_params(read_yaml(path, yaml), path)
+
+
+def read_yaml(path: Path, yaml: YAML) -> Any:
+    if not path.is_file():
+        raise InputError(path, "no such file: run this in a stylecap workspace")
+    yaml.max_depth = DEEPEST
+    yaml.Constructor = type("Constructor", (_NamingThePlace, yaml.Constructor), {})
+    try:
+        return yaml.load(path)
+    except YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        if isinstance(error, MaxDepthExceededError):
+            problem = f"it is nested more than {DEEPEST} deep"
+        place = mark and f"line {mark.line + 1}"
+        raise InputError(path, f"not valid YAML ({problem})", place=place) from error
+
+
+class _NamingThePlace:
+    """ruamel.yaml lets Python's own errors through, as for the date 2024-13-45."""
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)  # type: ignore[misc]
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
+            kind = str(node.tag).rpartition(":")[2]
+            problem = f"this is no valid {kind}: put it in quotes if it is text"
+            raise ConstructorError(None, None, problem, node.start_mark) from error
+
+
+def check_params(values: Mapping[str, Any], path: Path) -> Params:
+    return checked(Params, values, path)

@@ -1,1 +1,0 @@
-"""Choosing which training captions SACO learns from."""

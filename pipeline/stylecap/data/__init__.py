@@ -1,0 +1,1 @@
+"""From a data set as it lies on disk to the manifest."""

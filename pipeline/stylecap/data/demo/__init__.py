@@ -1,0 +1,1 @@
+"""The demo data set: drawn photos, with captions from a grammar."""

@@ -1,0 +1,141 @@
+"""Hashes photos and clips and decodes each once, so that no later stage meets a broken one."""
+
+import base64
+import logging
+import os
+import warnings
+import zlib
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import imagehash
+import numpy as np
+import PIL
+from PIL import Image
+
+from stylecap.errors import InputError
+from stylecap.progress import bar, track
+from stylecap.store.cache import cache_root, code_digest, key_of, sources_of
+from stylecap.store.media import CLIP_READER, is_clip, media_digest, open_media
+from stylecap.store.photos import MAX_BYTES, decode_photo
+
+log = logging.getLogger(__name__)
+
+
+# Finding the same photo again after it was re-encoded or resized.
+#
+# A perceptual hash proposes pairs. It sees only coarse shapes in grey, and so takes similar drawings
+# for one, so each pair's thumbnails must agree too.
+
+
+SIDE = 16  # of a thumbnail
+FINGERPRINT_BYTES = 8 + 3 * SIDE**2
+MOST_BITS = 10  # that may differ, of the hash's 64
+MOST_LEVELS = np.array([14, 20, 20])  # by which a pixel's Y, Cb and Cr may differ
+MOST_SHIFT = 2.5  # of their means, which re-encoding keeps
+LEAST_CONTRAST = 6  # the deviation of Y, under which a photo is too plain to be recognised
+_CHUNK = 1024  # photos that are compared at once
+
+
+def fingerprint(photo: Image.Image) -> bytes:
+    """The hash, then the thumbnail."""
+    small = photo.resize((4 * SIDE, 4 * SIDE), Image.Resampling.LANCZOS, reducing_gap=4)
+    thumbnail = small.resize((SIDE, SIDE), Image.Resampling.LANCZOS).convert("YCbCr")
+    return np.packbits(imagehash.phash(small).hash).tobytes() + thumbnail.tobytes()
+
+
+def group_copies(fingerprints: Sequence[bytes]) -> list[int]:
+    """For each photo, a number that only its copies share."""
+    table = np.frombuffer(b"".join(fingerprints), np.uint8).reshape(-1, FINGERPRINT_BYTES)
+    hashes = table[:, :8].copy().view(np.uint64).ravel()
+    pixels = table[:, 8:].reshape(-1, SIDE**2, 3)
+    means = pixels.mean(axis=1)
+    clear = np.array([each[:, 0].std() >= LEAST_CONTRAST for each in pixels], bool)
+    groups = np.arange(len(table))
+    for one in track(np.flatnonzero(clear), "looking for copies", "photos"):
+        near = np.flatnonzero(np.bitwise_count(hashes[:one] ^ hashes[one]) <= MOST_BITS)
+        near = near[clear[near] & (abs(means[near] - means[one]) <= MOST_SHIFT).all(axis=1)]
+        for start in range(0, len(near), _CHUNK):
+            same = near[start : start + _CHUNK]
+            same = same[groups[same] != groups[one]]
+            for step in (SIDE + 1, 1):  # the diagonal rules most out
+                gaps = abs(pixels[same, ::step].astype(np.int16) - pixels[one, ::step])
+                same = same[(gaps <= MOST_LEVELS).all(axis=(1, 2))]
+            if len(same):
+                groups[np.isin(groups, groups[same])] = groups[one]
+    return list(groups.tolist())
+
+
+_BATCH = 256  # photos between two notes in the cache
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    sha256: str | None
+    problem: str | None = None
+    fingerprint: bytes = b""  # a clip has none
+
+
+def check_photos(root: Path, paths: Sequence[str]) -> dict[str, Verdict]:
+    """The cache has the fingerprints of photos that decoded, so a rerun only reads and hashes."""
+    code = code_digest(CLIP_READER, *sources_of(decode_photo, fingerprint))
+    reader = key_of(code, PIL.__version__)
+    ledger = cache_root() / "checked" / f"{reader}.txt"
+    good = _recall(ledger)
+
+    def check(path: str) -> Verdict:
+        try:
+            return _checked(root / path, good)
+        except InputError as error:
+            return Verdict(None, error.cause)
+
+    verdicts: dict[str, Verdict] = {}
+    with (
+        warnings.catch_warnings(),  # the reader's own filter is not safe across threads
+        ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool,
+        bar("checking photos", len(paths), "photos") as shown,
+    ):
+        warnings.simplefilter("ignore")
+        for start in range(0, len(paths), _BATCH):
+            batch = paths[start : start + _BATCH]
+            for path, verdict in zip(batch, pool.map(check, batch), strict=True):
+                verdicts[path] = verdict
+                shown.update()
+            new = [verdicts[path] for path in batch if verdicts[path].sha256 not in good]
+            _note(ledger, {each.sha256: each.fingerprint for each in new if each.sha256})
+    return verdicts
+
+
+def _checked(path: Path, good: Mapping[str, bytes]) -> Verdict:
+    """A large file is opened first, so that one past a limit is refused before it is hashed."""
+    frames = open_media(path) if path.is_file() and path.stat().st_size > MAX_BYTES else None
+    if (sha256 := media_digest(path)) in good:
+        return Verdict(sha256, None, good[sha256])
+    frames = frames or open_media(path)
+    return Verdict(sha256, None, b"" if is_clip(path) else fingerprint(frames[0]))
+
+
+def _recall(ledger: Path) -> dict[str, bytes]:
+    """A damaged line fails its checksum, so it only costs one more decoding."""
+    good = {}
+    with suppress(OSError), ledger.open("rb") as file:
+        for line in file:
+            entry, _, checksum = line.strip().rpartition(b" ")
+            if entry and checksum == b"%x" % zlib.crc32(entry):
+                good[entry[:64].decode()] = base64.b64decode(entry[65:])
+    return good
+
+
+def _note(ledger: Path, fingerprints: Mapping[str, bytes]) -> None:
+    if not fingerprints:
+        return
+    entries = (sha.encode() + b" " + base64.b64encode(own) for sha, own in fingerprints.items())
+    try:
+        ledger.parent.mkdir(parents=True, exist_ok=True)
+        with ledger.open("ab") as file:
+            file.write(b"".join(b"\n%s %x" % (entry, zlib.crc32(entry)) for entry in entries))
+    except OSError as error:
+        log.debug("%s cannot be written (%s): photos will be decoded again", ledger, error)

@@ -1,1 +1,0 @@
-"""Data sets as they are published or saved, turned into one manifest."""

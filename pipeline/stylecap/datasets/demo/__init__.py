@@ -1,1 +1,0 @@
-"""The demo data set: simple scenes and their captions, drawn from a seed."""

@@ -1,1 +1,0 @@
-"""Downloading and unpacking the published data sets."""

@@ -1,1 +1,0 @@
-"""The papers' data sets, in their publishers' layouts."""

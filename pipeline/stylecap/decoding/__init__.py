@@ -1,1 +1,0 @@
-"""One beam search and one sampler, for every decoder."""

@@ -1,0 +1,155 @@
+"""How well captions match their references: coco-caption's metrics, and the tuple F-score."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from pycocoevalcap.bleu.bleu_scorer import cook_refs, cook_test
+from pycocoevalcap.rouge.rouge import Rouge
+
+from stylecap.config import COCO_METRICS, Metric
+from stylecap.eval.cider import CiderD
+from stylecap.eval.coco import find_java, meteor_statistics, ptb_tokenize, spice_scores
+from stylecap.eval.statistics import Tally, attempt, averaged
+from stylecap.memcap.graphs.parsing import Parser, sentence_graphs
+from stylecap.text.language import CHINESE, LATIN, main_script
+from stylecap.text.scene_graph import SceneGraph
+from stylecap.text.words import scored_words
+
+# `tuple_f`: SPICE's F-score, but over our own scene graphs and with no synonyms.
+
+
+Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
+
+
+def graph_tuples(graph: SceneGraph) -> Tuples:
+    named = graph.named()
+    return {(o,) for o in graph.objects} | set(map(tuple, named["attributes"] + named["relations"]))
+
+
+def f1(found: Tuples, wanted: Tuples) -> float:
+    return 2 * len(found & wanted) / max(1, len(found) + len(wanted))
+
+
+def tuple_f_scores(parser: Parser, pairs: Sequence[tuple[str, Sequence[str]]]) -> np.ndarray:
+    """Each caption's tuples against those of all of its references together."""
+    texts = sorted({text for caption, references in pairs for text in (caption, *references)})
+    tuples = dict(zip(texts, map(graph_tuples, sentence_graphs(parser, texts)), strict=True))
+    return np.array(
+        [
+            f1(tuples[caption], {found for text in references for found in tuples[text]})
+            for caption, references in pairs
+        ]
+    )
+
+
+CONTENT_METRICS: tuple[Metric, ...] = (*COCO_METRICS, "tuple_f")
+ENGLISH_ONLY: tuple[Metric, ...] = ("meteor", "spice")
+FOR_ENGLISH = "it exists only for English"
+FOR_PARSED = "its parser exists only for English and Chinese"
+
+Pair = tuple[str, tuple[str, ...]]  # a caption and its references
+
+
+class Item(NamedTuple):
+    photo: str
+    caption: str
+    references: tuple[str, ...]
+
+
+def tally_content(
+    corpora: Mapping[str, Sequence[Item]],
+    metrics: Collection[Metric],
+    load_parser: Callable[[], Parser],
+) -> dict[str, Tally]:
+    """A tally for each named corpus. Each back end starts once for all of them, if it is needed."""
+    wanted = [metric for metric in CONTENT_METRICS if metric in metrics]
+    tallies = {name: Tally([item.photo for item in items]) for name, items in corpora.items()}
+    pairs: dict[str, list[Pair]] = {}
+    for name, items in corpora.items():
+        if all(item.references for item in items):
+            pairs[name] = [(item.caption, item.references) for item in items]
+        else:
+            tallies[name].unavailable |= dict.fromkeys(wanted, "there are no references")
+
+    scored = {name: tallies[name] for name in pairs}
+    script = main_script(text for some in pairs.values() for _, rest in some for text in rest)
+    coco = [metric for metric in wanted if metric in COCO_METRICS]
+    if script != LATIN:
+        for tally in scored.values():
+            tally.unavailable |= {metric: FOR_ENGLISH for metric in coco if metric in ENGLISH_ONLY}
+        coco = [metric for metric in coco if metric not in ENGLISH_ONLY]
+    if pairs and coco:
+        with attempt(scored, *coco):
+            _tally_coco(scored, pairs, coco, script)
+    if "tuple_f" in wanted and script not in (LATIN, CHINESE):
+        for tally in scored.values():
+            tally.unavailable["tuple_f"] = FOR_PARSED
+    elif pairs and "tuple_f" in wanted:
+        _tally(scored, pairs, "tuple_f", lambda some: averaged(tuple_f_scores(load_parser(), some)))
+    return tallies
+
+
+def _tally_coco(
+    tallies: Mapping[str, Tally],
+    pairs: Mapping[str, Sequence[Pair]],
+    metrics: Iterable[Metric],
+    script: str,
+) -> None:
+    texts = sorted({t for some in pairs.values() for first, rest in some for t in (first, *rest)})
+    if script == LATIN:
+        tokens = dict(zip(texts, ptb_tokenize(find_java(), texts), strict=True))
+    else:
+        tokens = {text: " ".join(scored_words(text)) for text in texts}
+    tokenized = {
+        name: [(tokens[caption], tuple(tokens[t] for t in rest)) for caption, rest in some]
+        for name, some in pairs.items()
+    }
+    measures: dict[Metric, Callable[[Sequence[Pair]], np.ndarray]] = {
+        "bleu": _bleu,
+        "meteor": lambda some: meteor_statistics(find_java(), some),
+        "rouge_l": _rouge_l,
+        "spice": lambda some: averaged(spice_scores(some)),
+    }
+    for metric in metrics:
+        if metric in measures:
+            _tally(tallies, tokenized, metric, measures[metric])
+        else:
+            for name, tally in tallies.items():
+                _tally_cider(tally, tokenized[name])
+
+
+def _tally(
+    tallies: Mapping[str, Tally],
+    pairs: Mapping[str, Sequence[Pair]],
+    metric: Metric,
+    measure: Callable[[Sequence[Pair]], np.ndarray],
+) -> None:
+    """Measures each distinct pair once, whichever corpora hold it."""
+    distinct = sorted({pair for some in pairs.values() for pair in some})
+    rows = {pair: row for row, pair in enumerate(distinct)}
+    with attempt(tallies, metric):
+        statistics = measure(distinct)
+        for name, tally in tallies.items():
+            tally.statistics[metric] = statistics[[rows[pair] for pair in pairs[name]]]
+
+
+def _tally_cider(tally: Tally, pairs: Sequence[Pair]) -> None:
+    """Unlike the others, a caption's score depends on its corpus, which weighs the n-grams."""
+    if len(pairs) == 1:
+        tally.unavailable["cider"] = "with one photo, every n-gram's weight is 0"
+        return
+    references = [[text.split() for text in texts] for _, texts in pairs]
+    captions = [caption.split() for caption, _ in pairs]
+    tally.statistics["cider"] = averaged(CiderD(references).scores(captions, references))
+
+
+def _bleu(pairs: Sequence[Pair]) -> np.ndarray:
+    counts = (cook_test(caption, cook_refs(references), "closest") for caption, references in pairs)
+    return np.array([[c["reflen"], *c["guess"], *c["correct"]] for c in counts], float)
+
+
+def _rouge_l(pairs: Sequence[Pair]) -> np.ndarray:
+    """An empty caption is a miss, even of a reference that the tokenizer has emptied."""
+    score = Rouge().calc_score
+    return averaged(np.array([score([text], rest) if text else 0 for text, rest in pairs]))

@@ -1,0 +1,180 @@
+"""The generator (Eq. 6, 7): transformers' GPT-2, reading the encoder by cross-attention."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional as F
+from transformers import GPT2Config, GPT2Model
+
+from stylecap.compat.word_prior import WordPrior
+from stylecap.config import SacoNetworkSettings
+from stylecap.lm.decoder import attention_weights
+from stylecap.lm.pretrained import Base, add_lora
+from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
+
+# GPT-2, one token at a time.
+#
+# transformers keeps a copy of the photo's keys and values for every beam or sample, and moves them
+# all at every step. Here the captions of one photo ask it together, and nothing of it is moved.
+
+
+class Gpt2DecodingState:
+    def __init__(self, gpt2: Any, memory: Tensor, head: Callable[[Tensor, Tensor], Tensor]) -> None:
+        self.gpt2, self.head, self.heads = gpt2, head, gpt2.config.n_head
+        projected = (block.crossattention.c_attn(memory) for block in gpt2.h)
+        # For each layer: keys and values, [2, photos, heads, 50, d] and [2, rows, heads, T, d].
+        self.seen = [self._split(both, 2).contiguous() for both in projected]
+        self.written = [seen[:, :, :, :0] for seen in self.seen]
+        self.photo = torch.arange(len(memory), device=memory.device)  # of each row
+        self.inputs = self.photo  # the same, but never numbered afresh
+        self.seat, self.seats = torch.zeros_like(self.photo), 1  # its place among that photo's
+        self.order: Tensor | None = None  # of the rows of `written` that are kept
+
+    def step(self, tokens: Tensor) -> Tensor:
+        position = self.written[0].shape[3]
+        x = self.gpt2.wte(tokens) + self.gpt2.wpe.weight[position]  # [rows, width]
+        for layer, block in enumerate(self.gpt2.h):
+            x = x + block.attn.c_proj(self._attend_to_text(layer, block.attn.c_attn(block.ln_1(x))))
+            query = block.crossattention.q_attn(block.ln_cross_attn(x))
+            x = x + block.crossattention.c_proj(self._attend_to_photo(layer, query))
+            x = x + block.mlp(block.ln_2(x))
+        self.order = None
+        return self.head(self.gpt2.ln_f(x), self.inputs)
+
+    def keep(self, rows: Tensor) -> None:
+        self.order = rows if self.order is None else self.order[rows]
+        self.photo, self.inputs = self.photo[rows], self.inputs[rows]
+        photos, compact, counts = self.photo.unique(return_inverse=True, return_counts=True)
+        first, by_photo = counts.cumsum(0) - counts, compact.argsort(stable=True)
+        self.seat = by_photo.argsort() - first[compact]
+        self.seats = int(counts.max())
+        if len(photos) <= self.seen[0].shape[1] // 2:  # shedding photos costs a copy
+            self.seen, self.photo = [seen[:, photos] for seen in self.seen], compact
+
+    def _attend_to_text(self, layer: int, qkv: Tensor) -> Tensor:
+        new, old = self._split(qkv[:, None], 3), self.written[layer]
+        old = old if self.order is None else old.index_select(1, self.order)
+        key, value = self.written[layer] = torch.cat([old, new[1:]], dim=3)
+        return F.scaled_dot_product_attention(new[0], key, value).flatten(1)
+
+    def _attend_to_photo(self, layer: int, query: Tensor) -> Tensor:
+        key, value = self.seen[layer]
+        seated = query.new_zeros(len(key), self.seats, query.shape[1])
+        seated[self.photo, self.seat] = query
+        attended = attention_weights(self._split(seated, 1)[0], key) @ value
+        return attended.transpose(1, 2)[self.photo, self.seat].flatten(1)
+
+    def _split(self, joined: Tensor, parts: int) -> Tensor:
+        """[B, T, parts * width] as [parts, B, heads, T, d]."""
+        return joined.unflatten(2, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4)
+
+
+GROUP_FROM = 64  # rows; with fewer, a second call costs more than the padding that it saves
+
+
+def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model:
+    config = GPT2Config(
+        vocab_size=len(vocabulary),
+        n_positions=MAX_TOKENS,
+        n_embd=settings.width,
+        n_layer=settings.decoder_layers,
+        n_head=settings.heads,
+        n_inner=settings.feed_forward,
+        activation_function="gelu_pytorch_tanh",  # GPT-2's own function, as one operation
+        initializer_range=settings.width**-0.5,  # at GPT-2's 0.02, a narrow one is slow to look
+        resid_pdrop=settings.dropout,
+        embd_pdrop=settings.dropout,
+        attn_pdrop=0.0,
+        add_cross_attention=True,
+        bos_token_id=vocabulary.start,
+        eos_token_id=vocabulary.end,
+    )
+    return GPT2Model(config)
+
+
+def shaped_as(base: Base, settings: SacoNetworkSettings) -> SacoNetworkSettings:
+    """The settings with a published GPT-2's size, which the encoder must share."""
+    config = base.config
+    shape = {"width": config.n_embd, "heads": config.n_head, "decoder_layers": config.n_layer}
+    return settings.model_copy(update=shape | {"feed_forward": config.n_inner or 4 * config.n_embd})
+
+
+def load_pretrained(gpt2: GPT2Model, base: Base, lora_rank: int | None = None) -> None:
+    """Copies a published GPT-2 in. The cross-attention starts silent, so it writes as it did."""
+    weights = base.network().transformer.state_dict()
+    weights["wpe.weight"] = weights["wpe.weight"][:MAX_TOKENS]
+    weights["wte.weight"] = weights["wte.weight"][: gpt2.config.vocab_size]
+    gpt2.load_state_dict(gpt2.state_dict() | weights)
+    if lora_rank:
+        add_lora(gpt2, lora_rank, r"h\.\d+\.(attn|mlp)\.c_\w+", fan_in_fan_out=True)
+    for block in gpt2.h:
+        torch.nn.init.zeros_(block.crossattention.c_proj.weight)
+        block.crossattention.requires_grad_()
+        block.ln_cross_attn.requires_grad_()
+
+
+class Gpt2Decoder:
+    """GPT-2 with a batch of encoded photos to attend to."""
+
+    def __init__(
+        self,
+        gpt2: GPT2Model,
+        vocabulary: Vocabulary,
+        memory: Tensor,
+        exact_head: bool = False,
+        prior: WordPrior | None = None,
+        matches: Tensor | None = None,
+    ) -> None:
+        """A published GPT-2 needs `exact_head`: its logits lie where bfloat16 is too coarse."""
+        self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
+        self.device, self.exact_head = memory.device, exact_head
+        self.prior, self.matches = prior, matches  # [inputs, vocabulary]
+        self.photos: Callable[[], NDArray[np.float32]] | None = None  # see `Seeing`
+
+    def __len__(self) -> int:
+        return len(self.memory)
+
+    def states(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
+        """Eq. 6: [rows, T, width]. Padding comes last, where the causal mask hides it."""
+        # As in the encoder, fused attention is the faster way only on a GPU.
+        self.gpt2.config._attn_implementation = "sdpa" if tokens.is_cuda else "eager"
+        lengths = mask.sum(dim=1)
+        groups, parts = _by_length(lengths), []
+        for rows in groups:
+            longest, memory = int(lengths[rows].max()), self.memory.index_select(0, inputs[rows])
+            out = self.gpt2(tokens[rows, :longest], encoder_hidden_states=memory, use_cache=False)
+            parts.append(F.pad(out.last_hidden_state, (0, 0, 0, tokens.shape[1] - longest)))
+        return torch.cat(parts).index_select(0, torch.cat(groups).argsort())
+
+    def head(self, states: Tensor, inputs: Tensor) -> Tensor:
+        """Eq. 7, before the softmax, of `states` [rows, width] about `inputs` [rows].
+
+        The head shares the embedding's weights.
+        """
+        if self.exact_head:
+            with torch.autocast(self.device.type, enabled=False):
+                return F.linear(states.float(), self.gpt2.wte.weight)
+        logits = F.linear(states, self.gpt2.wte.weight)
+        if self.prior is None or self.matches is None:
+            return logits
+        return self.prior(logits, states, self.matches.to(logits).index_select(0, inputs))
+
+    def logits_of(self, states: Tensor, inputs: Tensor, mask: Tensor) -> Tensor:
+        """Of whole captions' `states` [rows, T, width], wherever `mask` holds."""
+        return self.head(states[mask], inputs[:, None].expand_as(mask)[mask])
+
+    def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
+        return self.logits_of(self.states(inputs, tokens, mask), inputs, mask)
+
+    def decoding_state(self) -> Gpt2DecodingState:
+        return Gpt2DecodingState(self.gpt2, self.memory, self.head)
+
+
+def _by_length(lengths: Tensor) -> tuple[Tensor, ...]:
+    """The rows of the short half, the longest tenth and the rest, so that few are padded far."""
+    count, order = len(lengths), lengths.argsort(stable=True)
+    return order.tensor_split([count // 2, count * 9 // 10] if count >= GROUP_FROM else 1)

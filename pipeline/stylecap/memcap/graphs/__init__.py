@@ -1,0 +1,1 @@
+"""From a sentence to its dependency tree, and from that to its scene graph."""

@@ -1,1 +1,0 @@
-"""Chinese: its words, the parts of those, and its scene graphs."""

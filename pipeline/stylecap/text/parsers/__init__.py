@@ -1,1 +1,0 @@
-"""The back ends behind `stylecap.text.parsing.Parser`."""

@@ -1,0 +1,88 @@
+"""Training curves, written through dvclive and sent to any trackers."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from dvclive import Live
+
+from stylecap import distributed
+from stylecap.errors import UnavailableError
+from stylecap.train.checkpoint import Progress, TrainingRun
+
+
+class Curves:
+    """Keeps every point in `progress` too, so that a resumed run draws the whole curve again."""
+
+    def __init__(self, run: TrainingRun, progress: Progress, trackers: Sequence[Any] = ()) -> None:
+        logging.getLogger("dvclive").setLevel(logging.ERROR)  # it remarks on the repository
+        self._live = None
+        if distributed.rank() == 0:
+            self._live = Live(str(run.curves), dvcyaml=False, save_dvc_exp=False, report=None)
+        self._progress, self._trackers = progress, trackers
+        for step, figures in progress.points:
+            self._draw(step, figures)
+
+    def add(self, group: str, figures: Mapping[str, float]) -> None:
+        point = {f"{group}/{name}": round(value, 4) for name, value in figures.items()}
+        self._progress.points.append((self._progress.step, point))
+        self._draw(self._progress.step, point)
+
+    def add_recent(self) -> None:
+        """One point for the mean of each term since the last such point."""
+        recent = self._progress.recent
+        names = dict.fromkeys(name for terms in recent for name in terms)
+        self.add("train", {n: fmean(terms[n] for terms in recent if n in terms) for n in names})
+        recent.clear()
+
+    def _draw(self, step: int, figures: Mapping[str, float]) -> None:
+        if self._live is None:
+            return
+        self._live.step = step
+        for name, value in figures.items():
+            self._live.log_metric(name, value)
+        self._live.make_summary()
+        for tracker in self._trackers:
+            tracker.log(dict(figures), step=step)
+
+
+# TensorBoard, Weights & Biases and MLflow, through accelerate's trackers.
+
+
+PROJECT = "stylecap"
+
+
+@contextmanager
+def tracking(run: TrainingRun) -> Iterator[Sequence[Any]]:
+    """The started trackers of `training.trackers`, in the first process alone."""
+    with ExitStack() as stack:
+        trackers = []
+        for name in dict.fromkeys(run.settings.trackers if distributed.rank() == 0 else ()):
+            trackers.append(tracker := _tracker(name, run))
+            tracker.start()
+            stack.callback(tracker.finish)
+        yield trackers
+
+
+def _tracker(name: str, run: TrainingRun) -> Any:
+    if not find_spec(name):
+        raise UnavailableError(f"`training.trackers` names {name}: run `pip install {name}`")
+    from accelerate import PartialState, tracking
+
+    PartialState(cpu=run.device.type == "cpu")  # which the trackers' log needs
+    experiment = os.environ.get("DVC_EXP_NAME") or f"{datetime.now():%Y%m%d-%H%M%S}"
+    phase = run.name if run.curves.name == run.name else f"{run.name}/{run.curves.name}"
+    title = f"{experiment}/{phase}"
+    root = Path(os.environ.get("DVC_ROOT", ".")).resolve()  # which outlasts a queued run's folder
+    if name == "tensorboard":
+        return tracking.TensorBoardTracker(title, root / name)
+    if name == "wandb":
+        return tracking.WandBTracker(PROJECT, name=title, group=experiment, dir=root)
+    os.environ.setdefault("MLFLOW_TRACKING_URI", f"sqlite:///{root}/mlflow.db")
+    return tracking.MLflowTracker(PROJECT, run_name=title)

@@ -1,0 +1,1 @@
+"""What people see: the commands, the report and the browser app."""

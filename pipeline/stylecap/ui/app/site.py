@@ -1,0 +1,86 @@
+"""What the app's tabs show, and how they show a user's mistake."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from stylecap.captioner.captioner import Captioner
+from stylecap.config import MiningSettings
+from stylecap.console import printable, printable_lines
+from stylecap.errors import StylecapError
+from stylecap.ui.inspection.artifacts import Artifacts
+from stylecap.ui.inspection.memcap import MemcapViews
+from stylecap.ui.report.html import as_uri, environment, open_picture
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+HERE = Path(__file__).with_name("templates")
+
+_panels = environment(HERE).get_template("panels.html")
+
+
+@dataclass(frozen=True)
+class Site:
+    artifacts: Artifacts
+    models: Mapping[str, Path]
+    votes: Path
+    memcap: MemcapViews
+    mining: MiningSettings
+    status: Callable[[], list[dict[str, Any]]]
+
+    def uri(self, photo: str, side: int = 480) -> str:
+        path = self.artifacts.photo_root / self.artifacts.photo(photo).path
+        return as_uri(open_picture(path), side)
+
+    @cached_property
+    def captioner(self) -> Callable[[str], Captioner]:
+        """Of a model's name."""
+        return once(lambda name: Captioner.load(self.models[name]))
+
+
+def once(make: Callable[P, T]) -> Callable[P, T]:
+    """Like `cache`, but a second request waits for the first, and does not load a second copy."""
+    cached: Any = cache(make)
+    lock = threading.Lock()
+
+    def locked(*arguments: P.args, **named: P.kwargs) -> T:
+        with lock:
+            return cached(*arguments, **named)
+
+    return locked
+
+
+def in_turn(queue: str) -> dict[str, Any]:
+    """An event's options. By default, Gradio drops an event while an earlier one is running."""
+    return {"trigger_mode": "multiple", "concurrency_id": queue, "show_progress": "hidden"}
+
+
+def labelled(names: Iterable[str]) -> list[tuple[str, str]]:
+    """Choices for Gradio's own controls."""
+    return [(printable(name), name) for name in names]
+
+
+def script(name: str) -> str:
+    return (HERE / f"{name}.js").read_text(encoding="utf-8")
+
+
+def panel(name: str, *arguments: Any) -> str:
+    """A macro of panels.html. All that comes from the data reaches the page through here."""
+    return printable_lines(f'<div class="sheet">{getattr(_panels.module, name)(*arguments)}</div>')
+
+
+def explained(show: Callable[P, str]) -> Callable[P, str]:
+    """Shows a mistake in the panel's place."""
+
+    @wraps(show)
+    def guarded(*arguments: P.args, **named: P.kwargs) -> str:
+        try:
+            return show(*arguments, **named)
+        except StylecapError as error:
+            return panel("mistake", str(error))
+
+    return guarded

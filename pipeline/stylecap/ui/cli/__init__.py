@@ -1,0 +1,1 @@
+"""The `stylecap` command."""

@@ -1,0 +1,165 @@
+"""`stylecap evaluate`: scores another system's captions as the pipeline scores its own."""
+
+import json
+import logging
+import shlex
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from stylecap.console import printable
+from stylecap.errors import InputError, StylecapError
+
+if TYPE_CHECKING:
+    from stylecap.eval.instruments import Artifacts
+
+log = logging.getLogger(__name__)
+Name = TypeVar("Name", bound=str)
+
+
+class HeldOut(StrEnum):
+    VAL = "val"
+    TEST = "test"
+
+
+def evaluate(
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DIR", help='Holds <style>.json, each a list of {"image_id", "caption"}.'
+        ),
+    ],
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for the scores.", show_default="DIR")
+    ] = None,
+    split: Annotated[
+        HeldOut | None, typer.Option(help="The photos.", show_default="generate.split")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score any system's captions with this workspace's metrics and judges, for `compare`."""
+    from stylecap.config import load_params
+    from stylecap.eval.compare import CAPTIONS, caption_files, captions_folder
+    from stylecap.eval.instruments import evaluate_folder
+    from stylecap.eval.results import FILES, SCORES
+    from stylecap.store.files import read_json, write_json
+    from stylecap.ui.cli.summary import print_scores
+
+    params, source, out = load_params(), captions_folder(folder), out or folder
+    if not folder.is_dir():
+        raise InputError(folder, "not a folder: expected one that holds a <style>.json for a style")
+    elsewhere = out.resolve() != folder.resolve()
+    _check_free(out, elsewhere)
+    artifacts = _artifacts(Path(params.data.root))
+    name = split or params.generate.split
+    evaluation = evaluate_folder(
+        source,
+        artifacts,
+        params.evaluate,
+        params.parser(),
+        "val" if name == "val" else "test",
+        params.device,
+    )
+    scored = caption_files(source, evaluation).values()
+    for file in sorted(set(source.glob("*.json")) - {*scored, *(source / f for f in FILES)}):
+        log.warning("%s was not scored: the data have no style of that name", file)
+    if elsewhere:
+        for file in scored:
+            write_json(out / CAPTIONS / file.name, read_json(file))
+    evaluation.save(out)
+    if as_json:
+        print(json.dumps(read_json(out / SCORES)))
+        return
+    print_scores(printable(str(folder)), evaluation)
+    log.info("\nEvery score is in %s. Next:", out / SCORES)
+    log.info("  stylecap compare %s reports/saco", shlex.quote(str(out)))
+
+
+def _artifacts(photos: Path) -> "Artifacts":
+    from stylecap.eval.instruments import Artifacts
+
+    folders = {
+        "prepare": Path("data/prepared"),
+        "describe": Path("data/descriptions"),
+        "language_models": Path("data/lm"),
+        "classifiers": Path("models/classifiers"),
+        "judge": Path("models/judge"),
+    }
+    for folder in folders.values():
+        if not folder.is_dir():
+            cause = "scoring needs it: run `dvc repro references language_models classifiers judge`"
+            raise InputError(folder, cause)
+    return Artifacts(photos, *folders.values())
+
+
+def _check_free(out: Path, for_captions: bool) -> None:
+    """Only an earlier evaluation is overwritten, and never one that the pipeline made."""
+    from stylecap.eval.compare import CAPTIONS
+    from stylecap.eval.results import FILES, SCORES, Evaluation
+    from stylecap.ui.cli.runs import workspace_of
+    from stylecap.ui.cli.workspace import output_at
+
+    advice = "name another folder for the scores with --out"
+    if out.exists() and not out.is_dir():
+        raise InputError(out, f"this is a file: {advice}")
+    with workspace_of(out.resolve()) as repo:
+        if repo and output_at(repo, str(out.resolve() / SCORES)):
+            raise InputError(out, f"a stage of the pipeline writes here: {advice}")
+    names = [*FILES, CAPTIONS] if for_captions else FILES
+    if taken := [out / name for name in names if (out / name).exists()]:
+        try:
+            Evaluation.load(out)
+        except InputError as error:
+            raise InputError(taken[0], f"it would be overwritten: {advice}") from error
+
+
+# `stylecap score`: scores a file of captions against a file of references.
+
+
+def score(
+    results: Annotated[
+        Path, typer.Argument(help='JSON: [{"image_id", "caption"}] or {id: caption}.')
+    ],
+    references: Annotated[Path, typer.Argument(help="The same, or COCO's or Karpathy's JSON.")],
+    metrics: Annotated[
+        str, typer.Option(help="Separated by commas. There is also tuple_f.")
+    ] = "bleu,meteor,rouge_l,cider,spice",
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score captions as coco-caption does, x100. In JSON, a metric that cannot run is null."""
+    from stylecap.config import ParseSettings, for_language
+    from stylecap.eval.content import CONTENT_METRICS, tally_content
+    from stylecap.eval.files import read_items
+    from stylecap.memcap.graphs.parsing import load_parser
+    from stylecap.text.language import language_of, other_language
+
+    wanted = chosen_metrics(metrics, CONTENT_METRICS)
+    items = read_items(results, references)
+    texts = [text for item in items for text in item.references]
+    if other := other_language(texts):
+        log.warning(
+            "%s seems to be in %s: METEOR, SPICE and tuple_f cannot serve it", references, other
+        )
+    language = language_of(texts)
+    parse = for_language(ParseSettings(backend="spacy", model=None), language)
+    (tally,) = tally_content({"results": items}, wanted, lambda: load_parser(parse)).values()
+    scores = tally.scores()
+    if as_json:
+        for metric, reason in tally.unavailable.items():
+            log.warning("%s unavailable: %s", metric, reason)
+        print(json.dumps({name: None if isinstance(v, str) else v for name, v in scores.items()}))
+    else:
+        for name, value in scores.items():
+            print(f"{name:9}{value if isinstance(value, str) else format(value, '6.2f')}")
+
+
+def chosen_metrics(listed: str, known: Sequence[Name]) -> list[Name]:
+    """The names that a `--metrics` option lists, in its order."""
+    names = dict.fromkeys(name.strip().lower() for name in listed.split(","))
+    by_name: dict[str, Name] = {name: name for name in known}
+    if unknown := [name for name in names if name not in by_name]:
+        raise StylecapError(f"--metrics: `{unknown[0]}` is not among {', '.join(known)}")
+    return [by_name[name] for name in names]

@@ -1,0 +1,60 @@
+"""The `stylecap` command. Each subcommand imports what it needs only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from stylecap import __version__
+from stylecap.console import plain_errors, quieten_libraries
+from stylecap.ui.cli import cache, check, compare, doctor, fetch, init, sweep, use
+from stylecap.ui.cli.caption import caption, export, restyle
+from stylecap.ui.cli.evaluate import evaluate, score
+from stylecap.ui.cli.inspect import browse, parse
+
+app = typer.Typer(
+    help="Train image captioners that write in a chosen style.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    init.init,
+    use.use,
+    check.check,
+    fetch.fetch,
+    doctor.doctor,
+    caption,
+    restyle,
+    export,
+    browse,
+    parse,
+    score,
+    evaluate,
+    compare.compare,
+    sweep.sweep,
+):
+    app.command()(command)
+app.add_typer(app, name="inspect")
+app.add_typer(cache.app, name="cache")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"stylecap {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    quieten_libraries()
+    with plain_errors():
+        app()

@@ -1,0 +1,104 @@
+"""Finding the run that a user names: in a folder, or in a DVC experiment or git revision."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from dvc.api import DVCFileSystem
+from dvc.exceptions import DvcException, NotDvcRepoError
+from dvc.repo import Repo
+from dvc.scm import RevError, SCMError
+from ruamel.yaml import YAML
+
+from stylecap.config import PARAMS, check_params, read_yaml
+from stylecap.errors import InputError, StylecapError
+from stylecap.eval.compare import CAPTIONS, EvaluatedRun, edited_styles, read_run_captions
+from stylecap.eval.results import FILES, SCORES, Evaluation
+from stylecap.store.files import expanded
+from stylecap.ui.cli.overlay import leaves
+from stylecap.ui.cli.workspace import Provenance, provenance
+
+DEFAULT_MODEL, REPORTS = "saco", "reports"
+
+
+class NotEvaluatedError(StylecapError):
+    """A revision holds no scores of the model."""
+
+
+def load_run(name: str, with_captions: bool = False) -> EvaluatedRun:
+    """`name` is a folder, else `REVISION` or `REVISION:MODEL`, the model being under reports/."""
+    if (folder := expanded(name)).exists():
+        return _from_folder(folder)
+    revision, _, model = name.partition(":")
+    return load_revision(revision, model or DEFAULT_MODEL, with_captions)
+
+
+def load_revision(revision: str, model: str, with_captions: bool = False) -> EvaluatedRun:
+    reports = f"{REPORTS}/{model}"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        try:
+            files = DVCFileSystem(rev=revision)
+            for file in FILES:
+                (folder / file).write_bytes(files.read_bytes(f"/{reports}/{file}"))
+            (folder / PARAMS).write_bytes(files.read_bytes(f"/{PARAMS}"))
+            if with_captions:
+                with suppress(FileNotFoundError):  # whoever needs them says that they are missing
+                    files.get(f"/{reports}/{CAPTIONS}", str(folder / CAPTIONS), recursive=True)
+            (folder / CAPTIONS).mkdir(exist_ok=True)  # or a style named `details` would misread
+            repo = files.repo
+            made = provenance(repo, repo.fs.join(repo.root_dir, reports, SCORES))
+        except (NotDvcRepoError, RevError, SCMError) as error:
+            cause = "neither a folder, nor a DVC experiment or git revision of this workspace"
+            raise StylecapError(f"`{revision}` is {cause}") from error
+        except (OSError, DvcException) as error:
+            raise NotEvaluatedError(
+                f"`{revision}` holds no evaluation in {reports}, or DVC's cache lacks it. To name "
+                f"another model, write `{revision}:memcap` or `{revision}:baselines/updown`."
+            ) from error
+        try:
+            return _run(folder, Evaluation.load(folder), folder / PARAMS, made)
+        except InputError as error:
+            raise InputError(f"{revision}:{model}", error.cause) from error
+
+
+@contextmanager
+def workspace_of(folder: Path) -> Iterator[Any]:
+    """DVC's view of the workspace in which `folder` lies, or None."""
+    try:
+        with Repo(str(next(p for p in (folder, *folder.parents) if p.is_dir()))) as repo:
+            yield repo
+    except NotDvcRepoError:
+        yield None
+    except DvcException as error:
+        cause = " ".join(str(error).split())
+        raise StylecapError(f"DVC cannot read the workspace of {folder}: {cause}") from error
+
+
+def _from_folder(folder: Path) -> EvaluatedRun:
+    """A stage's scores have the workspace's settings, and a published row has its own beside it."""
+    evaluation, place = Evaluation.load(folder), folder.resolve()
+    if REPORTS in place.parts:
+        with workspace_of(place) as repo:
+            if repo and (made := provenance(repo, str(place / SCORES))) != Provenance():
+                return _run(folder, evaluation, Path(repo.root_dir, PARAMS), made)
+    return _run(folder, evaluation, folder / PARAMS, Provenance())
+
+
+def _run(folder: Path, evaluation: Evaluation, params: Path, made: Provenance) -> EvaluatedRun:
+    captions, stale = read_run_captions(folder, evaluation), made.stale
+    if not stale and (edited := edited_styles(evaluation, captions)):
+        stale = f"the `{edited[0]}` captions have changed since they were scored"
+    settings = _settings(params, bool(made.sections)) if params.is_file() else {}
+    return EvaluatedRun(evaluation, captions, settings, made.sections, made.sources, stale)
+
+
+def _settings(path: Path, of_stages: bool) -> dict[str, Any]:
+    """With the defaults of the keys that the file leaves out."""
+    values = read_yaml(path, YAML(typ="safe", pure=True))
+    try:
+        return dict(leaves(check_params(values, path).model_dump()))
+    except InputError:  # edited stages may read keys of their own; any other file is not ours
+        return dict(leaves(values)) if of_stages else {}

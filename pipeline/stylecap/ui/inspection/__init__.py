@@ -1,0 +1,1 @@
+"""Views of the artifacts, for the commands, the report and the app."""

@@ -1,0 +1,146 @@
+"""A training triplet's neighbours, as SACO's miner sees them (Eq. 11-14)."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stylecap.config import MiningSettings
+from stylecap.errors import StylecapError
+from stylecap.saco.mining import NONE, Miner, negative_threshold
+from stylecap.saco.retrieval import (
+    Rows,
+    SimilarityWeights,
+    TripletIndex,
+    indexed_triplets,
+    load_object_index,
+    read_left_out,
+)
+from stylecap.store.files import read_json
+from stylecap.store.manifest import FACTUAL
+from stylecap.ui.inspection.artifacts import Artifacts
+
+LAST, MINING = "data/index/last.faiss", "reports/saco_train/mining.json"
+BATCH = 128  # random triplets that stand in for a batch
+PARTS = dict(
+    zip(SimilarityWeights._fields, map(SimilarityWeights._make, np.eye(3).tolist()), strict=True)
+)
+
+
+class TripletViews:
+    def __init__(self, artifacts: Artifacts, settings: MiningSettings, first: bool = False) -> None:
+        """In the last epoch of training, or the `first` if so asked or there is no other."""
+        self.artifacts, self.settings, self.epoch = artifacts, settings, 0
+        path, rows = (
+            artifacts.path(f"data/index/{n}", "index") for n in ("objects.faiss", "rows.json")
+        )
+        self.left_out = read_left_out(rows)
+        self.triplets = indexed_triplets(list(artifacts.captions.values()), rows)
+        if settings.neighbours == "visual":  # only training stores these, alike in every epoch
+            path = artifacts.path(LAST, "saco_train")
+        if not first and artifacts.has(LAST) and artifacts.has(MINING):
+            path = artifacts.workspace / LAST
+            self.epoch = max(0, len(read_json(artifacts.workspace / MINING)) - 1)
+        self.index: TripletIndex = load_object_index(path, rows, self.triplets)
+        self.classes = np.array(read_json(rows)["classes"])
+        if len(self.index) != len(self.triplets):
+            raise StylecapError(f"{LAST} is of other captions: run `dvc repro saco_train`")
+
+    def view(self, name: str) -> dict[str, Any]:
+        """Of a caption by its id, or of a photo's first stylized one."""
+        anchor, rng = np.array([self._row(name)]), np.random.default_rng(0)
+        photos, styles = (
+            np.unique([str(getattr(c, key)) for c in self.triplets], return_inverse=True)[1]
+            for key in ("image", "style")
+        )
+        miner = Miner(self.index, photos, styles, anchor, self.epoch, self.settings, rng)
+        examples = miner.pick(anchor, rng.permutation(len(self.index))[:BATCH])
+        positives = miner.choices[anchor[0]] if len(examples.anchors) else examples.anchors
+        best, negatives = miner.best[anchor], examples.negatives.ravel()
+        of_own_photo = photos[negatives] == photos[anchor]  # which no threshold holds for
+        return {
+            "anchor": self._about(anchor[0]),
+            "epoch": self.epoch,
+            "weights": {part: round(w, 4) for part, w in miner.weights._asdict().items()},
+            "p_max": round(best.item(), 4),
+            "threshold": round(negative_threshold(best, self.settings.omega, self.epoch).item(), 4),
+            "positives": self._scored(anchor, positives, miner.weights),
+            "negatives": self._scored(anchor, negatives[~of_own_photo], miner.weights),
+            "style_negatives": self._scored(anchor, negatives[of_own_photo], miner.weights),
+        }
+
+    def _row(self, name: str) -> int:
+        known = name in self.artifacts.captions or any(c.id == name for c in self.triplets)
+        photo = None if known else self.artifacts.photo(name).id
+        rows = [i for i, c in enumerate(self.triplets) if c.id == name or c.image == photo]
+        if name in self.left_out:
+            raise StylecapError(f"`{name}` was left out of the index: {self.left_out[name]}")
+        if not rows:
+            raise StylecapError(f"`{name}` is not in the index, which holds training pairs only")
+        return min(rows, key=lambda row: self.triplets[row].style == FACTUAL)
+
+    def _about(self, row: int) -> dict[str, Any]:
+        caption, present = self.triplets[row], self.index.vectors[row, : self.index.classes] > 0
+        about = {"id": caption.id, "photo": caption.image, "style": caption.style}
+        return about | {"text": caption.text, "tags": self.classes[present].tolist()}
+
+    def _scored(self, anchor: Rows, rows: Rows, weights: SimilarityWeights) -> list[dict[str, Any]]:
+        rows = rows[rows != NONE]
+        scores = {
+            n: self.index.scores(anchor, rows, w)[0] for n, w in (PARTS | {"p": weights}).items()
+        }
+        return [
+            self._about(rows[i]) | {name: round(each[i].item(), 4) for name, each in scores.items()}
+            for i in np.argsort(-scores["p"], kind="stable")
+        ]
+
+
+# What SACO's miner found in each epoch, and the probes of what its contrasts taught.
+
+
+# Each column's key, title and meaning. An older run lacks some.
+COLUMNS = (
+    ("epoch", "epoch", "counted from 0"),
+    ("anchors", "anchors", "triplets that were contrasted"),
+    ("skipped", "skipped", "triplets with no tag or no positive"),
+    ("p_positive", "P, positive", "Eq. 14's mean score of the positives"),
+    ("p_hard", "P, hard", "that of each anchor's hardest negative"),
+    ("p_easy", "P, easy", "that of its other negatives"),
+    ("p_negative", "P, negative", "that of all the negatives"),
+    ("threshold", "threshold", "what a negative should score below"),
+    ("false_hard", "false, hard", "hardest negatives with the anchor's style and exactly its tags"),
+    ("false_easy", "false, easy", "the same share of the other negatives"),
+    ("style_negatives", "style negatives", "the anchor's own photo in another style"),
+)
+PROBES = (
+    ("wrong_photo", "wrong photo", "how often a true triplet beats it; 50 is chance"),
+    ("wrong_style", "wrong style", "how often a true triplet beats it; 50 is chance"),
+    ("wrong_caption", "wrong caption", "how often a true triplet beats it; 50 is chance"),
+    ("attention_shift", "attention shift", "the share of attention that another style moves"),
+)
+NOTHING_MINED = "Nothing was mined: SACO was trained without its contrasts."
+
+
+def read_mining(epochs: Path, probes: Path) -> dict[str, Any]:
+    return {"epochs": read_json(epochs), "probes": read_json(probes) if probes.exists() else {}}
+
+
+def mining_table(mining: Mapping[str, Any]) -> dict[str, Any]:
+    """The figures that this run has, as text."""
+    epochs, probes = mining["epochs"], mining["probes"]
+    columns = [column for column in COLUMNS if epochs and column[0] in epochs[0]]
+    return {
+        "columns": {title: meaning for _, title, meaning in columns},
+        "rows": [[_figure(key, row[key]) for key, _, _ in columns] for row in epochs],
+        "probes": [
+            (title, f"{probes[key]:.1f}", why) for key, title, why in PROBES if key in probes
+        ],
+        "triplets": probes.get("triplets", 0),
+    }
+
+
+def _figure(key: str, value: float) -> str:
+    if key.startswith("false_"):
+        return f"{value:.1%}"
+    return f"{value:.2f}" if key.startswith(("p_", "threshold")) else f"{value:,.0f}"

@@ -1,0 +1,138 @@
+"""A page about several experiments: what differs, their scores, and the photos that changed."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from stylecap.errors import StylecapError
+from stylecap.eval.compare import (
+    EvaluatedRun,
+    changes_by_photo,
+    differing_code,
+    differing_settings,
+    extremes,
+)
+from stylecap.store.files import write_text
+from stylecap.store.manifest import POOLED
+from stylecap.ui.report.html import as_uri, open_picture, render
+from stylecap.ui.report.page import references_title
+from stylecap.ui.report.scores import Entry, confusions, score_tables, styles_of
+from stylecap.ui.report.verdict import verdict
+
+# Which scores a model was tuned against. Such a score is no evidence for that model.
+
+
+Settings = Mapping[str, Any]  # sections of params.yaml
+
+REWARDED, CHOSEN = "fine-tuning rewards it", "it helps to choose among captions"
+DRAFTED = "the writer avoids drafts that repeat a word"
+SAME_EYES = "the model sees photos through a SigLIP, as the judge does"
+
+
+def tuned_against(model: str, settings: Settings) -> dict[str, str]:
+    """The reasons, by score. `model` is `saco`, `memcap`, or any other name for a baseline."""
+    method = model if model in ("saco", "memcap") else "baseline"
+    reasons: dict[str, list[str]] = {}
+    for score, reason in _reasons(method, settings):
+        reasons.setdefault(score, []).append(reason)
+    return {score: ", and ".join(own) for score, own in reasons.items()}
+
+
+def _reasons(method: str, settings: Settings) -> Iterator[tuple[str, str]]:
+    finetune, writing = settings[f"{method}_finetune"], settings["generate"][method]
+    is_memcap = method == "memcap"
+    if is_memcap and settings["memcap"].get("writer"):
+        yield from ((score, DRAFTED) for score in ("repeats", "sense"))
+    else:
+        if finetune["epochs"]:
+            rewards = finetune.get("rewards") or {"cider": 1, "cls": finetune.get("style_reward")}
+            yield from ((score, REWARDED) for score, weight in rewards.items() if weight)
+        if ranking := writing.get("ranking"):
+            weights = {"cider": 1, "cls": ranking["style"], "endings": ranking["variety"]}
+            yield from ((score, CHOSEN) for score, weight in weights.items() if weight)
+        if (writing.get("selection") or {}).get("style"):
+            yield "cls", CHOSEN
+    by_updown = not settings["describe"]["model"] and settings["updown"]["reads"] == "features"
+    if settings["features"]["backend"] == "siglip" and (by_updown or not is_memcap):
+        yield "relevance", SAME_EYES
+
+
+METHODS = {"saco": "methods.saco", "memcap": "methods.memcap", "baseline": "methods.baselines"}
+
+Rows = Mapping[str, Mapping[str, EvaluatedRun]]  # each row's runs, which differ only in their seed
+
+
+def write_experiments(
+    path: Path, rows: Rows, style: str, metric: str | None, top: int, files: Mapping[str, Path]
+) -> None:
+    """`metric` picks the `top` photos of each end. A photo that `files` lacks is only named."""
+    runs = {name: run for group in rows.values() for name, run in group.items()}
+    tuned = {row: _tuned(next(iter(group.values()))) for row, group in rows.items()}
+    entries = [
+        Entry(row, {name: run.evaluation for name, run in group.items()}, tuned[row] or {})
+        for row, group in rows.items()
+    ]
+    known = (run.settings.get("data.sources", ()) for run in runs.values())
+    human = references_title([source for sources in known for source in sources])
+    styles = [POOLED, *styles_of(entries)] if style == POOLED else [style]
+    firsts = {row: next(iter(group.values())) for row, group in rows.items()}
+    html = render(
+        "experiments.html",
+        entries=entries,
+        style=style,
+        verdict=verdict(entries, style),
+        differences=_by_row(differing_settings(runs) | differing_code(runs), rows),
+        unknown=[name for name, run in runs.items() if not run.settings],
+        unmarked=[row for row in rows if tuned[row] is None],
+        stale={name: run.stale for name, run in runs.items() if run.stale},
+        tables={each: score_tables(entries, each, human) for each in styles},
+        confusions=confusions(entries, human),
+        changes={row: _changes(firsts, row, style, metric, top) for row in list(rows)[1:]},
+        uri=lambda photo: as_uri(open_picture(files[photo]), 280) if photo in files else None,
+    )
+    write_text(path, html)
+
+
+def _changes(
+    runs: Mapping[str, EvaluatedRun], row: str, style: str, metric: str | None, top: int
+) -> Any:
+    """From the first row to this one, or why they are not known."""
+    first = next(iter(runs))
+    try:
+        changes = changes_by_photo({first: runs[first], row: runs[row]}, style, metric)
+    except StylecapError as error:
+        return str(error)
+    better, worse = extremes(changes, len(changes))
+    ends = {"gained": (len(better), better[:top]), "lost": (len(worse), worse[:top])}
+    return {"count": len(changes), "ends": ends}
+
+
+def _by_row(differences: Mapping[str, Mapping[str, Any]], rows: Rows) -> dict[str, list[str]]:
+    def shown(values: Mapping[str, Any], group: Mapping[str, EvaluatedRun]) -> str:
+        known = (name for name, run in group.items() if run.settings)
+        texts = (
+            json.dumps(values[n], ensure_ascii=False) if n in values else "unset" for n in known
+        )
+        return ", ".join(dict.fromkeys(texts)) or "not known"
+
+    return {key: [shown(own, group) for group in rows.values()] for key, own in differences.items()}
+
+
+def _tuned(run: EvaluatedRun) -> dict[str, str] | None:
+    """None where the run does not tell which of its settings' models it is of."""
+    methods: Sequence[str] = [m for m in METHODS if f"generate.{m}" in run.sections]
+    methods = methods or [m for m, key in METHODS.items() if run.settings.get(key)]
+    if len(methods) != 1:
+        return None
+    sections: dict[str, Any] = {}
+    for key, value in run.settings.items():
+        *parents, name = key.split(".")
+        section = sections
+        for parent in parents:
+            section = section.setdefault(parent, {})
+        section[name] = value
+    try:
+        return tuned_against(methods[0], sections)
+    except KeyError:  # edited stages may have settings of their own
+        return None

@@ -1,0 +1,174 @@
+"""Tables of scores, with a row for each model or experiment and the best value marked."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from stylecap.eval.compare import JUDGED, Cell, Group, compare
+from stylecap.eval.results import Evaluation
+from stylecap.eval.style import MISTAKEN_FOR
+from stylecap.store.manifest import FACTUAL, POOLED
+from stylecap.ui.report.columns import COLUMNS, GROUPS
+
+JUDGES_DIFFER = "the judges differ"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A model, an experiment, or a group of seeds."""
+
+    name: str
+    runs: Group
+    tuned: Mapping[str, str] = field(default_factory=dict)  # the reason, by score
+
+    @property
+    def first(self) -> Evaluation:
+        return next(iter(self.runs.values()))
+
+    def cells(self, style: str) -> dict[str, Cell]:
+        return {cell.metric: cell for cell in compare({self.name: self.runs}, style)}
+
+
+@dataclass(frozen=True)
+class Figure:
+    value: float | str  # or why there is none
+    note: str = ""
+    best: bool = False
+    tuned: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    figures: Mapping[str, Figure]
+    is_entry: bool  # and not there only for scale
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    keys: list[str]
+    rows: list[Row]
+
+
+def styles_of(entries: Sequence[Entry]) -> list[str]:
+    styles = {style for entry in entries for style in entry.first.scores} - {POOLED}
+    return sorted(styles, key=lambda style: (style == FACTUAL, style))
+
+
+def same_test_set(entries: Sequence[Entry], style: str) -> bool:
+    first, *others = (entry.first.details[style]["test_set"] for entry in entries)
+    return all(other == first for other in others)
+
+
+def human_value(entries: Sequence[Entry], style: str, key: str) -> float | str | None:
+    """The references' score. It depends on the judge, which experiments need not share."""
+    found = (e.first.details.get(style, {}).get("human", {}).get(key) for e in entries)
+    values = [value for value in found if isinstance(value, int | float)]
+    if key in JUDGED and values and max(values) - min(values) > 0.01:
+        return JUDGES_DIFFER
+    return values[0] if values else None
+
+
+def score_tables(entries: Sequence[Entry], style: str, references: str) -> list[Table]:
+    """`references` is the title of their row."""
+    human = {key: human_value(entries, style, key) for key in COLUMNS}
+    plain = (entry.first.details.get(style, {}).get("unstyled") for entry in entries)
+    others = [
+        other_row(references, {key: value for key, value in human.items() if value is not None}),
+        other_row("The unstyled captions", next(filter(None, plain), {})),
+    ]
+    tables = (score_table(title, entries, style, keys, others) for title, keys in GROUPS.items())
+    return [table for table in tables if table]
+
+
+def score_table(
+    title: str, entries: Sequence[Entry], style: str, keys: Collection[str], others: Sequence[Row]
+) -> Table | None:
+    """Of those `keys` that some entry has, or None if there are no such."""
+    entries = [entry for entry in entries if style in entry.first.scores]
+    cells = [entry.cells(style) for entry in entries]
+    shown = [key for key in COLUMNS if key in keys and any(key in own for own in cells)]
+    if not shown:
+        return None
+    comparable = shown if same_test_set(entries, style) else []
+    fair = (key for key in comparable if human_value(entries, style, key) != JUDGES_DIFFER)
+    best = {key: _best(key, cells) for key in fair}
+    rows = [
+        Row(entry.name, {k: _figure(entry, own.get(k), best.get(k)) for k in shown}, True)
+        for entry, own in zip(entries, cells, strict=True)
+    ]
+    return Table(title, shown, rows + [row for row in others if row.figures.keys() & shown])
+
+
+def other_row(name: str, values: Mapping[str, Any]) -> Row:
+    return Row(name, {key: Figure(value) for key, value in values.items()}, False)
+
+
+def spread(cell: Cell) -> str:
+    """A run's interval, or the deviation between a group's runs."""
+    if cell.deviation is not None:
+        return f"± {cell.deviation:.1f}"
+    return "" if cell.low is None else f"{cell.low:.1f}\N{EN DASH}{cell.high:.1f}"
+
+
+def _best(key: str, cells: Sequence[Mapping[str, Cell]]) -> float | None:
+    """As it is shown. There is none where all are alike."""
+    found = (own[key].value for own in cells if key in own)
+    values = {round(value, 1) for value in found if value is not None}
+    return (max if COLUMNS[key].higher else min)(values) if len(values) > 1 else None
+
+
+def _figure(entry: Entry, cell: Cell | None, best: float | None) -> Figure:
+    if cell is None or cell.value is None:
+        return Figure(str(cell.unavailable) if cell else "not computed")
+    note = spread(cell)
+    if cell.metric == "pet_word" and cell.runs == 1:
+        note = entry.first.details[cell.style].get("pet_word") or ""
+    return Figure(cell.value, note, round(cell.value, 1) == best, entry.tuned.get(cell.metric))
+
+
+# Which style a judge takes each style's captions for.
+
+
+JUDGES = {"cls_bert": "the BERT that gives own style", "cls": "the logistic regression of cls"}
+MOST_ROWS = 10
+
+Shares = Mapping[str, float]  # by the style that they were taken for
+
+
+@dataclass(frozen=True)
+class Confusion:
+    name: str
+    judge: str
+    rows: dict[str, Shares]  # by the style that was asked for
+    styles: list[str] | None  # of a matrix's columns; None where there are too many for one
+
+
+def confusions(entries: Sequence[Entry], references: str) -> list[Confusion]:
+    """One for each entry, with the mean of its runs, and then that of the references."""
+    found = [_confusion(entry.name, entry, "confusion") for entry in entries]
+    found.append(_confusion(references, entries[0], "human_confusion"))
+    return [confusion for confusion in found if confusion]
+
+
+def _confusion(name: str, entry: Entry, key: str) -> Confusion | None:
+    for judge, title in JUDGES.items():
+        rows = {}
+        for style in styles_of([entry]):
+            judged = (run.details[style]["judges"].get(judge, {}) for run in entry.runs.values())
+            if runs := [own[key] for own in judged if key in own]:
+                rows[style] = _mean(runs)
+        styles = sorted(set().union(*rows.values()), key=lambda style: (style == FACTUAL, style))
+        if len(styles) > MISTAKEN_FOR + 1:  # a row then lists only some of them
+            worst = sorted(rows, key=lambda style: rows[style][style])[:MOST_ROWS]
+            return Confusion(name, title, {style: rows[style] for style in worst}, None)
+        if rows:
+            return Confusion(name, title, rows, styles)
+    return None
+
+
+def _mean(runs: Sequence[Mapping[str, Any]]) -> Shares:
+    styles = dict.fromkeys(style for shares in runs for style in shares)
+    return {style: fmean(shares.get(style, 0) for shares in runs) for style in styles}

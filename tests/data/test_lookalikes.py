@@ -1,0 +1,147 @@
+"""Ordinary files that resemble another kind, and other tools' ways of writing the same kind."""
+
+import json
+
+import pytest
+
+from stylecap.data.charsets import decode_text
+from stylecap.errors import InputError
+from stylecap.eval.files import read_items
+from stylecap.text.words import split_words
+from tests.data.folders import add_photos, read, triples, write
+from tests.data.test_tables import as_csv
+from tests.data.test_voice_text import SAID, found, kept
+
+pytestmark = pytest.mark.usefixtures("cache")
+
+DOG, WET = "A dog runs in the rain.", "A wet dog is outside."
+PLAIN_ROWS = "image,caption\r\n" + "a.jpg,A dog runs on the grass.\r\n" * 200
+LISTS = [
+    ["A dog runs on the grass", "a brown dog is running", "The dog is outside."],
+    ["一只狗在草地上跑", "两个孩子在海边玩", "一只猫在睡觉。"],
+]
+
+
+@pytest.fixture
+def root(tmp_path):
+    add_photos(tmp_path / "data", "dog.png")
+    return tmp_path / "data"
+
+
+@pytest.mark.parametrize("head", ["", "image,caption\r\n", PLAIN_ROWS])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("café", "cp1252"),
+        ("A café in Paris.", "cp1252"),
+        ("Två barn på ön.", "cp1252"),
+        ("两个孩子在海边玩耍。", "gbk"),
+    ],
+)
+def test_one_row_is_enough_for_a_promised_encoding(head, text, encoding):
+    whole = f"{head}a.jpg,{text}\r\n"
+    assert decode_text(whole.encode(encoding), "t") == whole
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Собака бежит", "cp1251"), ("兩個孩子在海邊玩耍", "big5"), ("สุนัขวิ่งในสวน", "cp874")],
+)
+def test_one_row_in_another_encoding_is_refused_among_plain_ones(text, encoding):
+    with pytest.raises(InputError, match=r"line 202: .*save it as UTF-8"):
+        decode_text(f"{PLAIN_ROWS}a.jpg,{text}".encode(encoding), "t")
+
+
+def test_a_row_from_windows_costs_the_rows_in_utf8_nothing():
+    data = "a café\n一只狗\n".encode("utf-8-sig") + "a naïve dog\n".encode("cp1252")
+    assert decode_text(data, "t") == "a café\n一只狗\na naïve dog\n"
+
+
+@pytest.mark.parametrize("lines", LISTS)
+def test_a_photos_captions_are_not_glued_for_lack_of_a_full_stop(root, lines):
+    write(root / "dog.txt", "\n".join(lines))
+    assert sorted(text for *_, text in triples(read(root))) == sorted(lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        *LISTS,
+        ["Monday vibes. coffee first", "living my best life. always", "beach days are the best"],
+        ["Coffee at 7:30 am", "Still in bed at 11:00 am", DOG],
+        ["POV: you are a dog.", "POV: you are late.", "Mood: sleepy.", "I <3 dogs > cats"],
+    ],
+)
+def test_a_list_is_neither_prose_nor_a_chat(lines):
+    assert kept("\n".join(lines)) == lines
+
+
+def test_wrapped_prose_needs_no_line_in_lower_case():
+    text = (
+        "Es war spät, als Anna nach Hause kam, und alle Lampen in der\n"
+        "Straße waren aus. Sie hängte den Mantel an die Tür, wo der\n"
+        "Hund schlief. Niemand hatte auf sie gewartet, nicht mal die\nKatze."
+    )
+    assert [line.split()[-1] for line in kept(text)] == ["aus.", "schlief.", "Katze."]
+
+
+WRAPPINGS = {
+    "vtt": "WEBVTT\n\none\n00:01.000 --> 00:02.000\n{0}\n\nNOTE loud\n\n"
+    "two\n00:03.000 --> 00:04.000\n{1}\n",
+    "sbv": "0:00:01.000,0:00:03.000\n{0}\n\n0:00:03.000,0:00:05.000\n{1}\n",
+    "microdvd": "{{10}}{{50}}{0}\n{{60}}{{90}}{1}\n",
+    "chinese clock": "2024/1/2 上午10:01 - A: {0}\n2024/1/2 下午1:02 - B: {1}",
+    "iso": "2024-01-02T10:01:02Z A: {0}\n2024-01-02T10:02:02.123+01:00 B: {1}",
+    "months": "Jan 2, 2024 10:01 AM - A: {0}\n2 January 2024, 10:02 - B: {1}",
+    "line": "[LINE] Chat history with B\n\n2024/01/02(Tue)\n10:01\tA\t{0}\n10:02\tB\t{1}",
+    "name above": "[1/2/2024 10:01 AM] a\n{0}\n\n[1/2/2024 10:02 AM] b\n{1} <:wave:12> <@34>",
+    "slack": "User A 10:01 AM\n{0}\nuser_b 10:02 AM\n{1}",
+    "markup": '<p><a href="https://example.org/a">{0}</a></p>\n> [{1}](https://example.org)',
+}
+
+
+@pytest.mark.parametrize("kind", WRAPPINGS)
+def test_other_exports_lose_their_wrapping(kind):
+    text = WRAPPINGS[kind].format(*SAID)
+    assert kept(text) == SAID
+    assert found(text).remark
+
+
+def test_speakers_names_go_without_time_stamps_too():
+    assert kept("A: {0}\nB: {1}\nA: {1}\nB: {0}".format(*SAID)) == SAID + SAID[::-1]
+
+
+@pytest.mark.parametrize(
+    ("photo", "cell", "texts"),
+    [
+        ("dog.png", f"{DOG} | {WET}", [DOG, WET]),
+        ("dog.png", "A dog in the rain | Shot on film", ["A dog in the rain | Shot on film"]),
+        ("dog.png", str([DOG, "Bliss!", "Rain."]), [DOG, "Bliss!", "Rain."]),
+        ("dog.png", "A dog in\n1999, in the rain", ["A dog in 1999, in the rain"]),
+        ("dog.png?w=640", DOG, [DOG]),
+    ],
+)
+def test_a_cell_gives_its_captions(root, photo, cell, texts):
+    write(root / "t.csv", as_csv([["image", "caption"], [photo, cell]]))
+    assert triples(read(root)) == [("dog.png", "factual", text) for text in texts]
+
+
+def test_short_sentences_are_a_style_and_tags_and_lemmas_are_not(root):
+    header = ["image", "factual", "cheeky", "objects", "caption_lemmas"]
+    write(root / "t.csv", as_csv([header, ["dog.png", DOG, "Nice one!", "a, b, c", "a dog run"]]))
+    assert set(read(root).stated) == {"factual", "cheeky"}
+
+
+def test_a_hebrew_word_keeps_its_geresh():
+    giraffe = "\u05d2\u05f3\u05d9\u05e8\u05e4\u05d4"
+    assert split_words(f"{giraffe}.") == [giraffe]
+
+
+@pytest.mark.parametrize("caption", ["sos a dog eos", "<start_of_text> a dog <end_of_text>"])
+def test_results_name_karpathys_photos_by_stem_and_hold_other_tokens(tmp_path, caplog, caption):
+    images = [{"filename": "1000.jpg", "imgid": 0, "sentences": [{"raw": DOG}]}]
+    (tmp_path / "a.json").write_text(json.dumps([{"image_id": 1000, "caption": caption}]))
+    (tmp_path / "b.json").write_text(json.dumps({"images": images}))
+    (item,) = read_items(tmp_path / "a.json", tmp_path / "b.json")
+    assert item.references == (DOG,)
+    assert "start or end tokens" in caplog.text
