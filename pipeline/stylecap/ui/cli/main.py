@@ -6,7 +6,7 @@ import typer
 
 from stylecap import __version__
 from stylecap.console import plain_errors, quieten_libraries
-from stylecap.ui.cli import cache, check, compare, doctor, fetch, init, sweep, use
+from stylecap.ui.cli import cache, check, compare, doctor, fetch, init, inspect, sweep, use
 from stylecap.ui.cli.caption import caption, export, restyle
 from stylecap.ui.cli.evaluate import evaluate, score
 from stylecap.ui.cli.inspect import browse, parse
@@ -34,7 +34,7 @@ for command in (
     sweep.sweep,
 ):
     app.command()(command)
-app.add_typer(app, name="inspect")
+app.add_typer(inspect.app, name="inspect")
 app.add_typer(cache.app, name="cache")
 
 
