@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import distributed
 from stylecap.baselines.model import Baseline
 from stylecap.store.features import Grids
 from stylecap.store.manifest import read_captions
@@ -21,6 +22,8 @@ def main(params: Params, method: str) -> None:
     with resumable(curves, params.training, params.device, [settings], inputs, name) as run:
         network, judge = Baseline.load(start), StyleClassifier.load(classifiers)
         finetune_on_cider(network, read_captions(captions), Grids(grids), settings, run, judge)
+        if not distributed.is_main_process():
+            return
         with run.saving(Path(f"models/baseline_finetune/{method}"), start) as folder:
             network.save(folder)
 

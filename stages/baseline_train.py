@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import distributed
 from stylecap.baselines.train import train_baseline
 from stylecap.config import Kind
 from stylecap.store.features import Grids
@@ -17,6 +18,8 @@ def main(params: Params, method: Kind) -> None:
     name = "baseline_train"
     with resumable(curves, params.training, params.device, settings, inputs, name) as run:
         network = train_baseline(method, read_captions(captions), Grids(grids), *settings, run)
+        if not distributed.is_main_process():
+            return
         with run.saving(
             Path(f"models/baseline_train/{method}"), baseline=params.baseline
         ) as folder:

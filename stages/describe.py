@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip
+from stylecap import distributed
 from stylecap.store.manifest import read_photos, write_descriptions
 
 
@@ -17,6 +18,8 @@ def main(params: Params) -> None:
 
     root = Path(params.data.root)
     texts = describe_photos(photos, root, params.describe, params.device, params.data.language)
+    if not distributed.is_main_process():
+        return
     write_descriptions(out, photos, texts, params.describe.as_factual)
 
 

@@ -23,7 +23,9 @@ def main(params: Params, method: str) -> None:
     written = writer.write_all(
         lambda some: network.read(some, grids.of(some)), requests, "generate.baseline"
     )
-    distributed.dismiss_helpers()
+    distributed.shutdown()
+    if not distributed.is_main_process():
+        return
     write_results(Path(f"reports/baselines/{method}/captions"), requests, written)
 
 

@@ -44,7 +44,9 @@ def main(params: Params) -> None:
         read = partial(Memcap.load(model).to(device).read_photos, graphs=graphs)
         lstms = Writer(*read_writing(model), writes_plainly=True)
         written = lstms.write_all(read, requests, "generate.memcap")
-    distributed.dismiss_helpers()
+    distributed.shutdown()
+    if not distributed.is_main_process():
+        return
     write_results(Path("reports/memcap/captions"), requests, written)
     write_recalled(out := Path("reports/memcap/recalled.jsonl"), recalled)
     fill_if_empty(out)

@@ -28,7 +28,9 @@ def main(params: Params) -> None:
     written = writer.write_all(
         lambda some: network.read(some, grids.of(some)), requests, "generate.saco"
     )
-    distributed.dismiss_helpers()
+    distributed.shutdown()
+    if not distributed.is_main_process():
+        return
     write_results(Path("reports/saco/captions"), requests, written)
 
 

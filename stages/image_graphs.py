@@ -30,7 +30,9 @@ def main(params: Params) -> None:
         updown = UpDown.load(Path("models/updown")).to(find_device(params.device))
         written = UpDownDescriber(updown, params.image_graphs)(photos, visuals.read)
         plain = dict(zip(photos, written, strict=True))
-    distributed.dismiss_helpers()
+    distributed.shutdown()
+    if not distributed.is_main_process():
+        return
     texts, requests = list(plain.values()), [Request(photo, FACTUAL) for photo in plain]
     graphs = {}
     if not read_pairs(Path("data/pairs/pairs.jsonl")):  # a pretrained writer reads the text itself

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip_phase
+from stylecap import distributed
 from stylecap.baselines.updown import UpDown
 from stylecap.config import for_language
 from stylecap.memcap.describe import PhotoReader, UpDownDescriber, save_describer
@@ -38,6 +39,8 @@ def main(params: Params) -> None:
         language_models = {style: load_language_model(lm, style) for style in network.styles}
         critics = Critics(StyleClassifier.load(classifiers), language_models)
         finetune_memcap(network, TrainingText.read(*text), critics, settings, run)
+        if not distributed.is_main_process():
+            return
         with run.saving(out, Path("models/updown"), start) as folder:
             network.save(folder)
             reader.save(folder)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip_phase
+from stylecap import distributed
 from stylecap.hardware import find_device
 from stylecap.memcap.train import TrainingText, pretrain_memcap
 from stylecap.memcap.voice.pairs import read_pairs
@@ -28,6 +29,8 @@ def main(params: Params) -> None:
     with resumable(curves, params.training, params.device, settings, inputs) as run:
         corpus, image_graphs = TrainingText.read(*text), read_graphs(images)
         network = pretrain_memcap(corpus, read_all_text(*captions), image_graphs, *settings, run)
+        if not distributed.is_main_process():
+            return
         with run.saving(out, memcap=params.memcap) as folder:
             network.save(folder)
 

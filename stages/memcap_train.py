@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import distributed
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.train import TrainingText, train_memcap
 from stylecap.store.models import VOICE, read_config
@@ -21,6 +22,8 @@ def main(params: Params) -> None:
         else:
             network = Memcap.load(start)
             train_memcap(network, TrainingText.read(*text), settings, run)
+            if not distributed.is_main_process():
+                return
             with run.saving(out, start) as folder:
                 network.save(folder)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import distributed
 from stylecap.saco.model import Saco
 from stylecap.store.features import Grids
 from stylecap.store.manifest import read_captions
@@ -19,6 +20,8 @@ def main(params: Params) -> None:
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
         network, judge = Saco.load(start).to_train(run.dtype), StyleClassifier.load(classifiers)
         finetune_on_cider(network, read_captions(captions), Grids(grids), settings, run, judge)
+        if not distributed.is_main_process():
+            return
         with run.saving(Path("models/saco_finetune"), start) as folder:
             network.save(folder)
 

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from stages import Params, run_stage
+from stylecap import distributed
 from stylecap.compat.word_vectors import word_vectors
 from stylecap.config import FeatureSettings
 from stylecap.saco.train import IndexFiles, probe_saco, train_saco
@@ -29,6 +30,8 @@ def main(params: Params) -> None:
         vectors_of = partial(word_vectors, FeatureSettings(**seen.settings), run.device)
         texts = read_captions(captions)
         network = train_saco(texts, seen, files, *settings, run, vectors_of)
+        if not distributed.is_main_process():
+            return
         with run.saving(Path("models/saco_train"), saco=params.saco) as folder:
             network.save(folder)
         write_json(Path("reports/saco_train/probes.json"), probe_saco(network, texts, seen, run))

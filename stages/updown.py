@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage, skip, skip_phase
+from stylecap import distributed
 from stylecap.baselines.train import train_updown
 from stylecap.baselines.updown import Visuals
 from stylecap.store.manifest import read_captions
@@ -21,6 +22,8 @@ def main(params: Params) -> None:
         network = train_updown(
             read_captions(captions), Visuals(seen, settings.reads), settings, run
         )
+        if not distributed.is_main_process():
+            return
         with run.saving(Path("models/updown")) as folder:
             network.save(folder)
 

@@ -1,9 +1,9 @@
 """Work shared among the processes that torchrun started, through accelerate.
 
-Until `initialize` is called there is one process, and every function here does the plain thing.
+Before `initialize` and after `shutdown`, a process works alone and nothing here communicates.
+Every process runs a stage to its end, so a stage asks `is_main_process()` before it writes.
 """
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -14,33 +14,49 @@ from stylecap.errors import StylecapError
 from stylecap.progress import track
 
 if TYPE_CHECKING:
-    from torch import Tensor, nn
-
+    from torch import nn
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-TIMEOUT = timedelta(hours=3)  # the others wait while the first process mines an epoch
+TIMEOUT = timedelta(hours=3)  # the others wait while the main process mines an epoch
 
-_state: Any = None
+_group: Any = None  # accelerate's PartialState, between `initialize` and `shutdown`
+_is_main = True
 
 
 def initialize(wanted: Device) -> None:
-    global _state
+    """Joins the process group that the launcher's environment describes."""
+    global _group, _is_main
     from accelerate import PartialState
 
     from stylecap.hardware import find_device
 
     on_cpu = find_device(wanted).type == "cpu"
-    _state = PartialState(cpu=on_cpu, backend="gloo" if on_cpu else "nccl", timeout=TIMEOUT)
+    _group = PartialState(cpu=on_cpu, backend="gloo" if on_cpu else "nccl", timeout=TIMEOUT)
+    _is_main = _group.is_main_process
+
+
+def shutdown() -> None:
+    """Waits for every process and leaves the group, so that the main one can go on alone."""
+    global _group
+    if _group is not None:
+        gather(None)
+        _group.destroy_process_group()
+        _group = None
+
+
+def is_main_process() -> bool:
+    """Whether this is the process that writes a stage's outputs. `shutdown` does not change it."""
+    return _is_main
 
 
 def world_size() -> int:
-    return _state.num_processes if _state else 1
+    return _group.num_processes if _group else 1
 
 
 def rank() -> int:
-    return _state.process_index if _state else 0
+    return _group.process_index if _group else 0
 
 
 def shard(items: Sequence[T]) -> Sequence[T]:
@@ -49,29 +65,29 @@ def shard(items: Sequence[T]) -> Sequence[T]:
 
 
 def gather(value: T) -> list[T]:
-    """Every process's value, in their order. Waits for all of them."""
+    """Every process's value, in the order of their ranks. Waits for all of them."""
     if world_size() == 1:
         return [value]
     from accelerate.utils import gather_object
 
-    with _together():
+    with _explaining_lost_peers():
         return gather_object([value])
 
 
 def map_sharded(function: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
-    """`function` of every item, each computed by one process."""
-    shares = gather([function(item) for item in track(shard(items), label, "batches")])
-    return [shares[i % world_size()][i // world_size()] for i in range(len(items))]
+    """`function` of every item, in order. Each is computed by one process and sent to all."""
+    shards = gather([function(item) for item in track(shard(items), label, "batches")])
+    return [shards[i % world_size()][i // world_size()] for i in range(len(items))]
 
 
 def on_main_process(function: Callable[[], T]) -> T:
-    """What `function` returns in the first process, which alone calls it."""
+    """Calls `function` in the main process alone, and returns its result in every process."""
     if world_size() == 1:
         return function()
     from accelerate.utils import broadcast_object_list
 
     value = [function() if rank() == 0 else None]
-    with _together():
+    with _explaining_lost_peers():
         return broadcast_object_list(value)[0]
 
 
@@ -80,40 +96,24 @@ def sum_gradients(network: "nn.Module") -> None:
     if world_size() == 1:
         return
     import torch
+    from accelerate.utils import reduce
 
+    # DDP would wait forever for a process that gets no part of an epoch's last, short batch.
     weights = [weight for weight in network.parameters() if weight.requires_grad]
-    parts = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
-    used = parts[0].new_tensor([weight.grad is not None for weight in weights])
-    flat = _summed(torch.cat([*(part.flatten() for part in parts), used]))
+    gradients = [torch.zeros_like(w) if w.grad is None else w.grad for w in weights]
+    used = gradients[0].new_tensor([weight.grad is not None for weight in weights])
+    with _explaining_lost_peers():
+        flat = reduce(torch.cat([*(gradient.flatten() for gradient in gradients), used]), "sum")
     *sums, used = flat.split([*(weight.numel() for weight in weights), len(weights)])
     for weight, total, users in zip(weights, sums, used.tolist(), strict=True):
         weight.grad = total.view_as(weight) if users else None
 
 
-def dismiss_helpers() -> None:
-    """Ends every process but the first, which goes on alone to write the outputs."""
-    global _state
-    if _state is None:
-        return
-    gather(None)
-    helper, state, _state = rank() > 0, _state, None
-    state.destroy_process_group()
-    if helper:
-        sys.exit(0)
-
-
-def _summed(tensor: "Tensor") -> "Tensor":
-    from accelerate.utils import reduce
-
-    with _together():
-        return reduce(tensor, "sum")
-
-
 @contextmanager
-def _together() -> Iterator[None]:
+def _explaining_lost_peers() -> Iterator[None]:
     try:
         yield
-    except RuntimeError as error:  # which is all that gloo raises when a peer is gone
+    except RuntimeError as error:  # gloo raises nothing more specific when a peer is gone
         if "out of memory" in str(error):
             raise
         raise StylecapError(f"process {rank()} lost touch with the others") from error

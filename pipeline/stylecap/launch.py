@@ -50,7 +50,7 @@ def start_worker(device: Device) -> None:
     threading.Thread(target=_follow_parent, args=[os.getppid()], daemon=True).start()
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         distributed.initialize(device)
-    if distributed.rank() > 0:
+    if not distributed.is_main_process():
         logging.getLogger("stylecap").setLevel(logging.ERROR)
 
 

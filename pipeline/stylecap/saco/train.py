@@ -217,6 +217,8 @@ def train_saco(
     task = SacoTraining(network, triplets, grids, index, validation, saco, settings)
     log.info("%s: the weights in force are %s", run.name, _listed(task.weights))
     progress = train(task, settings, run)
+    if not distributed.is_main_process():
+        return network
     if progress.plans:
         log.info("%s: %s", run.name, MINING_SUMMARY.format(**progress.plans[-1]))
     task.index.save(files.last)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 import stylecap
+from stylecap import distributed
 from stylecap.config import Device, Settings, TrainingSettings
 from stylecap.hardware import autocast, compute_dtype, find_device, keep_freed_memory, within_memory
 from stylecap.store.cache import (
@@ -154,7 +155,8 @@ def resumable(
     torch.manual_seed(training.seed)
     with within_memory("make the network smaller"):
         yield TrainingRun(name or curves.name, training, device, dtype, checkpoint, curves)
-    checkpoint.unlink(missing_ok=True)
+    if distributed.is_main_process():  # the others end before the model is saved
+        checkpoint.unlink(missing_ok=True)
 
 
 def _files_at(path: Path) -> list[Path]:

@@ -23,7 +23,7 @@ class Curves:
     def __init__(self, run: TrainingRun, progress: Progress, trackers: Sequence[Any] = ()) -> None:
         logging.getLogger("dvclive").setLevel(logging.ERROR)  # it remarks on the repository
         self._live = None
-        if distributed.rank() == 0:
+        if distributed.is_main_process():
             self._live = Live(str(run.curves), dvcyaml=False, save_dvc_exp=False, report=None)
         self._progress, self._trackers = progress, trackers
         for step, figures in progress.points:
@@ -63,7 +63,7 @@ def tracking(run: TrainingRun) -> Iterator[Sequence[Any]]:
     """The started trackers of `training.trackers`, in the first process alone."""
     with ExitStack() as stack:
         trackers = []
-        for name in dict.fromkeys(run.settings.trackers if distributed.rank() == 0 else ()):
+        for name in dict.fromkeys(run.settings.trackers if distributed.is_main_process() else ()):
             trackers.append(tracker := _tracker(name, run))
             tracker.start()
             stack.callback(tracker.finish)

@@ -127,7 +127,7 @@ LARGEST_WEIGHT = torch.finfo(torch.float16).max  # a sound network's are thousan
 def train(task: Task[Any], settings: PhaseSettings, run: TrainingRun) -> Progress:
     """Trains, and leaves the task with the weights that were best on validation.
 
-    Of several processes, only the first returns.
+    Several processes leave their group at the end, and only the main one should save the model.
     """
     at_once = settings.micro_batch or math.ceil(settings.batch_size / distributed.world_size())
     remedy = f"lower `{run.name}.micro_batch` from {at_once}, which leaves the batch as it is"
@@ -138,7 +138,7 @@ def train(task: Task[Any], settings: PhaseSettings, run: TrainingRun) -> Progres
         except NotFiniteError as error:  # in a search, before any loss could show it
             sign = "the scores of words stopped being finite"
             raise diverged(run, sign, trainer.progress.step) from error
-    distributed.dismiss_helpers()
+    distributed.shutdown()
     run.finished(settings, progress.best_epoch, progress.best_figures)
     return progress
 
@@ -214,7 +214,7 @@ class _Trainer:
                 progress.recent.append(terms)
                 if progress.batch % between_points == 0 or progress.batch == len(batches):
                     self.curves.add_recent()
-                if time.monotonic() >= self.next_save and distributed.rank() == 0:
+                if time.monotonic() >= self.next_save and distributed.is_main_process():
                     self.save()
                 shown.set_postfix(loss=f"{terms['loss']:.3f}", refresh=False)
                 shown.update()

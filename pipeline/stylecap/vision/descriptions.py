@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stylecap import distributed
 from stylecap.config import DescribeSettings, Device, Language
 from stylecap.errors import StylecapError
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
@@ -41,6 +42,8 @@ def describe_photos(
     with within_memory("name a smaller `describe.model`"):
         size, where = describer.batch_size, describer.device
         results = cached_results(views, root, folder, compute, size, "describe", where)
+    if not distributed.is_main_process():
+        return []
     texts = [str(result["text"][0]) for result in results]
     if (written := language_of(texts)) != language:
         raise StylecapError(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from stylecap import distributed
 from stylecap.config import Device, FeatureSettings
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
 from stylecap.hub import weights_digest
@@ -47,6 +48,8 @@ def extract_features(
     folder, size = cache_root() / "features" / key, settings.batch_size
     with within_memory("lower `features.batch_size`"):
         results = cached_results(views, root, folder, compute, size, "features", backbone.device)
+    if not distributed.is_main_process():
+        return
     grids = (result["grid"] for result in results)
     ids = [photo.id for photo in photos]
     write_grids(out, ids, cropped, settings.crops, grids, settings.model_dump())

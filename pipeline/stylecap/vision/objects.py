@@ -7,6 +7,7 @@ from typing import Protocol
 import torch
 from PIL.Image import Image
 
+from stylecap import distributed
 from stylecap.config import Device, ObjectSettings
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
 from stylecap.hub import weights_digest
@@ -67,6 +68,8 @@ def detect_objects(
     with within_memory("lower `objects.batch_size`, or else `objects.size`"):
         size = settings.batch_size
         results = cached_results(views, root, folder, compute, size, "objects", found_device)
+    if not distributed.is_main_process():
+        return
     detections = (_confident(result, settings.threshold) for result in results)
     ids = [photo.id for photo in photos]
     write_objects(out, ids, detections, settings.max_objects, settings.model_dump())

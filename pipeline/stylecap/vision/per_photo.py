@@ -118,7 +118,7 @@ def cached_results(
     with bar(label, sum(map(len, batches)), "photos") as shown, _workers(device) as workers:
         for results in prefetch(compute_and_keep, batches, workers):
             shown.update(len(results))
-    distributed.dismiss_helpers()
+    distributed.shutdown()
     return (
         read_cached(view.entry(folder)) or compute_and_keep([view])[0]
         for view in track(views, f"{label}: writing", "photos")

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from stylecap import distributed
 from stylecap.batching import shuffled_batches
 from stylecap.config import LikelihoodSettings
 from stylecap.errors import StylecapError
@@ -102,6 +103,8 @@ def train_writer(start: Path, out: Path, settings: LikelihoodSettings, run: Trai
     task = WriterTraining(voice, settings) if voice.settings.lora_rank else None
     if task:
         train(task, settings, run)
+    if not distributed.is_main_process():
+        return
     with run.saving(out, start) as folder:
         copy_model(start, folder)
         if task:
