@@ -12,9 +12,9 @@ from pathlib import Path
 
 from sklearn.metrics import roc_auc_score
 
-from stylecap.config import load_params
 from stylecap.console import plain_errors
 from stylecap.eval.judges import Relevance, Sense
+from stylecap.store.params import load_params
 from stylecap.text.words import scored_words
 
 

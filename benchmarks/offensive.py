@@ -8,10 +8,10 @@ It prints the share of the references that is refused, and each of those with it
 import argparse
 from pathlib import Path
 
-from stylecap.config import load_params
 from stylecap.data.prepare import read_dataset
 from stylecap.decode.constraints import Constraints
 from stylecap.store.manifest import FACTUAL
+from stylecap.store.params import load_params
 
 
 def main() -> None:

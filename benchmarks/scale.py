@@ -24,11 +24,12 @@ from PIL import Image
 
 from benchmarks import results_page
 from benchmarks.speed import RESULTS, peak_megabytes
-from stylecap.config import PARAMS, load_params
+from stylecap.paths import PARAMS
 from stylecap.store.cache import cache_root
 from stylecap.store.features import Detections, write_grids, write_objects
 from stylecap.store.files import read_json, write_json, write_text
 from stylecap.store.manifest import read_photos
+from stylecap.store.params import load_params
 from stylecap.ui.cli.init import init
 from stylecap.ui.cli.overlay import ParamsFile, read_presets
 

@@ -15,9 +15,10 @@ if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
     )
 
 from stylecap import launch
-from stylecap.config import Params, load_params
+from stylecap.config import Params
 from stylecap.console import plain_errors, quieten_libraries
 from stylecap.store.files import write_json, write_text
+from stylecap.store.params import load_params
 
 quieten_libraries()
 

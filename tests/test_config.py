@@ -4,8 +4,8 @@ from functools import reduce
 import pytest
 import typer
 
-from stylecap.config import check_params, load_params
 from stylecap.errors import InputError
+from stylecap.store.params import check_params, load_params
 from stylecap.ui.cli.main import app
 from stylecap.ui.cli.overlay import ParamsFile, leaves, read_presets
 from tests.toy import ROOT

@@ -10,7 +10,6 @@ import torch
 from dvc.utils.hydra import apply_overrides, get_hydra_sweeps
 
 from stylecap.baselines.model import Baseline
-from stylecap.config import load_params
 from stylecap.memcap.decompose import decompose_captions
 from stylecap.memcap.graphs.parsing import content_graphs, parse_captions
 from stylecap.memcap.model import Memcap
@@ -23,6 +22,7 @@ from stylecap.memcap.train import (
     finetune_memcap,
 )
 from stylecap.store.manifest import Request
+from stylecap.store.params import load_params
 from stylecap.text.classifier import StyleClassifier, train_classifiers
 from stylecap.text.corpus import styles_to_learn
 from stylecap.text.ngrams import load_language_model, train_language_models

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from stylecap.config import load_params
 from stylecap.memcap.describe import PhotoReader
+from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile
 
 pytestmark = pytest.mark.gpu

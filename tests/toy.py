@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from stylecap.config import Params, load_params
+from stylecap.config import Params
 from stylecap.store.features import Detections, Grids, Objects, write_grids, write_objects
 from stylecap.store.manifest import Caption, Photo
+from stylecap.store.params import load_params
 from stylecap.train.checkpoint import TrainingRun
 
 ROOT = Path(__file__).parents[1]

@@ -16,8 +16,8 @@ from filelock import FileLock
 from benchmarks.claims.intervals import Sums, difference, scores
 from benchmarks.claims.runs import DONE, SUMS, run, with_settings
 from benchmarks.claims.studies import RESULTS, Study, read_studies
-from stylecap.config import PARAMS
 from stylecap.console import plain_errors, quieten_libraries
+from stylecap.paths import PARAMS
 from stylecap.store.files import read_json, write_json
 
 

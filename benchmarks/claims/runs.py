@@ -17,17 +17,19 @@ from typing import Any
 import numpy as np
 from ruamel.yaml import YAML
 
-from stylecap.config import PARAMS, Params, load_params
+from stylecap.config import Params
 from stylecap.errors import StylecapError
 from stylecap.eval.results import Evaluation
 from stylecap.eval.statistics import Tally, averaged
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.train import TrainingText, mean_memory
+from stylecap.paths import PARAMS
 from stylecap.saco.model import Saco
 from stylecap.saco.probes import probe, probed_triplets
 from stylecap.store.features import Grids
 from stylecap.store.files import write_json, write_text
 from stylecap.store.manifest import FACTUAL, POOLED, read_captions, read_results
+from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile
 
 STAGES = {

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stylecap.config import PARAMS, Params, check_params
+from stylecap.config import Params
+from stylecap.paths import PARAMS
 from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
+from stylecap.store.params import check_params
 from stylecap.ui.cli.overlay import ParamsFile, read_presets
 
 Run = Callable[[], Any]  # one timed repeat, which returns what it computed

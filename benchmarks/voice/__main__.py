@@ -16,9 +16,10 @@ from benchmarks.speed import RESULTS, hardware
 from benchmarks.voice.folder import VOICES, lay_out
 from benchmarks.voice.prompting import ASKED, PROMPTS, prompted
 from benchmarks.voice.scoring import Scorer, Written
-from stylecap.config import PARAMS, load_params
+from stylecap.paths import PARAMS
 from stylecap.store.files import read_json, write_json, write_text
 from stylecap.store.manifest import FACTUAL, read_photos, read_results
+from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile
 
 ROW = RESULTS.with_name("senticap-voice")

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from benchmarks.voice.folder import VOICES
-from stylecap.config import PARAMS, load_params
 from stylecap.eval.content import Item, tally_content
 from stylecap.eval.judges import BertJudge, Relevance
 from stylecap.eval.statistics import averaged, intervals
 from stylecap.eval.style import Judge, Verdicts
 from stylecap.memcap.graphs.parsing import load_parser
+from stylecap.paths import PARAMS
 from stylecap.store.manifest import read_captions, read_photos
+from stylecap.store.params import load_params
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.words import scored_words
 

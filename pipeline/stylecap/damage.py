@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
-from stylecap.config import read_yaml
 from stylecap.errors import InputError, StylecapError
 from stylecap.progress import track
 from stylecap.store.files import read_json
+from stylecap.store.params import read_yaml
 
 LOCK = Path("dvc.lock")
 CURE = "Run `stylecap cache repair`, and then `dvc repro` or `dvc pull`."

@@ -11,8 +11,8 @@ from benchmarks.claims.intervals import difference
 from benchmarks.claims.runs import with_settings
 from benchmarks.claims.studies import read_studies
 from benchmarks.claims.tables import verdict
-from stylecap.config import load_params
 from stylecap.eval.statistics import averaged
+from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile, read_presets
 from tests.toy import ROOT
 

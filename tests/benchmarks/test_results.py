@@ -7,9 +7,9 @@ import pytest
 from pycocoevalcap.cider.cider import Cider
 
 from benchmarks.results_page import PAGES, STYLES, Results
-from stylecap.config import load_params
 from stylecap.eval.coco import find_java, ptb_tokenize
 from stylecap.eval.results import Evaluation
+from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile, leaves, read_presets
 from tests.toy import ROOT
 

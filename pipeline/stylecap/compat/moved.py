@@ -12,7 +12,7 @@ MOVED = {
     "baselines.network": "baselines.model",
     "cli.main": "ui.cli.main",
     "cli.overlay": "ui.cli.overlay",
-    "cli.params": "config",
+    "cli.params": "store.params",
     "decoding.packing": "decode.packing",
     "decoding.ranking": "compat.ranker",
     "decoding.writer": "decode.writer",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from stylecap.config import PARAMS
+from stylecap.paths import PARAMS
 from stylecap.ui.cli.check import check
 from tests.data.folders import album, write
 

@@ -9,11 +9,11 @@ from typer.testing import CliRunner
 from stages import evaluate as stage
 from stages import references
 from stylecap import __version__
-from stylecap.config import load_params
 from stylecap.errors import InputError
 from stylecap.eval.files import read_items
 from stylecap.eval.results import FILES
 from stylecap.store.manifest import Photo, write_manifest
+from stylecap.store.params import load_params
 from stylecap.text.classifier import train_classifiers
 from stylecap.text.ngrams import train_language_models
 from stylecap.ui.cli.main import app

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from stylecap.config import PARAMS, DemoSettings, load_params
+from stylecap.config import DemoSettings
 from stylecap.data.demo.generate import draw_demo
 from stylecap.errors import StylecapError
+from stylecap.paths import PARAMS
+from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import preset_names
 from stylecap.ui.cli.use import use
 from tests.data.folders import add_photos, album, write

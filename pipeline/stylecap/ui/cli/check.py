@@ -35,9 +35,10 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Read a data set, and say what was understood, what was skipped and the disk it needs."""
-    from stylecap.config import PARAMS, load_params
     from stylecap.data.entries import suffix_of
     from stylecap.data.prepare import read_dataset, too_few_photos, too_many_skipped
+    from stylecap.paths import PARAMS
+    from stylecap.store.params import load_params
     from stylecap.ui.cli.needs import cautions, unmet_needs
 
     params = load_params() if PARAMS.is_file() else None

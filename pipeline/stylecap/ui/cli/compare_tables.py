@@ -8,12 +8,13 @@ from decimal import Decimal
 from itertools import groupby
 from pathlib import Path
 
-from stylecap.config import PARAMS, load_params
 from stylecap.console import csv_line, printable
 from stylecap.errors import StylecapError
 from stylecap.eval.compare import METRIC_OF, Cell, Change, Differences, EvaluatedRun, extremes
 from stylecap.eval.statistics import CONFIDENCE
+from stylecap.paths import PARAMS
 from stylecap.store.manifest import read_photos
+from stylecap.store.params import load_params
 from stylecap.ui.report.experiments import write_experiments
 
 log = logging.getLogger(__name__)

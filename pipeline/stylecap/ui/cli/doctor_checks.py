@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Literal
 
 from stylecap import __version__, damage
-from stylecap.config import COCO_METRICS, PARAMS, Params, load_params
+from stylecap.config import COCO_METRICS, Params
 from stylecap.errors import StylecapError
 from stylecap.eval.coco import find_java, find_java_8, has_corenlp, java_version
 from stylecap.memcap.graphs.spacy_models import local_model
+from stylecap.paths import PARAMS
 from stylecap.store.files import expanded
+from stylecap.store.params import load_params
 from stylecap.ui.cli.install_cpu import has_gpu_driver
 
 LIBRARIES = ("torch", "transformers", "peft", "timm", "spacy", "dvc", "pycocoevalcap")

@@ -41,11 +41,11 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score any system's captions with this workspace's metrics and judges, for `compare`."""
-    from stylecap.config import load_params
     from stylecap.eval.compare import CAPTIONS, caption_files, captions_folder
     from stylecap.eval.instruments import evaluate_folder
     from stylecap.eval.results import FILES, SCORES
     from stylecap.store.files import read_json, write_json
+    from stylecap.store.params import load_params
     from stylecap.ui.cli.summary import print_scores
 
     params, source, out = load_params(), captions_folder(folder), out or folder

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 
-from stylecap.config import load_params
+from stylecap.store.params import load_params
 
 log = logging.getLogger(__name__)
 

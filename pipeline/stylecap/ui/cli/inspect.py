@@ -116,7 +116,7 @@ def votes(
 
 
 def open_workspace() -> tuple["Params", "Artifacts"]:
-    from stylecap.config import load_params
+    from stylecap.store.params import load_params
     from stylecap.ui.inspection.artifacts import Artifacts
 
     params = load_params()

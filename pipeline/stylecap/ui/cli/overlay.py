@@ -8,8 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
-from stylecap.config import read_yaml
 from stylecap.errors import InputError, StylecapError
+from stylecap.store.params import read_yaml
 
 PRESETS = Path(__file__).with_name("presets")
 KINDS = ("data", "sizes", "languages", "media")  # in the order in which they apply

@@ -12,11 +12,12 @@ from dvc.repo import Repo
 from dvc.scm import RevError, SCMError
 from ruamel.yaml import YAML
 
-from stylecap.config import PARAMS, check_params, read_yaml
 from stylecap.errors import InputError, StylecapError
 from stylecap.eval.compare import CAPTIONS, EvaluatedRun, edited_styles, read_run_captions
 from stylecap.eval.results import FILES, SCORES, Evaluation
+from stylecap.paths import PARAMS
 from stylecap.store.files import expanded
+from stylecap.store.params import check_params, read_yaml
 from stylecap.ui.cli.overlay import leaves
 from stylecap.ui.cli.workspace import Provenance, provenance
 

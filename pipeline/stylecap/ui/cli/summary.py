@@ -8,11 +8,11 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from stylecap.config import load_params
 from stylecap.console import plain_errors
 from stylecap.eval.results import Evaluation
 from stylecap.eval.statistics import CONFIDENCE
 from stylecap.store.manifest import POOLED
+from stylecap.store.params import load_params
 
 WIDTH = 80
 MOST_ROWS = 12  # with more styles, only the pooled row is shown

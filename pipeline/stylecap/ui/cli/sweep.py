@@ -45,7 +45,8 @@ def sweep(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show a score against a setting, over the experiments of the current commit."""
-    from stylecap.config import PARAMS, load_params
+    from stylecap.paths import PARAMS
+    from stylecap.store.params import load_params
     from stylecap.ui.cli.overlay import leaves
 
     base = dict(leaves(load_params().model_dump()))

@@ -33,7 +33,8 @@ def use(
     ] = None,
 ) -> None:
     """Apply presets to params.yaml, as in `stylecap use cpu --data my-photos`."""
-    from stylecap.config import PARAMS, check_params
+    from stylecap.paths import PARAMS
+    from stylecap.store.params import check_params
     from stylecap.ui.cli.overlay import ParamsFile, list_presets, read_presets
 
     if not presets and data is None:
@@ -84,7 +85,8 @@ def _has_features(values: dict[str, Any]) -> bool:
 
 def _switch_saco_on(params: "ParamsFile") -> list[str]:
     """After a `voice` size, which switched it off, unless the data are known not to feed it."""
-    from stylecap.config import PARAMS, check_params
+    from stylecap.paths import PARAMS
+    from stylecap.store.params import check_params
 
     was_on = {method for method, on in params.values()["methods"].items() if on}
     params.overlay({"methods": {"saco": ["saco"]}})
