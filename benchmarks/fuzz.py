@@ -31,7 +31,7 @@ from PIL import Image
 from stylecap.config import DataSettings
 from stylecap.data.prepare import read_dataset
 from stylecap.errors import StylecapError
-from stylecap.eval.files import read_items
+from stylecap.eval.files import read_predictions
 from stylecap.memcap.graphs.parsing import content_graph
 from stylecap.memcap.graphs.trees import read_trees
 from stylecap.text.ngrams import read_arpa
@@ -154,7 +154,9 @@ def _read_folder(root: Path) -> object:
 def _score(path: Path) -> object:
     other = path.with_name("sound")
     other.write_text(json.dumps({"1": [DOG]}))
-    return read_items(path, other) if path.stem == "results" else read_items(other, path)
+    return (
+        read_predictions(path, other) if path.stem == "results" else read_predictions(other, path)
+    )
 
 
 def _graphs(path: Path) -> object:

@@ -26,13 +26,13 @@ from stylecap.compat.ranker import CandidateScores, Evidence, Figures, Floats, N
 from stylecap.config import WritingSettings
 from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Read, Writer
-from stylecap.eval.content import Item, tally_content
-from stylecap.eval.style import Verdicts, variety
+from stylecap.eval.content import Prediction, content_statistics
+from stylecap.eval.style import Classification, variety
 from stylecap.lm.decoder import Decoder
 from stylecap.memcap.model import Memcap
 from stylecap.saco.model import Saco
-from stylecap.store.features import Grids
 from stylecap.store.files import read_json, write_json
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Request, requests_for
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.scene_graph import read_graphs
@@ -110,16 +110,16 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
     references = {(c.image, c.style): (c.text,) for c in captions()}
     items = {
         style: [
-            Item(request.photo, text, references[request])
+            Prediction(request.photo, text, references[request])
             for request, text in zip(requests, texts, strict=True)
             if request.style == style
         ]
         for style in results_page.STYLES
     }
     judge, found = StyleClassifier.load(Path("models/classifiers")), {}
-    for style, tally in tally_content(items, ["cider"], NotImplemented).items():
+    for style, tally in content_statistics(items, ["cider"], NotImplemented).items():
         words = [scored_words(item.caption) for item in items[style]]
-        verdicts = Verdicts(judge, words)
+        verdicts = Classification(judge, words)
         figures = {
             "cider": float(tally.scores()["cider"]),
             "cls": 100 * float(verdicts.in_style(style).mean()),

@@ -16,11 +16,11 @@ import numpy as np
 
 from benchmarks.publish import RESULTS
 from benchmarks.races.race import captions
-from stylecap.eval.content import Item, tally_content
+from stylecap.eval.content import Prediction, content_statistics
 from stylecap.eval.results import SCORES
 from stylecap.saco.retrieval import Floats, unit
-from stylecap.store.features import Grids
 from stylecap.store.files import read_json, write_json
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.train.captioning import references_of
 
@@ -34,12 +34,12 @@ def nearest_cider(known: Sequence[Caption], grids: Grids) -> float:
     copied = [[*train.values()][row] for row in nearest]
     corpora = {
         str(turn): [
-            Item(photo, texts[turn % len(texts)], tuple(test[photo]))
+            Prediction(photo, texts[turn % len(texts)], tuple(test[photo]))
             for photo, texts in zip(test, copied, strict=True)
         ]
         for turn in range(max(map(len, copied)))
     }
-    tallies = tally_content(corpora, ["cider"], NotImplemented)
+    tallies = content_statistics(corpora, ["cider"], NotImplemented)
     return fmean(float(tally.scores()["cider"]) for tally in tallies.values())
 
 

@@ -17,7 +17,7 @@ from stylecap.decode.search import write_captions
 from stylecap.eval.cider import CiderD
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.saco.model import Saco
-from stylecap.store.features import GridBatch, Grids
+from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import Request
 from stylecap.store.photos import decode_photo
 from stylecap.text.words import scored_words

@@ -26,9 +26,10 @@ from benchmarks import results_page
 from benchmarks.speed import RESULTS, peak_megabytes
 from stylecap.paths import PARAMS
 from stylecap.store.cache import cache_root
-from stylecap.store.features import Detections, write_grids, write_objects
 from stylecap.store.files import read_json, write_json, write_text
+from stylecap.store.grids import write_grids
 from stylecap.store.manifest import read_photos
+from stylecap.store.objects import Detections, write_objects
 from stylecap.store.params import load_params
 from stylecap.ui.cli.init import init
 from stylecap.ui.cli.overlay import ParamsFile, read_presets

@@ -6,7 +6,7 @@ from stages import Params, run_stage
 from stylecap import distributed
 from stylecap.baselines.train import train_baseline
 from stylecap.config import Kind
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
 from stylecap.train.checkpoint import resumable
 

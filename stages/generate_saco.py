@@ -9,7 +9,7 @@ from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
 from stylecap.saco.model import Saco
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, read_captions, read_photos, requests_for, write_results
 from stylecap.vision.features import FreshGrids
 

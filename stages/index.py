@@ -4,8 +4,8 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.saco.retrieval import build_object_index
-from stylecap.store.features import Objects
 from stylecap.store.manifest import read_captions
+from stylecap.store.objects import Objects
 
 
 def main(params: Params) -> None:

@@ -6,8 +6,8 @@ from stages import Params, run_stage
 from stylecap.eval.results import Evaluation
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import read_added
-from stylecap.store.features import Grids
 from stylecap.store.files import read_json
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_results
 from stylecap.ui.inspection.saco import read_mining
 from stylecap.ui.report.parts import describe_model, write_part

@@ -5,7 +5,7 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap import distributed
 from stylecap.saco.model import Saco
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
 from stylecap.text.classifier import StyleClassifier
 from stylecap.train.checkpoint import resumable

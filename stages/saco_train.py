@@ -8,8 +8,8 @@ from stylecap import distributed
 from stylecap.compat.word_vectors import word_vectors
 from stylecap.config import FeatureSettings
 from stylecap.saco.train import IndexFiles, probe_saco, train_saco
-from stylecap.store.features import Grids
 from stylecap.store.files import write_json
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
 from stylecap.train.checkpoint import resumable
 

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from stylecap.console import _explaining_damage
 from stylecap.errors import InputError, StylecapError
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.ui.cli.main import app
 
 

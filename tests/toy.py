@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from stylecap.config import Params
-from stylecap.store.features import Detections, Grids, Objects, write_grids, write_objects
+from stylecap.store.grids import Grids, write_grids
 from stylecap.store.manifest import Caption, Photo
+from stylecap.store.objects import Detections, Objects, write_objects
 from stylecap.store.params import load_params
 from stylecap.train.checkpoint import TrainingRun
 

@@ -20,14 +20,14 @@ from ruamel.yaml import YAML
 from stylecap.config import Params
 from stylecap.errors import StylecapError
 from stylecap.eval.results import Evaluation
-from stylecap.eval.statistics import Tally, averaged
+from stylecap.eval.statistics import CaptionStatistics, averaged
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.train import TrainingText, mean_memory
 from stylecap.paths import PARAMS
 from stylecap.saco.model import Saco
 from stylecap.saco.probes import probe, probed_triplets
-from stylecap.store.features import Grids
 from stylecap.store.files import write_json, write_text
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, POOLED, read_captions, read_results
 from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile
@@ -112,7 +112,7 @@ def _average_memory(model: Path) -> None:
 
 def _sums(method: str, params: Params) -> dict[str, Any]:
     """Each measure's statistics, summed for each photo: [photos, columns]."""
-    tally = _evaluation(method).tallies[POOLED]
+    tally = _evaluation(method).per_caption[POOLED]
     sums: dict[str, Any] = {str(metric): rows for metric, rows in tally.by_photo().items()}
     written = read_results(_reports(method) / "captions").values()
     styled = [[text for style, text in own.items() if style != FACTUAL] for own in written]
@@ -124,7 +124,7 @@ def _sums(method: str, params: Params) -> dict[str, Any]:
         triplets = probed_triplets(captions, network.styles, split, 3 * params.training.val_size)
         photos = [str(triplet.image) for triplet in triplets]
         for name, each in probe(network, triplets, Grids(Path("data/features/grid.h5"))).items():
-            (sums[name],) = Tally(photos, {"cls": averaged(each)}).by_photo().values()
+            (sums[name],) = CaptionStatistics(photos, {"cls": averaged(each)}).by_photo().values()
     return sums
 
 

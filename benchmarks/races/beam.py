@@ -20,7 +20,7 @@ from stylecap.lm.decoder import Rules
 from stylecap.lm.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.lm.pretrained import Base
 from stylecap.saco.model import Saco
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Request
 from stylecap.text.vocabulary import MAX_TOKENS
 

@@ -18,7 +18,7 @@ from stylecap.saco.mining import Miner
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import indexed_triplets, load_object_index
 from stylecap.saco.train import Batch, SacoTraining, with_examples
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import Stepper
 

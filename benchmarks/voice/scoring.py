@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.voice.folder import VOICES
-from stylecap.eval.content import Item, tally_content
+from stylecap.eval.content import Prediction, content_statistics
 from stylecap.eval.judges import BertJudge, Relevance
 from stylecap.eval.statistics import averaged, intervals
-from stylecap.eval.style import Judge, Verdicts
-from stylecap.memcap.graphs.parsing import load_parser
+from stylecap.eval.style import Classification, Judge
 from stylecap.paths import PARAMS
 from stylecap.store.manifest import read_captions, read_photos
 from stylecap.store.params import load_params
@@ -45,10 +43,12 @@ class Scorer:
         """Both voices pooled. CIDEr is against the photos' factual captions."""
         photos = sorted(self.references)
         items = {
-            name: [Item(p, own[p][v], tuple(self.references[p])) for v in VOICES for p in photos]
+            name: [
+                Prediction(p, own[p][v], tuple(self.references[p])) for v in VOICES for p in photos
+            ]
             for name, own in systems.items()
         }
-        tallies = tally_content(items, ["cider"], partial(load_parser, self.params.parse))
+        tallies = content_statistics(items, ["cider"], NotImplemented)
         everything = [item for own in items.values() for item in own]
         fits = self.relevance([i.photo for i in everything], [i.caption for i in everything])
         found = {}
@@ -56,9 +56,13 @@ class Scorer:
             words = {v: [scored_words(systems[name][p][v]) for p in photos] for v in VOICES}
             tally.statistics["relevance"] = averaged(fit)
             for metric, judge in self.judges.items():
-                verdicts = [Verdicts(judge, own).in_style(voice) for voice, own in words.items()]
+                verdicts = [
+                    Classification(judge, own).in_style(voice) for voice, own in words.items()
+                ]
                 tally.statistics[metric] = averaged(np.concatenate(verdicts))
-            own_voice = (Verdicts(self.judges["cls"], w).confusion(v)[v] for v, w in words.items())
+            own_voice = (
+                Classification(self.judges["cls"], w).confusion(v)[v] for v, w in words.items()
+            )
             variety, span = _variety(list(words.values()))
             scores = tally.scores() | {"own_voice": sum(own_voice) / 2, "variety": variety}
             spans = intervals(tally) | {"variety": span}

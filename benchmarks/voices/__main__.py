@@ -17,7 +17,7 @@ from transformers import AutoTokenizer
 from benchmarks.speed import RESULTS, hardware
 from stylecap.captioner.captioner import Captioner
 from stylecap.captioner.voices import WRITER, load_voice
-from stylecap.data.charsets import read_lines
+from stylecap.data.text_files import read_lines
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.lm.pretrained import Base
 from stylecap.progress import track

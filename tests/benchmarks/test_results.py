@@ -73,7 +73,7 @@ def test_every_row_is_on_the_page_and_faces_the_same_test():
 @pytest.mark.parametrize("row", ROWS)
 def test_a_rows_scores_are_the_sums_of_its_captions_statistics(row):
     run = Evaluation.load(RESULTS / row)
-    for style, tally in run.tallies.items():
+    for style, tally in run.per_caption.items():
         scores = tally.scores()
         assert scores == pytest.approx({name: run.scores[style][name] for name in scores}, abs=1e-3)
 
@@ -136,7 +136,9 @@ def test_the_published_captions_get_their_cider_from_pycocoevalcap(real_data, st
 def test_the_chinese_row_beats_copying_by_half_and_its_params_are_accepted():
     row = RESULTS / "flickr8k-cn-cpu"
     headline, run = json.loads((row / "metrics.json").read_text()), Evaluation.load(row)
-    assert headline["cider"] == pytest.approx(run.tallies["factual"].scores()["cider"], abs=1e-3)
+    assert headline["cider"] == pytest.approx(
+        run.per_caption["factual"].scores()["cider"], abs=1e-3
+    )
     assert headline["cider"] >= 1.5 * headline["nearest_cider"]
     assert (run.split, run.scores["factual"]["photos"]) == ("test", 1000)
     assert load_params(row / "params.yaml").data.language == "zh"

@@ -22,7 +22,7 @@ from stylecap.memcap.describe import PhotoReader, UpDownDescriber
 from stylecap.memcap.model import Memcap
 from stylecap.saco.model import Saco
 from stylecap.store.cache import file_digest
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Caption, Photo, Request
 from stylecap.store.media import open_media
 from stylecap.text.vocabulary import Vocabulary

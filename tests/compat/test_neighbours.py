@@ -15,7 +15,7 @@ from stylecap.decode.writer import Writer
 from stylecap.errors import InputError
 from stylecap.eval.cider import CiderD
 from stylecap.saco.model import Saco
-from stylecap.store.features import photo_vectors
+from stylecap.store.grids import photo_vectors
 from stylecap.store.manifest import Caption, Request
 from tests import toy
 

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 from stylecap.config import DemoSettings
-from stylecap.data.charsets import decode_text
 from stylecap.data.demo.generate import draw_demo
 from stylecap.data.prepare import prepare_data
+from stylecap.data.text_files import decode_text
 from stylecap.errors import InputError
 from tests.clips import write_clip, write_sound
 from tests.data.folders import add_photos, read, settings, splits, triples, write

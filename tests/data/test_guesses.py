@@ -8,9 +8,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from stylecap.data.charsets import decode_text
 from stylecap.data.own.cells import texts_in
 from stylecap.data.own.table import open_table
+from stylecap.data.text_files import decode_text
 from stylecap.errors import InputError
 from tests.data.folders import add_photos, read, triples, write
 from tests.data.test_tables import as_csv

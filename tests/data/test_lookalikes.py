@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from stylecap.data.charsets import decode_text
+from stylecap.data.text_files import decode_text
 from stylecap.errors import InputError
-from stylecap.eval.files import read_items
+from stylecap.eval.files import read_predictions
 from stylecap.text.words import split_words
 from tests.data.folders import add_photos, read, triples, write
 from tests.data.test_tables import as_csv
@@ -142,6 +142,6 @@ def test_results_name_karpathys_photos_by_stem_and_hold_other_tokens(tmp_path, c
     images = [{"filename": "1000.jpg", "imgid": 0, "sentences": [{"raw": DOG}]}]
     (tmp_path / "a.json").write_text(json.dumps([{"image_id": 1000, "caption": caption}]))
     (tmp_path / "b.json").write_text(json.dumps({"images": images}))
-    (item,) = read_items(tmp_path / "a.json", tmp_path / "b.json")
+    (item,) = read_predictions(tmp_path / "a.json", tmp_path / "b.json")
     assert item.references == (DOG,)
     assert "start or end tokens" in caplog.text

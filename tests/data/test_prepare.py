@@ -11,7 +11,7 @@ from stylecap.config import DemoSettings
 from stylecap.data.demo.generate import draw_demo
 from stylecap.data.entries import PhotoRef
 from stylecap.data.prepare import prepare_data, with_fewer_photos
-from stylecap.data.splits import Candidate, assign_splits
+from stylecap.data.splits import StatedPhoto, assign_splits
 from stylecap.errors import InputError
 from stylecap.store import media
 from stylecap.store.manifest import read_captions, read_photos, read_skipped
@@ -79,7 +79,7 @@ def test_splits_follow_the_shares_and_the_seed_and_stay_put(root):
 
 @given(st.integers(3, 12), st.integers(0, 10**6), st.sampled_from([0.0, 0.1, 0.45]))
 def test_three_photos_are_enough_for_three_splits(count, seed, share):
-    few = [Candidate(PhotoRef(f"own:{n}", f"{n}"), "own", "t.csv", None) for n in range(count)]
+    few = [StatedPhoto(PhotoRef(f"own:{n}", f"{n}"), "own", "t.csv", None) for n in range(count)]
     assign_splits(few, settings("data", seed=seed, val_share=share, test_share=share))
     assert {photo.split for photo in few} == {"train", "val", "test"}
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 
 from stylecap.config import EvaluateSettings
-from stylecap.eval.evaluate import Instruments, evaluate_captions
+from stylecap.eval.evaluate import MetricLoaders, evaluate_captions
 from stylecap.store.files import write_json
 from stylecap.store.manifest import Caption, style_stem
 from stylecap.text.corpus import sentences_by_style
@@ -56,6 +56,6 @@ def write(folder, style, *captions):
 def evaluate(folder, captions, *metrics, skipped=(), judge=None):
     training = sentences_by_style(captions, "train")
     judges = {"cls": judge or (lambda: WordJudge(*training)), "cls_bert": judge or unwanted}
-    instruments = Instruments(unwanted, judges, lambda style: fit_trigrams(training[style]))
+    instruments = MetricLoaders(unwanted, judges, lambda style: fit_trigrams(training[style]))
     settings = EvaluateSettings(metrics=list(metrics))
     return evaluate_captions(folder, captions, skipped, settings, "test", instruments)

@@ -62,10 +62,12 @@ def test_the_files_give_the_scores_back_and_hold_no_reference(written):
 
     loaded = Evaluation.load(written / "first")
     assert loaded.scores["fond"]["ppl"] == "unavailable: the style has no training text"
-    for style, tally in loaded.tallies.items():
-        figures = {k: v for k, v in evaluation.tallies[style].scores().items() if type(v) is float}
+    for style, tally in loaded.per_caption.items():
+        figures = {
+            k: v for k, v in evaluation.per_caption[style].scores().items() if type(v) is float
+        }
         assert tally.scores() == pytest.approx(figures, rel=1e-6)
-        assert tally.photos == evaluation.tallies[style].photos
+        assert tally.photos == evaluation.per_caption[style].photos
     (written / "first/items.npz").write_bytes(b"PK\x03\x04 cut short")
     with pytest.raises(InputError, match=r"items\.npz: damaged"):
         Evaluation.load(written / "first")

@@ -5,13 +5,13 @@ from scipy import stats
 
 from stylecap.eval import content
 from stylecap.eval import statistics as resampling
-from stylecap.eval.statistics import Tally, averaged, intervals, paired
+from stylecap.eval.statistics import CaptionStatistics, averaged, intervals, paired
 from tests.eval.test_content import drawn_pairs
 
 
 def tally(scores, photos=None):
     photos = photos or [f"{n:03}" for n in range(len(scores))]
-    return Tally(photos, {"rouge_l": averaged(np.array(scores))})
+    return CaptionStatistics(photos, {"rouge_l": averaged(np.array(scores))})
 
 
 def test_the_interval_of_a_mean_is_scipys():
@@ -30,13 +30,17 @@ def test_bleu_is_that_of_each_resampled_corpus(monkeypatch):
         references = dict(enumerate(pairs[row][1] for row in rows))
         captions = dict(enumerate([pairs[row][0]] for row in rows))
         drawn.append(100 * Bleu(2).compute_score(references, captions, verbose=0)[0][1])
-    found = intervals(Tally([f"{n:02}" for n in range(30)], {"bleu": content._bleu(pairs)}))
+    found = intervals(
+        CaptionStatistics([f"{n:02}" for n in range(30)], {"bleu": content._bleu(pairs)})
+    )
     assert found["bleu2"] == pytest.approx(np.percentile(drawn, [2.5, 97.5]))
 
 
 def test_a_photos_captions_are_drawn_together():
     once = tally(np.random.default_rng(1).random(50))
-    twice = Tally(once.photos * 2, {"rouge_l": np.vstack([once.statistics["rouge_l"]] * 2)})
+    twice = CaptionStatistics(
+        once.photos * 2, {"rouge_l": np.vstack([once.statistics["rouge_l"]] * 2)}
+    )
     assert intervals(twice)["rouge_l"] == pytest.approx(intervals(once)["rouge_l"])
 
 

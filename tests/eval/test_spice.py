@@ -9,7 +9,7 @@ from pycocoevalcap.spice import spice as wrapper
 from stylecap.errors import UnavailableError
 from stylecap.eval import coco as java
 from stylecap.eval import coco as spice
-from stylecap.eval.content import Item, tally_content
+from stylecap.eval.content import Prediction, content_statistics
 from tests.eval.stand_ins import fake_java, unwanted
 
 PAIRS = [("a dog", ["a dog runs", "dog"]), ("two cats sit", ["a cat"])]
@@ -40,8 +40,10 @@ def home(tmp_path, monkeypatch):
 
 def test_the_jar_is_asked_as_pycocoevalcap_asks_it(home, tmp_path, monkeypatch):
     before, log = sorted(home.rglob("*")), tmp_path / "8/bin/fake.py.log"
-    items = [Item(str(n), text, tuple(references)) for n, (text, references) in enumerate(PAIRS)]
-    tally = tally_content({"x": items}, ["spice"], unwanted)["x"]
+    items = [
+        Prediction(str(n), text, tuple(references)) for n, (text, references) in enumerate(PAIRS)
+    ]
+    tally = content_statistics({"x": items}, ["spice"], unwanted)["x"]
     ours = json.loads(log.read_text())
     assert tally.statistics["spice"][:, 0].tolist() == [0.2, 0.3]
     assert sorted(home.rglob("*")) == before

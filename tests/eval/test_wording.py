@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stylecap.config import EvaluateSettings
-from stylecap.eval.evaluate import Instruments, evaluate_captions
+from stylecap.eval.evaluate import MetricLoaders, evaluate_captions
 from stylecap.text.wording import has_repeat, pet_word, wording
 from tests.eval.stand_ins import WordJudge, manifest, unwanted, write
 
@@ -38,7 +38,7 @@ def test_each_figure_has_the_references_beside_it(tmp_path):
     )
     write(tmp_path, "sad", "sad", "sad glad glad")
     judge = lambda: WordJudge("factual", "glad", "sad")  # noqa: E731
-    instruments = Instruments(
+    instruments = MetricLoaders(
         unwanted,
         {"cls": unwanted, "cls_bert": judge},
         unwanted,

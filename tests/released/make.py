@@ -16,12 +16,12 @@ from stylecap.cli.overlay import ParamsFile
 from stylecap.cli.params import load_params
 from stylecap.inspection.votes import Ballot, Vote, cast
 from stylecap.store.descriptions import write_descriptions
-from stylecap.store.grids import write_grids
-from stylecap.store.objects import Detections, write_objects
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from stylecap.store.files import write_json, write_text
+from stylecap.store.grids import write_grids
 from stylecap.store.manifest import Caption, Photo, Skipped, write_manifest
+from stylecap.store.objects import Detections, write_objects
 from tests.released.opening import HERE, MODELS, contents
 from tests.released.weights import redraw
 from tests.toy import ROOT

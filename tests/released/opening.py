@@ -20,8 +20,6 @@ from stylecap.report.parts import read_parts
 from stylecap.retrieval.object_index import load_object_index, training_triplets
 from stylecap.saco.network import Saco
 from stylecap.store.descriptions import read_descriptions
-from stylecap.store.grids import Grids
-from stylecap.store.objects import Objects
 from stylecap.store.results import Request, read_results
 from stylecap.text.decompose import read_decompositions
 from stylecap.text.graphs.graph import read_graphs
@@ -29,7 +27,9 @@ from stylecap.text.language_models import load_language_model
 from stylecap.text.trees import read_trees
 from stylecap.updown.visuals import whole
 
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions, read_photos, read_skipped
+from stylecap.store.objects import Objects
 from stylecap.text.classifier import StyleClassifier
 from tests.toy import log_probability
 

@@ -22,7 +22,7 @@ from stylecap.saco.encoder import PrefixEncoder
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import build_object_index, training_triplets
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
-from stylecap.store.features import Grids, write_grids
+from stylecap.store.grids import Grids, write_grids
 from stylecap.store.manifest import Request, requests_for
 from stylecap.train.self_critical import finetune_on_cider
 from tests import toy

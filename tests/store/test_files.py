@@ -16,8 +16,8 @@ from stylecap.store.files import (
     check_stamp,
     read_json,
     read_jsonl,
+    remove_abandoned,
     stamp,
-    sweep,
     write_json,
     write_jsonl,
 )
@@ -159,5 +159,5 @@ with atomic(pathlib.Path("a")) as scratch, atomic_folder(pathlib.Path("b")) as f
         scratch.touch()
         assert sorted(path.name for path in tmp_path.iterdir()) == sorted([*kept, scratch.name])
         os.utime(tmp_path / kept[0], (0, 0))
-        assert sweep(tmp_path) == 1
+        assert remove_abandoned(tmp_path) == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == [kept[1], "d"]

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from stylecap.errors import InputError
-from stylecap.store.features import Detections, Grids, Objects, write_grids, write_objects
+from stylecap.store.grids import Grids, write_grids
+from stylecap.store.objects import Detections, Objects, write_objects
 
 IDS = ["a.jpg", "café.jpg", "c.jpg"]
 

@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 
 from stylecap.errors import InputError, UnavailableError
 from stylecap.hardware import device_key
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Request
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.features import FreshGrids, extract_features

@@ -7,7 +7,7 @@ from stylecap.store.manifest import Photo
 from stylecap.store.media import open_media
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.features import extract_features
-from stylecap.vision.per_photo import pooled_detections
+from stylecap.vision.pooling import pooled_detections
 from tests.clips import write_clip
 from tests.vision.samples import feature_settings, make_photos
 

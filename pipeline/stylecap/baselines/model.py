@@ -18,7 +18,7 @@ from stylecap.lm.lstm import (
     TopDownLstm,
     retentive_cell,
 )
-from stylecap.store.features import GridBatch
+from stylecap.store.grids import GridBatch
 from stylecap.store.manifest import Request
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.text.vocabulary import Vocabulary

@@ -14,7 +14,7 @@ from stylecap.config import BaselineSettings, Kind, MixedLikelihoodSettings, UpD
 from stylecap.errors import StylecapError
 from stylecap.hardware import pinned
 from stylecap.lm.decoder import likelihood_loss
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption, Request
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.train.captioning import (

@@ -12,9 +12,10 @@ from torch.nn import functional as F
 
 from stylecap.config import LstmSettings, Reads
 from stylecap.lm.lstm import LstmDecoder, TopDownLstm
-from stylecap.store.features import Grids, Objects
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
+from stylecap.store.objects import Objects
 from stylecap.text.vocabulary import Vocabulary
 
 # What Up-Down looks at: a photo's regions where the detector gives them, or else its grid.

@@ -14,8 +14,8 @@ from PIL.Image import Image
 from pydantic import ValidationError
 
 from stylecap.config import MOST, SearchSettings, WritingSettings
-from stylecap.data.charsets import read_lines
 from stylecap.data.entries import by_suffix, is_hidden, is_photo, style_name
+from stylecap.data.text_files import read_lines
 from stylecap.errors import InputError, StylecapError
 from stylecap.memcap.voice.pairs import bundled_names
 from stylecap.store.manifest import FACTUAL, POOLED

@@ -19,13 +19,13 @@ from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Read, Writer
 from stylecap.errors import InputError
 from stylecap.hub import announce_downloads
-from stylecap.store.features import Grid, GridBatch
+from stylecap.store.grids import Grid, GridBatch
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import Frames, middle
 from stylecap.store.models import BACKBONE, CONFIG, VOICE, read_config
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.objects import load_detector
-from stylecap.vision.per_photo import pooled_detections, pooled_grids
+from stylecap.vision.pooling import pooled_detections, pooled_grids
 
 if TYPE_CHECKING:
     from stylecap.baselines.updown import UpDown

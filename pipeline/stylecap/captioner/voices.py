@@ -10,7 +10,7 @@ import torch
 
 from stylecap.captioner.inputs import UNNAMED, bundled_voice, voice_file_style
 from stylecap.config import DescribeSettings, DraftSettings, WriterSettings, WritingSettings
-from stylecap.data.charsets import read_text
+from stylecap.data.text_files import read_text
 from stylecap.data.voices import examples_of
 from stylecap.errors import InputError, StylecapError
 from stylecap.hub import announce_downloads

@@ -27,8 +27,6 @@ MOVED = {
     "saco.network": "saco.model",
     "saco.passes": "saco.model",
     "store.descriptions": "store.manifest",
-    "store.grids": "store.features",
-    "store.objects": "store.features",
     "store.results": "store.manifest",
     "text.decompose": "memcap.decompose",
     "text.graphs.graph": "text.scene_graph",

@@ -20,7 +20,7 @@ from stylecap.config import RankingSettings
 from stylecap.eval.cider import AT_ONCE, CiderD, Hashes, Tokens, length_penalty
 from stylecap.store.arrays import read_arrays, write_arrays
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import Grids, photo_vectors
+from stylecap.store.grids import Grids, photo_vectors
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.corpus import sentences_by_style

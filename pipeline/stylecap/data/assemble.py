@@ -11,27 +11,27 @@ import regex
 from stylecap.config import DataSettings, Language, Media
 from stylecap.data.entries import (
     MISSING,
+    Entries,
     Entry,
     Note,
     PhotoRef,
-    Reading,
     Uncaptioned,
     by_suffix,
     counted,
+    first_few,
     is_among,
     name_of,
-    some,
     style_name,
     tidy,
 )
 from stylecap.data.photo_check import check_photos, group_copies
-from stylecap.data.splits import STRICTEST_FIRST, Candidate, assign_splits, text_split
+from stylecap.data.splits import STRICTEST_FIRST, StatedPhoto, assign_splits, text_split
 from stylecap.errors import InputError
 from stylecap.progress import track
 from stylecap.store.manifest import FACTUAL, POOLED, Caption, Photo, Skipped, Split, style_stem
 from stylecap.store.media import is_clip
-from stylecap.store.non_captions import why_no_caption
 from stylecap.text.language import language_caution, language_of
+from stylecap.text.non_captions import why_no_caption
 
 MAX_CAPTION_CHARACTERS = 1000
 MAX_STYLE_CHARACTERS = 80
@@ -70,7 +70,7 @@ class Dataset:
 
 
 def assemble(
-    readings: Mapping[str, Reading],
+    readings: Mapping[str, Entries],
     settings: DataSettings,
     files: Collection[str] = (),
     *,
@@ -134,7 +134,7 @@ def assemble(
 
 
 def _usable_entries(
-    readings: Mapping[str, Reading], root: Path
+    readings: Mapping[str, Entries], root: Path
 ) -> tuple[list[Sourced], list[Skipped], list[str]]:
     entries: list[Sourced] = []
     skipped: list[Skipped] = []
@@ -175,7 +175,7 @@ def _fault(text: str) -> str | None:
     return why_no_caption(text) if _WORD.search(text) else "the caption has no word"
 
 
-def _candidates(entries: Iterable[Sourced]) -> dict[str, Candidate]:
+def _candidates(entries: Iterable[Sourced]) -> dict[str, StatedPhoto]:
     """The photo of each key. The first source that has its file provides it."""
     first: dict[str, tuple[PhotoRef, str, Entry]] = {}
     for source, entry in entries:
@@ -183,10 +183,10 @@ def _candidates(entries: Iterable[Sourced]) -> dict[str, Candidate]:
             ref.key not in first or (first[ref.key][0].problem and not ref.problem)
         ):
             first[ref.key] = ref, source, entry
-    by_file: dict[str, Candidate] = {}
+    by_file: dict[str, StatedPhoto] = {}
     by_key = {}
     for key, (ref, source, entry) in first.items():
-        photo = Candidate(ref, source, entry.file, entry.place, problem=ref.problem)
+        photo = StatedPhoto(ref, source, entry.file, entry.place, problem=ref.problem)
         by_key[key] = photo if ref.problem else by_file.setdefault(ref.path, photo)
     for _, entry in entries:
         if ref := entry.photo:
@@ -195,7 +195,7 @@ def _candidates(entries: Iterable[Sourced]) -> dict[str, Candidate]:
     return by_key
 
 
-def _open(candidates: Sequence[Candidate], root: Path) -> list[str]:
+def _open(candidates: Sequence[StatedPhoto], root: Path) -> list[str]:
     """Marks the copies among them, and returns a note of those whose bytes differ."""
     present = [photo for photo in candidates if not photo.problem]
     verdicts = check_photos(root, [photo.ref.path for photo in present])
@@ -212,12 +212,12 @@ def _open(candidates: Sequence[Candidate], root: Path) -> list[str]:
             photo.marks.add(f"picture:{groups[photo.sha256]}")
             versions[groups[photo.sha256]][photo.sha256] = photo.ref.path
     alike = sorted(sorted(paths.values()) for paths in versions.values() if len(paths) > 1)
-    examples = some([" = ".join(paths[:3]) for paths in alike])
+    examples = first_few([" = ".join(paths[:3]) for paths in alike])
     copies = f"{counted(len(alike), 'photo')} with re-encoded or resized copies"
     return [f"{copies}, which share a split: {examples}"] if alike else []
 
 
-def _photo_ids(photos: Sequence[Candidate]) -> dict[Candidate, str]:
+def _photo_ids(photos: Sequence[StatedPhoto]) -> dict[StatedPhoto, str]:
     names = Counter(name_of(photo.ref.path) for photo in photos)
     return {
         photo: name if names[name := name_of(photo.ref.path)] == 1 else photo.ref.path
@@ -225,7 +225,7 @@ def _photo_ids(photos: Sequence[Candidate]) -> dict[Candidate, str]:
     }
 
 
-def _skipped_photo(photo: Candidate) -> Skipped:
+def _skipped_photo(photo: StatedPhoto) -> Skipped:
     named_at = f"{photo.file}, {photo.place}" if photo.place else photo.file
     reason = photo.problem or ""
     if reason == MISSING and is_clip(photo.ref.path):
@@ -239,11 +239,11 @@ def _text_split(entry: Entry, settings: DataSettings) -> Split:
     return "val"
 
 
-def _is_kept_out(photo: Candidate) -> bool:
+def _is_kept_out(photo: StatedPhoto) -> bool:
     return "train" in photo.claims and photo.held_out
 
 
-def _overruled(source: str, entry: Entry, photo: Candidate) -> str | None:
+def _overruled(source: str, entry: Entry, photo: StatedPhoto) -> str | None:
     """Keeps a published style's references as they are when another source holds its photo out."""
     moved = entry.split in STRICTEST_FIRST and entry.split != photo.split
     if moved and entry.style != FACTUAL and source != "own" and photo.held_out:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 MISSING = "the photo is missing"
 
 # What a source says of a photo. `held_out` is validation or test, and None leaves it to the seed.
-Claim = Split | Literal["held_out"] | None
+StatedSplit = Split | Literal["held_out"] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class Entry:
     photo: PhotoRef | None
     style: str
     text: str
-    split: Claim
+    split: StatedSplit
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,10 @@ class Uncaptioned:
     """A photo that no caption comes with."""
 
     photo: PhotoRef
-    split: Claim
+    split: StatedSplit
 
 
-Reading = Iterator[Entry | Uncaptioned | Skipped | Note]
+Entries = Iterator[Entry | Uncaptioned | Skipped | Note]
 
 SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "trn", "restval", "训练", "训练集"), "train"),
@@ -80,7 +80,7 @@ def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}" + "s" * (number != 1)
 
 
-def some(names: Sequence[str], shown: int = 3) -> str:
+def first_few(names: Sequence[str], shown: int = 3) -> str:
     rest = len(names) - shown
     return ", ".join(names[:shown]) + f" and {rest:,} more" * (rest > 0)
 

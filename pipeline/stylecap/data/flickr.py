@@ -11,19 +11,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from stylecap.data.charsets import opening, read_lines
 from stylecap.data.entries import (
-    Claim,
+    Entries,
     Entry,
     Listing,
     Note,
     PhotoRef,
-    Reading,
+    StatedSplit,
     counted,
     folded,
     name_of,
 )
 from stylecap.data.published import read_karpathy
+from stylecap.data.text_files import first_characters, read_lines
 from stylecap.errors import InputError
 from stylecap.store.files import read_bytes
 from stylecap.store.manifest import FACTUAL, Skipped, Split
@@ -67,7 +67,7 @@ def find_flickr30k(listing: Listing) -> list[str]:
     return listing.named("dataset_flickr30k.json", "results_20130124.token") + kaggle
 
 
-def read_flickrstyle(listing: Listing, files: Sequence[str]) -> Reading:
+def read_flickrstyle(listing: Listing, files: Sequence[str]) -> Entries:
     splits: dict[str, Split] = {}
     for file in files:
         style = STYLE_FILES[folded(name_of(file))]
@@ -100,7 +100,7 @@ def _split_of_row(row: int) -> Split:
     return "train" if row < 5500 else "val" if row < 6000 else "test"
 
 
-def read_flickr8k(listing: Listing, files: Sequence[str]) -> Reading:
+def read_flickr8k(listing: Listing, files: Sequence[str]) -> Entries:
     """The official lists give the split, if they are there. Photos that they omit train."""
     yield Note(f"Flickr8k's captions come from {files[0]}")
     lists = {split: file for name, split in FLICKR8K_LISTS.items() if (file := listing.find(name))}
@@ -108,7 +108,7 @@ def read_flickr8k(listing: Listing, files: Sequence[str]) -> Reading:
     yield from _read_captions(listing, files[0], splits, unlisted="train" if splits else None)
 
 
-def read_flickr30k(listing: Listing, files: Sequence[str]) -> Reading:
+def read_flickr30k(listing: Listing, files: Sequence[str]) -> Entries:
     yield Note(f"Flickr30k's captions come from {files[0]}")
     yield from _read_captions(listing, files[0], {}, unlisted=None)
 
@@ -124,13 +124,13 @@ def _holding(listing: Listing, name: str, pattern: str) -> list[str]:
     return [
         file
         for file in listing.named(name)
-        if re.search(pattern, opening(listing.root / file), re.M)
+        if re.search(pattern, first_characters(listing.root / file), re.M)
     ]
 
 
 def _read_captions(
-    listing: Listing, file: str, splits: Mapping[str, Split], unlisted: Claim
-) -> Reading:
+    listing: Listing, file: str, splits: Mapping[str, Split], unlisted: StatedSplit
+) -> Entries:
     if file.lower().endswith(".json"):
         yield from read_karpathy(listing, file, flickr_photo)
         return
@@ -192,7 +192,7 @@ def find_flickr8k_cn(listing: Listing) -> list[str]:
     return listing.named(CAPTIONS)
 
 
-def read_flickr8k_cn(listing: Listing, files: Sequence[str]) -> Reading:
+def read_flickr8k_cn(listing: Listing, files: Sequence[str]) -> Entries:
     """FlickrStyle's photos in its split, so that no model of either has seen the other's test."""
     splits, others = flickrstyle_splits(listing), set()
     for place, line in read_lines(listing.root / files[0]):

@@ -73,26 +73,26 @@ _BATCH = 256  # photos between two notes in the cache
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class PhotoCheck:
     sha256: str | None
     problem: str | None = None
     fingerprint: bytes = b""  # a clip has none
 
 
-def check_photos(root: Path, paths: Sequence[str]) -> dict[str, Verdict]:
+def check_photos(root: Path, paths: Sequence[str]) -> dict[str, PhotoCheck]:
     """The cache has the fingerprints of photos that decoded, so a rerun only reads and hashes."""
     code = code_digest(CLIP_READER, *sources_of(decode_photo, fingerprint))
     reader = key_of(code, PIL.__version__)
     ledger = cache_root() / "checked" / f"{reader}.txt"
     good = _recall(ledger)
 
-    def check(path: str) -> Verdict:
+    def check(path: str) -> PhotoCheck:
         try:
             return _checked(root / path, good)
         except InputError as error:
-            return Verdict(None, error.cause)
+            return PhotoCheck(None, error.cause)
 
-    verdicts: dict[str, Verdict] = {}
+    verdicts: dict[str, PhotoCheck] = {}
     with (
         warnings.catch_warnings(),  # the reader's own filter is not safe across threads
         ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool,
@@ -109,13 +109,13 @@ def check_photos(root: Path, paths: Sequence[str]) -> dict[str, Verdict]:
     return verdicts
 
 
-def _checked(path: Path, good: Mapping[str, bytes]) -> Verdict:
+def _checked(path: Path, good: Mapping[str, bytes]) -> PhotoCheck:
     """A large file is opened first, so that one past a limit is refused before it is hashed."""
     frames = open_media(path) if path.is_file() and path.stat().st_size > MAX_BYTES else None
     if (sha256 := media_digest(path)) in good:
-        return Verdict(sha256, None, good[sha256])
+        return PhotoCheck(sha256, None, good[sha256])
     frames = frames or open_media(path)
-    return Verdict(sha256, None, b"" if is_clip(path) else fingerprint(frames[0]))
+    return PhotoCheck(sha256, None, b"" if is_clip(path) else fingerprint(frames[0]))
 
 
 def _recall(ledger: Path) -> dict[str, bytes]:

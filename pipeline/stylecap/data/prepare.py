@@ -9,7 +9,7 @@ from typing import get_args
 
 from stylecap.config import DataSettings, Source
 from stylecap.data.assemble import Dataset, assemble
-from stylecap.data.entries import Listing, Reading, counted, name_of
+from stylecap.data.entries import Entries, Listing, counted, name_of
 from stylecap.data.flickr import (
     FLICKR8K_LISTS,
     find_flickr8k,
@@ -64,7 +64,7 @@ class Published:
     title: str
     known_by: str
     find: Callable[[Listing], list[str]]  # its caption files, the preferred first
-    read: Callable[[Listing, Sequence[str]], Reading]
+    read: Callable[[Listing, Sequence[str]], Entries]
 
 
 PUBLISHED: dict[Source, Published] = {
@@ -128,7 +128,7 @@ def recognise(listing: Listing, table: str | None) -> list[Source]:
     return [source for source in found if source != "flickr8k" or not borrowed]
 
 
-def _reading(source: Source, listing: Listing, settings: DataSettings) -> Reading:
+def _reading(source: Source, listing: Listing, settings: DataSettings) -> Entries:
     if source == "demo":
         return read_table(listing, DEMO_TABLE, open_table(listing.root / DEMO_TABLE))
     if source == "own":
@@ -206,7 +206,7 @@ def summary(data: Dataset) -> str:
     )
 
 
-def describe(item: Skipped) -> str:
+def describe_skipped(item: Skipped) -> str:
     if item.kind == "image":
         return f"{item.file}: {item.reason} (named in {item.place})"
     return (
@@ -221,7 +221,7 @@ def too_many_skipped(data: Dataset, max_skipped: float) -> str | None:
     return (
         f"{len(lost):,} of {counted(len(lost) + len(data.photos), 'photo')} cannot be used "
         f"({data.skipped_share:.1%}), and data.max_skipped allows {max_skipped:.1%}. The first is "
-        f"{describe(lost[0])}. Mend them or raise that share; `stylecap check --all` lists them"
+        f"{describe_skipped(lost[0])}. Mend them or raise that share; `stylecap check --all` lists them"
     )
 
 
@@ -231,7 +231,7 @@ def too_few_photos(data: Dataset) -> str | None:
         return None  # text alone
     if not present:
         first = (
-            f": the first skipped is {describe(data.skipped_photos[0])}"
+            f": the first skipped is {describe_skipped(data.skipped_photos[0])}"
             if data.skipped_photos
             else ""
         )

@@ -4,23 +4,23 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from stylecap.data.charsets import opening, published_json, read_lines
 from stylecap.data.entries import (
     SPLIT_NAMES,
-    Claim,
+    Entries,
     Entry,
     Listing,
     Note,
     PhotoRef,
-    Reading,
+    StatedSplit,
     folded,
     name_of,
     stem_of,
 )
 from stylecap.data.own.delimited import read_delimited
+from stylecap.data.text_files import first_characters, published_json, read_lines
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Skipped, Split
-from stylecap.store.non_captions import why_flagged
+from stylecap.text.non_captions import why_flagged
 
 
 def read_karpathy(
@@ -28,7 +28,7 @@ def read_karpathy(
     file: str,
     photo_of: Callable[[Listing, str], PhotoRef],
     style_of: Callable[[Mapping[str, Any]], str] = lambda sentence: FACTUAL,
-) -> Reading:
+) -> Entries:
     """`restval` trains, as is usual."""
     with published_json(listing.root / file, "Karpathy's split files") as content:
         for number, record in enumerate(content["images"], start=1):
@@ -54,7 +54,7 @@ def find_senticap(listing: Listing) -> list[str]:
     return listing.named("senticap_dataset.json")
 
 
-def read_coco(listing: Listing, files: Sequence[str]) -> Reading:
+def read_coco(listing: Listing, files: Sequence[str]) -> Entries:
     """Karpathy's file if it is there, else one year's official files: both years hold the same."""
     if folded(name_of(files[0])) == "dataset_coco.json":
         yield Note(f"COCO's captions and split come from {files[0]}")
@@ -63,7 +63,7 @@ def read_coco(listing: Listing, files: Sequence[str]) -> Reading:
     by_year = [[file for file in files if year in name_of(file)] for year in ("2014", "2017")]
     chosen = max(by_year, key=len)
     listed = _karpathy_lists(listing)
-    unlisted: Sequence[Claim]
+    unlisted: Sequence[StatedSplit]
     if listed:
         how, unlisted = "Karpathy's lists give the split", ["train"] * len(chosen)
     elif len(chosen) == 2:
@@ -75,7 +75,7 @@ def read_coco(listing: Listing, files: Sequence[str]) -> Reading:
         yield from _read_official(listing, file, listed, claim)
 
 
-def read_senticap(listing: Listing, files: Sequence[str]) -> Reading:
+def read_senticap(listing: Listing, files: Sequence[str]) -> Entries:
     def sentiment(sentence: Mapping[str, Any]) -> str:
         return _SENTIMENTS[sentence["sentiment"]]
 
@@ -105,8 +105,8 @@ def _karpathy_lists(listing: Listing) -> dict[str, Split]:
 
 
 def _read_official(
-    listing: Listing, file: str, listed: Mapping[str, Split], unlisted: Claim
-) -> Reading:
+    listing: Listing, file: str, listed: Mapping[str, Split], unlisted: StatedSplit
+) -> Entries:
     with published_json(listing.root / file, "COCO's captions") as content:
         photos = {
             image["id"]: coco_photo(listing, image["file_name"], _flickr_key(image))
@@ -136,14 +136,14 @@ _RECORD_BYTES = 200_000  # a test record lists 500 candidates, which may come be
 
 def find_personality_captions(listing: Listing) -> list[str]:
     def is_ours(file: str) -> bool:
-        start = opening(listing.root / file, _RECORD_BYTES)
+        start = first_characters(listing.root / file, _RECORD_BYTES)
         return '"image_hash"' in start and '"personality"' in start
 
     found = (next(filter(is_ours, listing.named(*names)), None) for names in _FILES)
     return [file for file in found if file]
 
 
-def read_personality_captions(listing: Listing, files: Sequence[str]) -> Reading:
+def read_personality_captions(listing: Listing, files: Sequence[str]) -> Entries:
     """A test record's `additional_comments` are its further references."""
     yield Note(f"PERSONALITY-CAPTIONS comes from {', '.join(files)}")
     for file in files:
@@ -169,7 +169,7 @@ def find_msvd_cn(listing: Listing) -> list[str]:
     return listing.named(CAPTIONS)
 
 
-def read_msvd_cn(listing: Listing, files: Sequence[str]) -> Reading:
+def read_msvd_cn(listing: Listing, files: Sequence[str]) -> Entries:
     """A clip goes by its YouTube name, as in MSVD's archive, or by its number."""
     file, stems = files[0], {}
     if mapping := listing.find(MAPPING):

@@ -10,14 +10,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from stylecap.config import DataSettings
-from stylecap.data.entries import Claim, PhotoRef, folded
+from stylecap.data.entries import PhotoRef, StatedSplit, folded
 from stylecap.store.manifest import Split
 
 STRICTEST_FIRST: tuple[Split, ...] = ("test", "val", "train")
 
 
 @dataclass(eq=False, slots=True)
-class Candidate:
+class StatedPhoto:
     """A photo, with all that the sources say of it."""
 
     ref: PhotoRef
@@ -25,7 +25,7 @@ class Candidate:
     file: str  # the file that names it first, and the place there
     place: str | None
     marks: set[str] = field(default_factory=set)  # keys and hashes: copies have one in common
-    claims: set[Claim] = field(default_factory=set)
+    claims: set[StatedSplit] = field(default_factory=set)
     sha256: str | None = None
     problem: str | None = None
     split: Split = "train"
@@ -43,12 +43,12 @@ def text_split(text: str, settings: DataSettings) -> Split:
     return "val" if draw(text.casefold(), settings.seed) < settings.val_share else "train"
 
 
-def assign_splits(photos: Collection[Candidate], settings: DataSettings) -> None:
+def assign_splits(photos: Collection[StatedPhoto], settings: DataSettings) -> None:
     """Sets each photo's split. Validation and test get a photo each, if training can spare it."""
     claimed = {claim for photo in photos for claim in photo.claims}
     # A table with only `train` and `test` still needs validation photos: training gives them up.
     carved = set() if "held_out" in claimed else {"val", "test"} - claimed
-    movable: list[tuple[float, list[Candidate]]] = []
+    movable: list[tuple[float, list[StatedPhoto]]] = []
     for group in _copies(photos):
         claims = {claim for photo in group for claim in photo.claims}
         # A copy tends to have the longer name, so that adding one leaves the draw as it was.
@@ -64,7 +64,9 @@ def assign_splits(photos: Collection[Candidate], settings: DataSettings) -> None
     _fill_empty_splits(photos, [group for _, group in movable], carved)
 
 
-def _choose(claims: set[Claim], number: float, carved: set[str], settings: DataSettings) -> Split:
+def _choose(
+    claims: set[StatedSplit], number: float, carved: set[str], settings: DataSettings
+) -> Split:
     drawn: Split = "train"
     if number < settings.test_share:
         drawn = "test"
@@ -79,7 +81,7 @@ def _choose(claims: set[Claim], number: float, carved: set[str], settings: DataS
 
 
 def _fill_empty_splits(
-    photos: Iterable[Candidate], movable: list[list[Candidate]], carved: set[str]
+    photos: Iterable[StatedPhoto], movable: list[list[StatedPhoto]], carved: set[str]
 ) -> None:
     """In a small data set, the photo whose draw came nearest to an empty split moves into it."""
     sizes = dict.fromkeys(STRICTEST_FIRST, 0)
@@ -99,7 +101,7 @@ def _fill_empty_splits(
                     photo.split = split
 
 
-def _copies(photos: Collection[Candidate]) -> list[list[Candidate]]:
+def _copies(photos: Collection[StatedPhoto]) -> list[list[StatedPhoto]]:
     """Groups the photos that share a mark, directly or through other photos."""
     by_mark = defaultdict(list)
     for photo in photos:

@@ -10,15 +10,15 @@ from pathlib import Path
 import pysubs2
 import sentencex
 
-from stylecap.data.charsets import Placed
 from stylecap.data.entries import counted, tidy
+from stylecap.data.text_files import LocatedText
 from stylecap.errors import InputError
-from stylecap.store.non_captions import why_no_caption
+from stylecap.text.non_captions import why_no_caption
 
 # Telling wrapped prose from one example a line, and taking it apart into sentences.
 
 
-Line = tuple[int, str]  # its number in the file, and its text
+NumberedLine = tuple[int, str]  # its number in the file, and its text
 
 _NARROWEST = 50  # characters, of a line that a program wrapped
 _STOPS = ".!?\u2026\u3002\uff01\uff1f\u0964\u061f"
@@ -31,7 +31,7 @@ BULLET = re.compile(r"^(?:[-*\u2022]|\d{1,4}[.)]) +")
 MARKDOWN_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?")
 
 
-def paragraphs_of(lines: Iterable[Line]) -> list[list[Line]]:
+def paragraphs_of(lines: Iterable[NumberedLine]) -> list[list[NumberedLine]]:
     return [list(run) for filled, run in groupby(lines, lambda line: bool(line[1])) if filled]
 
 
@@ -44,7 +44,7 @@ def runs_on(line: str, following: str) -> bool:
     return not ends_sentence(line) and following[0].isalpha() and not following[0].isupper()
 
 
-def is_wrapped(paragraphs: Sequence[Sequence[Line]]) -> bool:
+def is_wrapped(paragraphs: Sequence[Sequence[NumberedLine]]) -> bool:
     """Lines in lower case and without full stops run on too, so more than that must hold."""
     texts = [[text for _, text in lines] for lines in paragraphs if len(lines) > 1]
     breaks = [pair for lines in texts for pair in pairwise(lines)]
@@ -176,8 +176,8 @@ _ENTITY = re.compile(r"&(?:amp;)*#?\w{2,8};")
 @dataclass
 class Examples:
     kind: str | None = None  # what the text was taken for, unless it is one example a line
-    kept: list[Placed] = field(default_factory=list)
-    dropped: list[Placed] = field(default_factory=list)  # with the reason in place of the text
+    kept: list[LocatedText] = field(default_factory=list)
+    dropped: list[LocatedText] = field(default_factory=list)  # with the reason in place of the text
     cleaned: int = 0
 
     @property
@@ -229,7 +229,7 @@ def examples_of(text: str, path: Path) -> Examples:
     return found
 
 
-def _lines_or_prose(lines: list[Line], found: Examples) -> Iterator[Placed]:
+def _lines_or_prose(lines: list[NumberedLine], found: Examples) -> Iterator[LocatedText]:
     marks = {mark[1].lower(): n for n, text in lines if (mark := _GUTENBERG.match(text))}
     if marks:
         first, last = marks.get("start", 0), marks.get("end", len(lines) + 1)
@@ -257,7 +257,7 @@ def _lines_or_prose(lines: list[Line], found: Examples) -> Iterator[Placed]:
             yield place, BULLET.sub("", text) if bullets else text
 
 
-def _subtitles(text: str, path: Path) -> Iterator[Placed]:
+def _subtitles(text: str, path: Path) -> Iterator[LocatedText]:
     if text.lstrip().startswith("WEBVTT"):  # pysubs2 takes notes and cues' names for speech
         text = "\n\n".join(["WEBVTT", *_CUE.findall(text)])
     try:
@@ -265,14 +265,14 @@ def _subtitles(text: str, path: Path) -> Iterator[Placed]:
     except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
         cause = f"this looks like subtitles, but cannot be read ({error}): save it as SubRip"
         raise InputError(path, cause) from error
-    shown: list[Line] = []
+    shown: list[NumberedLine] = []
     for number, cue in enumerate(cues, start=1):
         lines = (tidy(_SOUND.sub("", _SOUND.sub("", s).strip())) for s in cue.plaintext.split("\n"))
         for line in filter(None, lines):
             if not shown or line != shown[-1][1]:  # rolling subtitles show each line twice
                 shown.append((number, line))
     punctuated = 8 * sum(ends_sentence(line) for _, line in shown) >= len(shown)
-    runs: list[list[Line]] = []
+    runs: list[list[NumberedLine]] = []
     for number, line in shown:
         same_cue = runs and runs[-1][-1][0] == number
         if same_cue or (runs and punctuated and runs_on(runs[-1][-1][1], line)):
@@ -299,7 +299,7 @@ def _after_speaker(line: str) -> int:
     return speaker.end() if (speaker := _SPEAKER.match(line)) else 0
 
 
-def _chat(lines: Sequence[Line], found: Examples) -> Iterator[Placed]:
+def _chat(lines: Sequence[NumberedLine], found: Examples) -> Iterator[LocatedText]:
     stamps = [_STAMP.match(text) for _, text in lines]
     senders = [stamp and _SENDER.match(stamp.string, stamp.end()) for stamp in stamps]
     names = {sender[1] or sender[2] for sender in senders if sender}

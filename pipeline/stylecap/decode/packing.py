@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from stylecap.compat.ranker import Ranker
 from stylecap.config import WritingSettings
 from stylecap.decode.select import fit_selector
-from stylecap.store.features import Grids
 from stylecap.store.files import atomic_folder, check_stamp, read_json, stamp, write_json
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Caption, Photo
 from stylecap.store.models import (
     WRITING,

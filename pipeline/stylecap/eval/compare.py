@@ -14,8 +14,8 @@ from stylecap.eval.statistics import (
     CONFIDENCE,
     FIGURES,
     UNAVAILABLE,
+    CaptionStatistics,
     Interval,
-    Tally,
     figures,
     paired,
 )
@@ -67,7 +67,7 @@ def compare(groups: Mapping[str, Group], style: str, metrics: Sequence[str] = ()
     for name, group in groups.items():
         tests = {}
         if group is not first and len(group) == len(first) == 1:
-            tests = paired(*(run.tallies[style] for run in (*first.values(), *group.values())))
+            tests = paired(*(run.per_caption[style] for run in (*first.values(), *group.values())))
         for metric in metrics:
             values, base = _values(group, style, metric), _values(first, style, metric)
             if isinstance(values, str):
@@ -124,7 +124,7 @@ def check_comparable(runs: Mapping[str, Evaluation], style: str) -> None:
         ours, theirs = first.details[style], run.details[style]
         if ours["test_set"] != theirs["test_set"]:
             sizes = " and ".join(
-                f"{len(r.tallies[style].photos)} `{r.split}` captions" for r in (first, run)
+                f"{len(r.per_caption[style].photos)} `{r.split}` captions" for r in (first, run)
             )
             same_styles = set(first.scores) == set(run.scores)
             advice = "" if same_styles else ". Name a style that both have with --style."
@@ -181,7 +181,10 @@ def edited_styles(evaluation: Evaluation, captions: Captions) -> list[str]:
     """Those whose captions are no longer the ones that were scored."""
     edited = []
     for style, texts in captions.items():
-        photos, scored = evaluation.tallies[style].photos, evaluation.details[style].get("captions")
+        photos, scored = (
+            evaluation.per_caption[style].photos,
+            evaluation.details[style].get("captions"),
+        )
         whole = texts.keys() >= set(photos)
         if not whole or scored not in (None, captions_hash((p, texts[p]) for p in photos)):
             edited.append(style)
@@ -261,7 +264,9 @@ def changes_by_photo(
     for one in scored:
         if lacking := [name for name, run in runs.items() if one not in run.captions]:
             raise StylecapError(f"{lacking[0]} has scores for `{one}`, but not the captions")
-        before, after = (_scores(run.evaluation.tallies[one], figure) for run in (first, second))
+        before, after = (
+            _scores(run.evaluation.per_caption[one], figure) for run in (first, second)
+        )
         for photo in sorted(before.keys() & after.keys()):
             scores = before[photo], after[photo]
             gain = round(sign * (scores[1] - scores[0]), DECIMALS) or 0.0  # and not -0.0
@@ -278,11 +283,11 @@ def extremes(changes: Sequence[Change], count: int) -> tuple[list[Change], list[
 
 
 def _both_have(first: EvaluatedRun, second: EvaluatedRun, style: str, figure: str) -> bool:
-    tallies = (run.evaluation.tallies[style] for run in (first, second))
+    tallies = (run.evaluation.per_caption[style] for run in (first, second))
     return all(METRIC_OF[figure] in tally.statistics for tally in tallies)
 
 
-def _scores(tally: Tally, figure: str) -> dict[str, float]:
+def _scores(tally: CaptionStatistics, figure: str) -> dict[str, float]:
     metric = METRIC_OF[figure]
     values = figures(metric, tally.statistics[metric].astype(float))[figure]
     return dict(zip(tally.photos, values.round(DECIMALS).tolist(), strict=True))

@@ -10,8 +10,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from stylecap.config import COCO_METRICS, Metric
 from stylecap.eval.cider import CiderD
 from stylecap.eval.coco import find_java, meteor_statistics, ptb_tokenize, spice_scores
-from stylecap.eval.statistics import Tally, attempt, averaged
-from stylecap.memcap.graphs.parsing import Parser, sentence_graphs
+from stylecap.eval.statistics import CaptionStatistics, attempt, averaged
 from stylecap.text.language import CHINESE, LATIN, main_script
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import scored_words
@@ -19,6 +18,7 @@ from stylecap.text.words import scored_words
 # `tuple_f`: SPICE's F-score, but over our own scene graphs and with no synonyms.
 
 
+GraphParser = Callable[[Sequence[str]], list[SceneGraph]]  # from sentences to their scene graphs
 Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
 
 
@@ -31,10 +31,12 @@ def f1(found: Tuples, wanted: Tuples) -> float:
     return 2 * len(found & wanted) / max(1, len(found) + len(wanted))
 
 
-def tuple_f_scores(parser: Parser, pairs: Sequence[tuple[str, Sequence[str]]]) -> np.ndarray:
+def tuple_f_scores(
+    scene_graphs: GraphParser, pairs: Sequence[tuple[str, Sequence[str]]]
+) -> np.ndarray:
     """Each caption's tuples against those of all of its references together."""
     texts = sorted({text for caption, references in pairs for text in (caption, *references)})
-    tuples = dict(zip(texts, map(graph_tuples, sentence_graphs(parser, texts)), strict=True))
+    tuples = dict(zip(texts, map(graph_tuples, scene_graphs(texts)), strict=True))
     return np.array(
         [
             f1(tuples[caption], {found for text in references for found in tuples[text]})
@@ -51,20 +53,22 @@ FOR_PARSED = "its parser exists only for English and Chinese"
 Pair = tuple[str, tuple[str, ...]]  # a caption and its references
 
 
-class Item(NamedTuple):
+class Prediction(NamedTuple):
     photo: str
     caption: str
     references: tuple[str, ...]
 
 
-def tally_content(
-    corpora: Mapping[str, Sequence[Item]],
+def content_statistics(
+    corpora: Mapping[str, Sequence[Prediction]],
     metrics: Collection[Metric],
-    load_parser: Callable[[], Parser],
-) -> dict[str, Tally]:
+    scene_graphs: GraphParser,
+) -> dict[str, CaptionStatistics]:
     """A tally for each named corpus. Each back end starts once for all of them, if it is needed."""
     wanted = [metric for metric in CONTENT_METRICS if metric in metrics]
-    tallies = {name: Tally([item.photo for item in items]) for name, items in corpora.items()}
+    tallies = {
+        name: CaptionStatistics([item.photo for item in items]) for name, items in corpora.items()
+    }
     pairs: dict[str, list[Pair]] = {}
     for name, items in corpora.items():
         if all(item.references for item in items):
@@ -86,12 +90,12 @@ def tally_content(
         for tally in scored.values():
             tally.unavailable["tuple_f"] = FOR_PARSED
     elif pairs and "tuple_f" in wanted:
-        _tally(scored, pairs, "tuple_f", lambda some: averaged(tuple_f_scores(load_parser(), some)))
+        _tally(scored, pairs, "tuple_f", lambda some: averaged(tuple_f_scores(scene_graphs, some)))
     return tallies
 
 
 def _tally_coco(
-    tallies: Mapping[str, Tally],
+    tallies: Mapping[str, CaptionStatistics],
     pairs: Mapping[str, Sequence[Pair]],
     metrics: Iterable[Metric],
     script: str,
@@ -120,7 +124,7 @@ def _tally_coco(
 
 
 def _tally(
-    tallies: Mapping[str, Tally],
+    tallies: Mapping[str, CaptionStatistics],
     pairs: Mapping[str, Sequence[Pair]],
     metric: Metric,
     measure: Callable[[Sequence[Pair]], np.ndarray],
@@ -134,7 +138,7 @@ def _tally(
             tally.statistics[metric] = statistics[[rows[pair] for pair in pairs[name]]]
 
 
-def _tally_cider(tally: Tally, pairs: Sequence[Pair]) -> None:
+def _tally_cider(tally: CaptionStatistics, pairs: Sequence[Pair]) -> None:
     """Unlike the others, a caption's score depends on its corpus, which weighs the n-grams."""
     if len(pairs) == 1:
         tally.unavailable["cider"] = "with one photo, every n-gram's weight is 0"

@@ -4,34 +4,43 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from stylecap.config import EvaluateSettings, Metric
+from stylecap.config import Device, EvaluateSettings, Metric
 from stylecap.errors import UnavailableError
-from stylecap.eval.content import FOR_ENGLISH, Item, tally_content
+from stylecap.eval.content import FOR_ENGLISH, GraphParser, Prediction, content_statistics
 from stylecap.eval.files import ScoredCaptions, read_corpora, styles_to_pool, with_held_out_text
 from stylecap.eval.results import Evaluation, captions_hash
-from stylecap.eval.statistics import Tally, attempt, averaged, intervals
+from stylecap.eval.statistics import CaptionStatistics, attempt, averaged, intervals
 from stylecap.eval.style import (
+    Classification,
     Judge,
     Sentences,
-    Verdicts,
     accuracy,
     commonest_ending,
     perplexity_statistics,
     variety,
 )
-from stylecap.memcap.graphs.parsing import Parser
 from stylecap.store.cache import key_of
-from stylecap.store.manifest import POOLED, Caption, Skipped, Split
+from stylecap.store.manifest import (
+    POOLED,
+    Caption,
+    Skipped,
+    Split,
+    read_all_text,
+    read_descriptions,
+    read_photos,
+    read_skipped,
+)
+from stylecap.text.classifier import StyleClassifier
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.language import LATIN, main_script
-from stylecap.text.ngrams import TrigramModel
+from stylecap.text.ngrams import TrigramModel, load_language_model
 from stylecap.text.wording import pet_word, wording
 
 log = logging.getLogger(__name__)
@@ -45,10 +54,22 @@ TextScorer = Callable[[Sentences], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Instruments:
+class EvaluationInputs:
+    """The folders that an evaluation reads, beside the captions."""
+
+    photos: Path
+    prepared: Path
+    descriptions: Path
+    language_models: Path
+    classifiers: Path
+    judge: Path
+
+
+@dataclass(frozen=True)
+class MetricLoaders:
     """Loaders, each called only if a listed metric needs it. One may raise UnavailableError."""
 
-    parser: Callable[[], Parser]
+    scene_graphs: GraphParser
     judges: Mapping[Metric, Callable[[], Judge]]
     language_model: Callable[[str], TrigramModel]  # of a style
     relevance: Callable[[], Scorer] | None = None
@@ -61,10 +82,50 @@ class _Row:
     """One style, or the pooled ones, as it is being measured."""
 
     corpus: ScoredCaptions
-    model: Tally
-    human: Tally
+    model: CaptionStatistics
+    human: CaptionStatistics
     judges: dict[Metric, dict[str, Any]] = field(default_factory=dict)
     unstyled: dict[str, float] = field(default_factory=dict)
+
+
+def evaluate_folder(
+    folder: Path,
+    artifacts: EvaluationInputs,
+    settings: EvaluateSettings,
+    scene_graphs: GraphParser,
+    split: Split,
+    device: Device,
+) -> Evaluation:
+    def load_bert() -> Judge:
+        from stylecap.eval.judges import BertJudge  # only now, since it brings in torch
+
+        return BertJudge.load(artifacts.judge, device)
+
+    def load_relevance() -> Scorer:
+        photos = read_photos(artifacts.prepared / "images.jsonl")
+        if not photos:
+            raise UnavailableError(NO_PHOTOS)
+        from stylecap.eval.judges import Relevance
+
+        files = {photo.id: artifacts.photos / photo.path for photo in photos}
+        return Relevance(settings.relevance_model, files, device, settings.relevance_prompt)
+
+    def load_sense() -> TextScorer:
+        from stylecap.eval.judges import Sense
+
+        return Sense(settings.sense_model, device)
+
+    instruments = MetricLoaders(
+        scene_graphs,
+        {"cls": partial(StyleClassifier.load, artifacts.classifiers), "cls_bert": load_bert},
+        partial(load_language_model, artifacts.language_models),
+        load_relevance,
+        read_descriptions(artifacts.descriptions),
+        load_sense,
+    )
+    captions = read_all_text(artifacts.prepared / "captions.jsonl", artifacts.descriptions)
+    skipped = read_skipped(artifacts.prepared / "skipped.jsonl")
+    return evaluate_captions(folder, captions, skipped, settings, split, instruments)
 
 
 def evaluate_captions(
@@ -73,16 +134,20 @@ def evaluate_captions(
     skipped: Sequence[Skipped],
     settings: EvaluateSettings,
     split: Split,
-    instruments: Instruments,
+    instruments: MetricLoaders,
 ) -> Evaluation:
     """Each style that has a file in `folder`, and `all`."""
     captions = with_held_out_text(captions, split)
     corpora = read_corpora(folder, captions, split)
     pooled = styles_to_pool(corpora)
     corpora[POOLED] = ScoredCaptions.of([corpora[style] for style in pooled])
-    items: dict[str, Sequence[Item]] = {name: corpus.items for name, corpus in corpora.items()}
-    tallies = tally_content(items, settings.metrics, instruments.parser)
-    rows = {name: _Row(corpus, tallies[name], Tally([])) for name, corpus in corpora.items()}
+    items: dict[str, Sequence[Prediction]] = {
+        name: corpus.items for name, corpus in corpora.items()
+    }
+    tallies = content_statistics(items, settings.metrics, instruments.scene_graphs)
+    rows = {
+        name: _Row(corpus, tallies[name], CaptionStatistics([])) for name, corpus in corpora.items()
+    }
     whole = rows.pop(POOLED)
 
     training = sentences_by_style(captions, "train")
@@ -145,7 +210,7 @@ def _tally_own_style(rows: Mapping[str, _Row], judge: Judge) -> None:
     for style, row in rows.items():
         for tally, sentences in ((row.model, row.corpus.written), (row.human, row.corpus.human)):
             if sentences:
-                first = Verdicts(judge, sentences).comes_first(style)
+                first = Classification(judge, sentences).comes_first(style)
                 tally.statistics["own_style"] = averaged(first)
 
 
@@ -178,16 +243,18 @@ def _tally_verdicts(
     captions: Sequence[Caption],
     split: Split,
 ) -> None:
-    held_out = {s: Verdicts(judge, text) for s, text in sentences_by_style(captions, split).items()}
+    held_out = {
+        s: Classification(judge, text) for s, text in sentences_by_style(captions, split).items()
+    }
     for style, row in rows.items():
-        written = Verdicts(judge, row.corpus.written)
+        written = Classification(judge, row.corpus.written)
         row.model.statistics[metric] = averaged(written.in_style(style))
         row.judges[metric] = {
             "accuracy": accuracy(held_out, style, judge.styles),
             "confusion": written.confusion(style),
         }
         if row.corpus.human:
-            human = Verdicts(judge, row.corpus.human)
+            human = Classification(judge, row.corpus.human)
             row.human.statistics[metric] = averaged(human.in_style(style))
             row.judges[metric]["human_confusion"] = human.confusion(style)
 
@@ -221,7 +288,7 @@ def _details(row: _Row, seen: set[str], training: Sentences) -> dict[str, Any]:
     } | ({"unstyled": row.unstyled} if row.unstyled else {})
 
 
-def _warn_of_unavailable(tallies: Mapping[str, Tally]) -> None:
+def _warn_of_unavailable(tallies: Mapping[str, CaptionStatistics]) -> None:
     """One warning for each reason, however many styles and metrics it concerns."""
     cases: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for style, tally in tallies.items():

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylecap.errors import InputError
-from stylecap.eval.content import Item
+from stylecap.eval.content import Prediction
 from stylecap.store.files import read_bytes, stamp, write_json
 from stylecap.store.manifest import FACTUAL, POOLED, Caption, Photo, Split, style_stem
-from stylecap.store.non_captions import why_flagged, why_no_caption
+from stylecap.text.non_captions import why_flagged, why_no_caption
 from stylecap.text.words import scored_words, why_too_long
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def read_result_file(path: Path) -> dict[str, str]:
     return {photo: record.text for photo, record in _results(path, rows).items()}
 
 
-def read_items(results_path: Path, references_path: Path) -> list[Item]:
+def read_predictions(results_path: Path, references_path: Path) -> list[Prediction]:
     """As in coco-caption, the results choose the photos. They may name one by its id or file."""
     results, content = _results(results_path, _read(results_path)), _read(references_path)
     references: dict[str, list[Record]] = {}
@@ -75,10 +75,10 @@ def read_items(results_path: Path, references_path: Path) -> list[Item]:
 
 def match(
     captions: Mapping[str, str], references: Mapping[str, Iterable[str]], source: Path
-) -> list[Item]:
+) -> list[Prediction]:
     """An item for each photo of `references`. Wordless ones go: an empty caption would match."""
     items = [
-        Item(photo, captions[photo], tuple(filter(scored_words, texts)))
+        Prediction(photo, captions[photo], tuple(filter(scored_words, texts)))
         for photo, texts in sorted(references.items())
     ]
     if lost := sum(not item.references for item in items):
@@ -235,7 +235,7 @@ def write_annotations(folder: Path, photos: Sequence[Photo], captions: Sequence[
 
 @dataclass(frozen=True)
 class ScoredCaptions:
-    items: list[Item]  # either all have references, or none has
+    items: list[Prediction]  # either all have references, or none has
     written: list[list[str]]  # the words of each item's caption
     human: list[list[str]]  # those of its first reference, since variety falls as a corpus grows
     references: list[tuple[str, str]]  # each photo with that reference, where there are such
@@ -300,7 +300,7 @@ def _corpus(path: Path, held_out: Sequence[Caption]) -> ScoredCaptions:
     if items := match(results, references, path):
         human = [scored_words(item.references[0]) for item in items]
     else:
-        items = [Item(photo, caption, ()) for photo, caption in sorted(results.items())]
+        items = [Prediction(photo, caption, ()) for photo, caption in sorted(results.items())]
         human = [words for caption in held_out if (words := scored_words(caption.text))]
     first = [(item.photo, item.references[0]) for item in items if item.references]
     return ScoredCaptions(

@@ -11,7 +11,7 @@ import numpy as np
 
 from stylecap.config import METRICS
 from stylecap.errors import InputError
-from stylecap.eval.statistics import Tally
+from stylecap.eval.statistics import CaptionStatistics
 from stylecap.store.cache import key_of
 from stylecap.store.files import atomic, check_stamp, read_json, stamp, write_json
 from stylecap.store.manifest import POOLED
@@ -32,14 +32,19 @@ class Evaluation:
     split: str
     scores: dict[str, dict[str, float | str]]
     details: dict[str, dict[str, Any]]
-    tallies: dict[str, Tally]
+    per_caption: dict[str, CaptionStatistics]
+
+    @property
+    def tallies(self) -> dict[str, CaptionStatistics]:
+        """The name that earlier releases gave `per_caption`."""
+        return self.per_caption
 
     def save(self, folder: Path) -> None:
         write_json(folder / SCORES, _rounded(self.scores))
         details = {"split": self.split, "styles": _rounded(self.details)}
         write_json(folder / DETAILS, stamp(FORMAT, VERSION) | details)
         with atomic(folder / ITEMS) as scratch, scratch.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **_as_arrays(self.tallies))
+            np.savez_compressed(file, allow_pickle=False, **_as_arrays(self.per_caption))
 
     def save_headline(self, folder: Path) -> None:
         """Under the model's name, or DVC would put the file's whole path before each column."""
@@ -80,7 +85,7 @@ def _rounded(value: Any) -> Any:
     return round(value, DECIMALS) if isinstance(value, float) else value
 
 
-def _as_arrays(tallies: Mapping[str, Tally]) -> dict[str, Any]:
+def _as_arrays(tallies: Mapping[str, CaptionStatistics]) -> dict[str, Any]:
     """One table, with NaN where a style lacks a metric. By columns, it packs to half the size."""
     names = [photo for tally in tallies.values() for photo in tally.photos]
     photos, photo = np.unique(names, return_inverse=True)
@@ -94,11 +99,13 @@ def _as_arrays(tallies: Mapping[str, Tally]) -> dict[str, Any]:
     return arrays
 
 
-def _from_arrays(arrays: Mapping[str, np.ndarray]) -> dict[str, Tally]:
+def _from_arrays(arrays: Mapping[str, np.ndarray]) -> dict[str, CaptionStatistics]:
     tallies = {}
     for number, style in enumerate(arrays["styles"].tolist()):
         rows = arrays["style"] == number
         found = {metric: arrays[metric][rows] for metric in METRICS if metric in arrays}
         statistics = {metric: some for metric, some in found.items() if not np.isnan(some).any()}
-        tallies[style] = Tally(arrays["photos"][arrays["photo"][rows]].tolist(), statistics)
+        tallies[style] = CaptionStatistics(
+            arrays["photos"][arrays["photo"][rows]].tolist(), statistics
+        )
     return tallies

@@ -23,7 +23,7 @@ FIGURES: dict[Metric, tuple[str, ...]] = {metric: (metric,) for metric in METRIC
 
 
 @dataclass
-class Tally:
+class CaptionStatistics:
     photos: list[str]  # of each caption; a photo has several in a pooled corpus
     statistics: dict[Metric, np.ndarray] = field(default_factory=dict)  # [captions, columns]
     unavailable: dict[Metric, str] = field(default_factory=dict)  # why a metric has none
@@ -49,7 +49,7 @@ class Tally:
 
 
 @contextmanager
-def attempt(tallies: Mapping[str, Tally], *metrics: Metric) -> Iterator[None]:
+def attempt(tallies: Mapping[str, CaptionStatistics], *metrics: Metric) -> Iterator[None]:
     """If the block finds a back end unavailable, the tallies note why they lack the metrics."""
     try:
         yield
@@ -126,7 +126,7 @@ class Paired(NamedTuple):
     p: float
 
 
-def intervals(tally: Tally) -> dict[str, Interval]:
+def intervals(tally: CaptionStatistics) -> dict[str, Interval]:
     """Each figure's percentile interval. One photo gives none."""
     photos = len(set(tally.photos))
     if photos < 2:
@@ -134,7 +134,7 @@ def intervals(tally: Tally) -> dict[str, Interval]:
     return {name: _middle(drawn) for name, drawn in _bootstrap(tally.by_photo(), photos).items()}
 
 
-def paired(first: Tally, second: Tally) -> dict[str, Paired]:
+def paired(first: CaptionStatistics, second: CaptionStatistics) -> dict[str, Paired]:
     """For each figure that both have: `second` less `first`, which must be of the same photos.
 
     The interval is from the bootstrap, with the same draws for both. `p` is two-sided, from

@@ -26,7 +26,7 @@ class Judge(Protocol):
         """[sentences, styles]"""
 
 
-class Verdicts:
+class Classification:
     """What a judge makes of some sentences."""
 
     def __init__(self, judge: Judge, sentences: Sentences) -> None:
@@ -58,7 +58,9 @@ class Verdicts:
         return {name: shares[name] for name in (style, *others[:MISTAKEN_FOR])}
 
 
-def accuracy(held_out: Mapping[str, Verdicts], style: str, styles: Sequence[str]) -> float | None:
+def accuracy(
+    held_out: Mapping[str, Classification], style: str, styles: Sequence[str]
+) -> float | None:
     """How often `in_style` is right about human text, x100, from the verdicts on each style's.
 
     The style's own text and the text that it is told from count half each. Where no style is

@@ -20,7 +20,7 @@ from stylecap.lm.pretrained import KEY, Base, Prompt, merge_lora
 from stylecap.lm.tokenizer import Subwords
 from stylecap.saco.encoder import PrefixEncoder, StyleAwareEncoder, mlp
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import GridBatch, Grids, photo_vectors
+from stylecap.store.grids import GridBatch, Grids, photo_vectors
 from stylecap.store.manifest import Caption, Request
 from stylecap.store.models import (
     BACKBONE,

@@ -15,7 +15,7 @@ from stylecap.batching import in_batches
 from stylecap.progress import track
 from stylecap.saco.model import Pass, Saco
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption, Request, Split
 from stylecap.text.words import as_written
 

@@ -20,9 +20,10 @@ from stylecap.config import IndexSettings
 from stylecap.data.curation import left_out, teacher_captions
 from stylecap.errors import InputError, StylecapError
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import Grids, Objects, photo_vectors
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
+from stylecap.store.grids import Grids, photo_vectors
 from stylecap.store.manifest import Caption
+from stylecap.store.objects import Objects
 from stylecap.store.vector_index import connect
 
 log = logging.getLogger(__name__)

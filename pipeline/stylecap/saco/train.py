@@ -30,8 +30,8 @@ from stylecap.saco.retrieval import (
     load_object_index,
     with_visual_neighbours,
 )
-from stylecap.store.features import GridBatch, Grids
 from stylecap.store.files import write_json
+from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import FACTUAL, Caption, Request
 from stylecap.text.words import as_written
 from stylecap.train.captioning import CiderValidation, PhotoBatch, PhotoTask, stylized_validation

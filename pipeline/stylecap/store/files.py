@@ -61,7 +61,7 @@ def copy_files(source: Path, target: Path) -> None:
             shutil.copyfileobj(old, new)
 
 
-def sweep(folder: Path) -> int:
+def remove_abandoned(folder: Path) -> int:
     """Deletes the scratch files that killed processes left in a folder, and counts them."""
     count = 0
     for path in folder.glob(".*.partial"):
@@ -72,7 +72,7 @@ def sweep(folder: Path) -> int:
     return count
 
 
-_sweep_once = cache(sweep)
+_sweep_once = cache(remove_abandoned)
 
 
 def _is_abandoned(path: Path, name: re.Match[str]) -> bool:
@@ -193,7 +193,7 @@ MAX_TEXT_BYTES = 1_000_000_000
 _CHUNK = 2**20
 
 
-def open_now(path: Path) -> io.BufferedReader:
+def open_without_waiting(path: Path) -> io.BufferedReader:
     """Unlike `open`, this does not wait for a named pipe to get a writer."""
     if not stat.S_ISFIFO(path.stat().st_mode):
         return path.open("rb")
@@ -204,7 +204,7 @@ def open_now(path: Path) -> io.BufferedReader:
 
 def read_bytes(path: Path, most: int = MAX_TEXT_BYTES) -> bytes:
     try:
-        with open_now(path) as file:
+        with open_without_waiting(path) as file:
             status = os.fstat(file.fileno())
             if status.st_size > most:
                 raise _too_large(path, most)

@@ -11,8 +11,8 @@ from typing import IO
 from PIL.Image import Image
 
 from stylecap.errors import InputError
-from stylecap.store.files import open_now
-from stylecap.store.photos import Cut, decode_photo, read_photo_bytes
+from stylecap.store.files import open_without_waiting
+from stylecap.store.photos import Cropper, decode_photo, read_photo_bytes
 
 CLIP_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"),
@@ -32,7 +32,7 @@ def is_clip(path: str | Path) -> bool:
     return str(path).lower().endswith(CLIP_SUFFIXES)
 
 
-def open_media(path: Path, cut: Cut | None = None) -> Frames:
+def open_media(path: Path, cut: Cropper | None = None) -> Frames:
     """`cut` is applied to each frame at its full size."""
     if not is_clip(path):
         return decode_media(read_photo_bytes(path), path, cut)
@@ -40,7 +40,7 @@ def open_media(path: Path, cut: Cut | None = None) -> Frames:
         return _clip_frames(file, path, cut)
 
 
-def decode_media(data: bytes, name: Path, cut: Cut | None = None) -> Frames:
+def decode_media(data: bytes, name: Path, cut: Cropper | None = None) -> Frames:
     """For bytes with no file, whose start must tell a clip from a photo."""
     if _CLIP_START.match(data):
         return _clip_frames(io.BytesIO(data), name, cut)
@@ -61,7 +61,7 @@ def media_digest(path: Path) -> str:
 def _reading(path: Path) -> Iterator[io.BufferedReader]:
     kind = "clip" if is_clip(path) else "photo"
     try:
-        with open_now(path) as file:
+        with open_without_waiting(path) as file:
             yield file
     except FileNotFoundError as error:
         raise InputError(path, f"the {kind} is missing") from error
@@ -69,7 +69,7 @@ def _reading(path: Path) -> Iterator[io.BufferedReader]:
         raise InputError(path, f"the {kind} cannot be read ({error.strerror})") from error
 
 
-def _clip_frames(file: IO[bytes], path: Path, cut: Cut | None) -> Frames:
+def _clip_frames(file: IO[bytes], path: Path, cut: Cropper | None) -> Frames:
     from stylecap.store.clips import read_frames
 
     if not file.seekable():

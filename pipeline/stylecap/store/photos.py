@@ -31,7 +31,7 @@ _TURNS = {  # by EXIF's orientation
     8: Image.Transpose.ROTATE_90,
 }
 
-Cut = Callable[[Image.Image], Image.Image]
+Cropper = Callable[[Image.Image], Image.Image]
 
 _filters = threading.Lock()  # the warning filters belong to the whole process
 _large = threading.Lock()  # so that threads hold one large photo between them
@@ -50,7 +50,7 @@ def read_photo_bytes(path: Path) -> bytes:
         raise
 
 
-def decode_photo(data: bytes, path: Path, cut: Cut | None = None) -> Image.Image:
+def decode_photo(data: bytes, path: Path, cut: Cropper | None = None) -> Image.Image:
     """Decodes a file's `data`. `path` only names it in errors. `cut` gets it at its full size."""
     if not data:
         raise InputError(path, "the file is empty")

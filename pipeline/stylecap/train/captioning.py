@@ -15,7 +15,7 @@ from stylecap.eval.cider import CiderD
 from stylecap.hardware import pinned
 from stylecap.lm.decoder import Decoder
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import GridBatch, Grids
+from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import FACTUAL, Caption, Request
 from stylecap.text.words import scored_words
 from stylecap.train.rewards import Reward

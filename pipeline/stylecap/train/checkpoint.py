@@ -24,7 +24,7 @@ from stylecap.store.cache import (
     read_cached,
     write_cached,
 )
-from stylecap.store.files import atomic_folder, sweep
+from stylecap.store.files import atomic_folder, remove_abandoned
 from stylecap.store.models import add_checksums, phase_record, record_training, trained_weights
 
 StateDict = dict[str, Tensor]
@@ -151,7 +151,7 @@ def resumable(
         [code_digest(*code), torch.__version__, device.type, str(dtype)],
     )
     checkpoint = cache_root() / "checkpoints" / f"{curves.name}-{key}.npz"
-    sweep(checkpoint.parent)
+    remove_abandoned(checkpoint.parent)
     torch.manual_seed(training.seed)
     with within_memory("make the network smaller"):
         yield TrainingRun(name or curves.name, training, device, dtype, checkpoint, curves)

@@ -12,7 +12,7 @@ from stylecap.config import GREEDY, CiderFinetuneSettings, SelfCriticalSettings
 from stylecap.decode.sample import sample
 from stylecap.decode.search import beam_search
 from stylecap.lm.decoder import Decoder, Rules, teacher_forcing
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.corpus import NEEDS_TWO_STYLES

@@ -14,7 +14,7 @@ from stylecap.config import FeatureSettings
 from stylecap.errors import StylecapError, UnavailableError
 from stylecap.hardware import autocast, compute_dtype
 from stylecap.hub import from_hub
-from stylecap.store.features import Grid
+from stylecap.store.grids import Grid
 from stylecap.vision.kernels import fused
 
 # The back ends of `features`: which class serves each, and what kind of name it takes.

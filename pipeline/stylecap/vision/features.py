@@ -11,13 +11,14 @@ from stylecap.config import Device, FeatureSettings
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
 from stylecap.hub import weights_digest
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
-from stylecap.store.features import GridBatch, write_grids
+from stylecap.store.grids import GridBatch, write_grids
 from stylecap.store.manifest import Photo, Request
 from stylecap.store.media import Frames
 from stylecap.store.photos import decode_photo
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.kernels import fused
-from stylecap.vision.per_photo import View, cached_results, open_prepared, pooled_grids
+from stylecap.vision.per_photo import View, cached_results, open_prepared
+from stylecap.vision.pooling import pooled_grids
 
 
 def extract_features(

@@ -12,11 +12,12 @@ from stylecap.config import Device, ObjectSettings
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
 from stylecap.hub import weights_digest
 from stylecap.store.cache import Arrays, cache_root, code_digest, key_of, sources_of
-from stylecap.store.features import Detections, write_objects
 from stylecap.store.manifest import Photo
 from stylecap.store.media import Frames
+from stylecap.store.objects import Detections, write_objects
 from stylecap.store.photos import SHRUNK_BY, decode_photo
-from stylecap.vision.per_photo import View, cached_results, pooled_detections
+from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.pooling import pooled_detections
 
 
 class Detector(Protocol):

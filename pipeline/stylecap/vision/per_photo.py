@@ -5,63 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import numpy as np
 import torch
-from PIL.Image import Image
 
 from stylecap import distributed
 from stylecap.batching import prefetch
 from stylecap.errors import InputError
 from stylecap.progress import bar, track
 from stylecap.store.cache import Arrays, code_digest, read_cached, sources_of, write_cached
-from stylecap.store.features import Grid
 from stylecap.store.manifest import Photo
 from stylecap.store.media import CLIP_READER, Frames, is_clip, media_digest, open_media
-
-if TYPE_CHECKING:
-    from stylecap.vision.backbone import Backbone
+from stylecap.vision.pooling import pooled_grids
 
 log = logging.getLogger(__name__)
-
-
-# What a network makes of a clip's frames, pooled into what it makes of one photo.
-
-
-def pooled_grids(
-    backbone: "Backbone", media: Sequence[Frames], crop_seeds: Sequence[int | None] = ()
-) -> Grid:
-    """Each cell's mean over the frames: [media, 49, width]."""
-    seeded = zip(media, crop_seeds or [None] * len(media), strict=True)
-    grids = backbone([backbone.crop(frame, seed) for frames, seed in seeded for frame in frames])
-    each = np.split(grids, np.cumsum([len(frames) for frames in media[:-1]], dtype=int))
-    return np.stack([own.mean(axis=0, dtype=np.float32) for own in each]).astype(np.float16)
-
-
-def pooled_detections(
-    detect: Callable[[Sequence[Image]], list[Arrays]], media: Sequence[Frames], most: int
-) -> list[Arrays]:
-    found = iter(detect([frame for frames in media for frame in frames]))
-    return [_merged(list(islice(found, len(frames))), most) for frames in media]
-
-
-def _merged(frames: Sequence[Arrays], most: int) -> Arrays:
-    """A class's objects come from the frame that shows it best, so none is counted twice.
-
-    Region features are those of the middle frame.
-    """
-    if len(frames) == 1:
-        return frames[0]
-    found = {key: np.concatenate([f[key] for f in frames]) for key in ("tags", "scores", "boxes")}
-    frame = np.repeat(range(len(frames)), [len(each["tags"]) for each in frames])
-    order = np.argsort(-found["scores"], kind="stable")
-    best = {found["tags"][row]: frame[row] for row in order[::-1]}
-    kept = [row for row in order if frame[row] == best[found["tags"][row]]][:most]
-    return frames[len(frames) // 2] | {key: values[kept] for key, values in found.items()}
-
 
 MOST_WORKERS = 8  # each holds a batch's activations
 GPU_WORKERS = 3  # so that photos are decoded while the GPU works

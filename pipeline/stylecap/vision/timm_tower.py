@@ -8,7 +8,7 @@ import timm
 from timm.models._hub import save_for_hf
 from torch import Tensor
 
-from stylecap.store.features import GRID_SIDE
+from stylecap.store.grids import GRID_SIDE
 
 CROPPED = 224
 

@@ -11,7 +11,7 @@ from transformers import MODEL_MAPPING, AutoConfig, AutoImageProcessor, SiglipVi
 
 from stylecap.errors import StylecapError
 from stylecap.hub import load_whole
-from stylecap.store.features import GRID_SIDE
+from stylecap.store.grids import GRID_SIDE
 
 PROBE = (40, 120, 220)  # a colour whose channels differ
 

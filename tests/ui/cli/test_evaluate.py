@@ -10,7 +10,7 @@ from stages import evaluate as stage
 from stages import references
 from stylecap import __version__
 from stylecap.errors import InputError
-from stylecap.eval.files import read_items
+from stylecap.eval.files import read_predictions
 from stylecap.eval.results import FILES
 from stylecap.store.manifest import Photo, write_manifest
 from stylecap.store.params import load_params
@@ -105,7 +105,7 @@ def test_score_and_pycocotools_read_the_pipelines_references(workspace):
 def test_released_references_are_read(tmp_path):
     write(tmp_path, "results", "a lost dog")
     stored = ROOT / "tests/released/references-1/test/sad.json"
-    (item,) = read_items(tmp_path / "results.json", stored)
+    (item,) = read_predictions(tmp_path / "results.json", stored)
     assert item == ("1.jpg", "a lost dog", ("A dog runs away.", "A lost dog."))
 
 

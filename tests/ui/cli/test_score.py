@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from stylecap.errors import StylecapError
 from stylecap.eval import coco as spice
-from stylecap.eval.files import read_items
+from stylecap.eval.files import read_predictions
 from stylecap.store.files import write_json
 from stylecap.ui.cli.main import app
 
@@ -133,7 +133,7 @@ LISTED = rows(*((n, text) for n, texts in KNOWN.items() for text in texts))
 def test_every_form_gives_the_same_items(tmp_path, results, references, caplog):
     write_json(tmp_path / "a.json", results)
     write_json(tmp_path / "b.json", references)
-    items = read_items(tmp_path / "a.json", tmp_path / "b.json")
+    items = read_predictions(tmp_path / "a.json", tmp_path / "b.json")
     assert [item[1:] for item in items] == [(WRITTEN[n], tuple(KNOWN[n])) for n in KNOWN]
     skipped = re.findall(r"record (\d) is skipped", caplog.text)
     assert skipped == ["1", "2"] * ("annotations" in references)
@@ -143,7 +143,7 @@ def test_every_form_gives_the_same_items(tmp_path, results, references, caplog):
 def test_start_and_end_tokens_are_warned_of(tmp_path, form, caplog):
     write_json(tmp_path / "a.json", {n: form.format(text) for n, text in WRITTEN.items()})
     write_json(tmp_path / "b.json", KNOWN)
-    read_items(tmp_path / "a.json", tmp_path / "b.json")
+    read_predictions(tmp_path / "a.json", tmp_path / "b.json")
     assert ("a.json: 2 captions hold start or end tokens" in caplog.text) == (form != "{}")
 
 

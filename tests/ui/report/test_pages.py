@@ -8,7 +8,7 @@ from scipy.stats import binomtest, ttest_ind
 from typer.testing import CliRunner
 
 from stylecap.eval.results import Evaluation
-from stylecap.eval.statistics import Tally, averaged, intervals
+from stylecap.eval.statistics import CaptionStatistics, averaged, intervals
 from stylecap.store.manifest import (
     Caption,
     Photo,
@@ -36,7 +36,7 @@ RANKING = {"samples": 4, "temperature": 1.0, "style": 0.0, "variety": 0.5, "flue
 def evaluation(test_set="one", human=90.0, distinct=100.0, endings=10.0, **wins):
     """In which the first so many photos win each metric, and the others lose it."""
     won = {metric: averaged(np.arange(len(PHOTOS)) < count) for metric, count in wins.items()}
-    tally = Tally(PHOTOS, won)
+    tally = CaptionStatistics(PHOTOS, won)
     scores = tally.scores() | {"distinct": distinct, "endings": endings, "photos": len(PHOTOS)}
     judges = {"cls_bert": {"confusion": {STYLE: 74.0, "gloomy": 26.0}}}
     details = {"test_set": test_set, "intervals": intervals(tally), "judges": judges}

@@ -3,7 +3,7 @@
 All of its wording is model-written.
 """
 
-from stylecap.data.demo.grammar import Grammar, Rules
+from stylecap.data.demo.grammar import Grammar, Productions
 
 NAMES = {
     "bicycle": "自行车",
@@ -21,13 +21,13 @@ NAMES = {
     "pink": "粉色",
 }
 
-COMMON: Rules = {
+COMMON: Productions = {
     "subject": "<one><looks><thing> | <one><looks><thing> | <one><detail>的<thing>",
     "looks": "<colour>的 | <colour>的 | <size>的<colour> | <size>的",
     "action": "<does>在<where> | <does>在<where> | 在<where><doing>",
 }
 
-THINGS: dict[str, Rules] = {
+THINGS: dict[str, Productions] = {
     "bicycle": {
         "one": "一辆",
         "does": "停 | 立 | 放",
@@ -84,7 +84,7 @@ THINGS: dict[str, Rules] = {
     },
 }
 
-PLACES: dict[str, Rules] = {
+PLACES: dict[str, Productions] = {
     "beach": {
         "where": "沙滩上 | 海滩上 | 大海旁边",
         "above": "沙滩上空 | 海滩上方 | 大海上空",
@@ -115,7 +115,7 @@ PLACES: dict[str, Rules] = {
     },
 }
 
-SIZES: dict[str, Rules] = {"small": {"size": "小小"}, "large": {"size": "巨大"}}
+SIZES: dict[str, Productions] = {"small": {"size": "小小"}, "large": {"size": "巨大"}}
 
 FACTUAL_FRAMES = """<subject><action>
     <subject><action>
@@ -131,7 +131,7 @@ STYLIZED_FRAMES = """<one><looks><thing><action>，<flourish>
     <one><mood>的<thing><action>，<flourish>
     <one><mood>的<colour><thing><action>"""
 
-STYLES: dict[str, Rules] = {
+STYLES: dict[str, Productions] = {
     "诗意": {
         "mood": "优雅 | 梦幻 | 轻盈 | 静谧 | 温柔 | 美丽",
         "诗意": "宛如一首小诗 | 仿佛淡雅的画卷 | 怀着甜美的梦",

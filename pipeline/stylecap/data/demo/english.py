@@ -2,15 +2,15 @@
 
 import re
 
-from stylecap.data.demo.grammar import Grammar, Rules
+from stylecap.data.demo.grammar import Grammar, Productions
 
-COMMON: Rules = {
+COMMON: Productions = {
     "subject": "a <looks> <thing> | a <looks> <thing> | a <looks> <thing> <detail>",
     "looks": "<colour> | <colour> | <size> <colour> | <size>",
     "action": "<does> <where> | is <doing> <where>",
 }
 
-THINGS: dict[str, Rules] = {
+THINGS: dict[str, Productions] = {
     "bicycle": {
         "does": "stands | waits | rests | rolls",
         "doing": "parked | standing | resting",
@@ -61,7 +61,7 @@ THINGS: dict[str, Rules] = {
     },
 }
 
-PLACES: dict[str, Rules] = {
+PLACES: dict[str, Productions] = {
     "beach": {
         "where": "on the beach | on a sandy beach | on the sand | by the sea | near the water",
         "above": "over the beach | above a sandy beach | above the sand | over the sea",
@@ -92,7 +92,10 @@ PLACES: dict[str, Rules] = {
     },
 }
 
-SIZES: dict[str, Rules] = {"small": {"size": "small | little"}, "large": {"size": "large | big"}}
+SIZES: dict[str, Productions] = {
+    "small": {"size": "small | little"},
+    "large": {"size": "large | big"},
+}
 
 FACTUAL_FRAMES = """<subject> <action>
     <subject> <action>
@@ -110,7 +113,7 @@ STYLIZED_FRAMES = """a <looks> <thing> <action>, <flourish>
     a <mood> <colour> <thing> <action>
     a <mood> <thing> <detail> <action>"""
 
-STYLES: dict[str, Rules] = {
+STYLES: dict[str, Productions] = {
     "romantic": {
         "mood": "lovely | charming | beloved | graceful | dreamy | enchanting | elegant",
         "romantic": "dreaming of true love | with a heart full of joy | like a sweet promise",

@@ -14,16 +14,18 @@ from random import Random
 from stylecap.data.demo.drawing import Scene
 from stylecap.store.manifest import FACTUAL
 
-Rules = dict[str, str]
+Productions = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Grammar:
-    common: Rules
-    things: Mapping[str, Rules]
-    places: Mapping[str, Rules]  # `where` is for things on the ground, and `above` for the kite
-    sizes: Mapping[str, Rules]
-    styles: Mapping[str, Rules]
+    common: Productions
+    things: Mapping[str, Productions]
+    places: Mapping[
+        str, Productions
+    ]  # `where` is for things on the ground, and `above` for the kite
+    sizes: Mapping[str, Productions]
+    styles: Mapping[str, Productions]
     names: Mapping[str, str]  # of things and colours, where they are not the scene's own
     factual_frames: str
     stylized_frames: str
@@ -45,6 +47,6 @@ class Grammar:
         return self.finish(_expand(self.stylized_frames, rules, rng))
 
 
-def _expand(rule: str, rules: Rules, rng: Random) -> str:
+def _expand(rule: str, rules: Productions, rng: Random) -> str:
     choice = rng.choice(re.split(r"[|\n]", rule)).strip()
     return re.sub(r"<(\w+)>", lambda name: _expand(rules[name[1]], rules, rng), choice)

@@ -17,7 +17,7 @@ class Archive:
 
 
 @dataclass(frozen=True)
-class Form:
+class RequestForm:
     """Photos that the publisher hands out only on request."""
 
     url: str
@@ -40,7 +40,7 @@ class Release:
     archives: tuple[Archive, ...]
     photos_from: str | None = None  # another release
     photos_in: str | None = None  # the one archive of that release which holds them all
-    form: Form | None = None
+    form: RequestForm | None = None
     yfcc: Yfcc | None = None
 
 
@@ -86,7 +86,7 @@ RELEASES = {
         "The captions are CC BY-SA. The photos belong to their owners on Flickr, and come on the "
         "terms of the authors' form.",
         (replace(_KARPATHY, keep="*dataset_flickr30k.json"),),
-        form=Form(
+        form=RequestForm(
             "https://forms.illinois.edu/sec/229675",
             ("flickr30k-images.tar.gz", "flickr30k-images.tar"),
             "flickr30k-images",

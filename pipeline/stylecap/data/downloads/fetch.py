@@ -13,7 +13,7 @@ from pathlib import Path
 import filelock
 
 from stylecap.data.downloads.archives import unpack
-from stylecap.data.downloads.catalogue import RELEASES, Archive, Form, Release, Yfcc
+from stylecap.data.downloads.catalogue import RELEASES, Archive, Release, RequestForm, Yfcc
 from stylecap.data.downloads.transfer import (
     DownloadError,
     GoneError,
@@ -189,7 +189,7 @@ def _compare_known_files(archive: Archive, folder: Path) -> None:
             log.warning("%s lacks the %s that stylecap was tested on", archive.name, name)
 
 
-def _take_requested_photos(form: Form, folder: Path) -> None:
+def _take_requested_photos(form: RequestForm, folder: Path) -> None:
     for name in form.archives:
         if (folder / name).exists() and not _is_unpacked(name, folder):
             _note_unpacked(name, folder, unpack(folder / name, folder))

@@ -45,7 +45,7 @@ _METADATA = re.compile(
 _SAMPLE = 200  # cells
 MAX_COLUMNS, MAX_CELLS = 1000, 50_000_000
 
-Row = tuple[str, list[str]]  # its place, and as many cells as the header has
+SheetRow = tuple[str, list[str]]  # its place, and as many cells as the header has
 
 
 class NotCaptionsError(InputError):
@@ -56,7 +56,7 @@ class NotCaptionsError(InputError):
 class Sheet:
     name: str | None  # of a workbook's sheet
     header: list[str]
-    rows: list[Row]
+    rows: list[SheetRow]
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from stylecap.data.charsets import read_text
 from stylecap.data.own.cells import names_a_photo
 from stylecap.data.own.columns import (
     MAX_COLUMNS,
     NotCaptionsError,
-    Row,
     Sheet,
+    SheetRow,
     check_size,
     find_header,
     is_caption_name,
     is_known_name,
 )
+from stylecap.data.text_files import read_text
 from stylecap.errors import InputError
 
 HEADER_WITHIN = 50  # rows
@@ -32,7 +32,9 @@ def read_delimited(path: Path) -> Sheet:
     return sheet_of(None, list(_rows(lines, delimiter, path)), path, delimiter)
 
 
-def sheet_of(name: str | None, rows: list[Row], path: Path, delimiter: str | None = None) -> Sheet:
+def sheet_of(
+    name: str | None, rows: list[SheetRow], path: Path, delimiter: str | None = None
+) -> Sheet:
     """Finds the header among the rows, and gives every row under it the header's width."""
     rows = [row for row in rows if any(map(str.strip, row[1]))]
     if not rows:
@@ -82,7 +84,7 @@ def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int, int]:
     return known, sum(any(map(names_a_photo, cells)) for cells in rows), len(rows)
 
 
-def _rows(lines: Sequence[str], delimiter: str, path: Path) -> Iterator[Row]:
+def _rows(lines: Sequence[str], delimiter: str, path: Path) -> Iterator[SheetRow]:
     done = 0
     while done < len(lines):
         start = done

@@ -7,25 +7,24 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stylecap.data.charsets import opening, read_lines, read_text
 from stylecap.data.entries import (
     ARCHIVE_SUFFIXES,
     MISSING,
     PHOTO_SUFFIXES,
-    Claim,
+    Entries,
     Entry,
     Listing,
     Note,
     PhotoRef,
-    Reading,
+    StatedSplit,
     Uncaptioned,
     by_suffix,
     counted,
+    first_few,
     folded,
     folder_of,
     is_photo,
     name_of,
-    some,
     stem_of,
     style_name,
 )
@@ -38,7 +37,14 @@ from stylecap.data.own.cells import (
     stems_of,
 )
 from stylecap.data.own.columns import NotCaptionsError, is_usual_style
-from stylecap.data.own.table import TABLE_SUFFIXES, UNREAD_SUFFIXES, Table, open_table, read_table
+from stylecap.data.own.table import (
+    TABLE_SUFFIXES,
+    UNREAD_SUFFIXES,
+    CaptionTable,
+    open_table,
+    read_table,
+)
+from stylecap.data.text_files import first_characters, read_lines, read_text
 from stylecap.data.voices import (
     BULLET,
     MARKDOWN_HEADING,
@@ -100,7 +106,7 @@ def sort_text_files(listing: Listing, files: Sequence[str]) -> TextFiles:
             texts.beside[file] = found, style
     homes = {folder_of(file) for file in texts.beside}
     for file in (file for file in files if file not in texts.beside):
-        lines = opening(listing.root / file).splitlines()
+        lines = first_characters(listing.root / file).splitlines()
         if 2 * sum(bool(_PHOTO_NAME.search(line)) for line in lines) >= max(len(lines), 1):
             texts.tables.append(file)
         elif _PAPERWORK.fullmatch(folded(stem_of(file))):
@@ -112,7 +118,7 @@ def sort_text_files(listing: Listing, files: Sequence[str]) -> TextFiles:
     return texts
 
 
-def read_beside(listing: Listing, texts: TextFiles) -> Reading:
+def read_beside(listing: Listing, texts: TextFiles) -> Entries:
     files = counted(len(texts.beside), "text file")
     yield Note(f"{files} beside photos: each line is a caption, unless it is wrapped")
     described = {photos[0] for photos, _ in texts.beside.values()}
@@ -121,7 +127,7 @@ def read_beside(listing: Listing, texts: TextFiles) -> Reading:
     splits = folder_splits([*described, *expected.values()])
     for file, (photos, style) in texts.beside.items():
         if len(photos) > 1:
-            cause = f"it could describe {some(photos)}: put it beside one, as {photos[0]}.txt"
+            cause = f"it could describe {first_few(photos)}: put it beside one, as {photos[0]}.txt"
             raise InputError(listing.root / file, cause)
         yield from _read_sidecar(listing, file, own_photo(photos[0]), style, splits.get(photos[0]))
     for file, photo in expected.items():
@@ -129,10 +135,10 @@ def read_beside(listing: Listing, texts: TextFiles) -> Reading:
             listing, file, own_photo(photo, MISSING), FACTUAL, splits.get(photo)
         )
     if bare := [photo for photo in listing.photos if photo not in described]:
-        yield Note(f"not used, having no text file: {some(bare)}")
+        yield Note(f"not used, having no text file: {first_few(bare)}")
 
 
-def read_style_file(listing: Listing, file: str) -> Reading:
+def read_style_file(listing: Listing, file: str) -> Entries:
     found = examples_of(read_text(listing.root / file), listing.root / file)
     what = f"{file}: text without photos, in the style `{style_name(stem_of(file))}`"
     yield Note(f"{what}; {found.remark}" if found.remark else what)
@@ -141,8 +147,8 @@ def read_style_file(listing: Listing, file: str) -> Reading:
 
 
 def _read_sidecar(
-    listing: Listing, file: str, photo: PhotoRef, style: str, split: Claim
-) -> Reading:
+    listing: Listing, file: str, photo: PhotoRef, style: str, split: StatedSplit
+) -> Entries:
     """Of a report with headings, as a chat model writes one, the first paragraph is the caption."""
     lines = list(enumerate(map(str.strip, read_text(listing.root / file).split("\n")), start=1))
     headings = {n for n, text in lines if MARKDOWN_HEADING.fullmatch(text) or text[-1:] == ":"}
@@ -203,7 +209,7 @@ _NO_CAPTIONS = (
 )
 
 
-def read_own(listing: Listing, table: str | None, taken: Collection[str] = ()) -> Reading:
+def read_own(listing: Listing, table: str | None, taken: Collection[str] = ()) -> Entries:
     """`taken` are the files of published data sets under the same root."""
     files = [file for file in listing.paths if file not in taken and file != table]
     texts = sort_text_files(listing, files)
@@ -219,7 +225,9 @@ def read_own(listing: Listing, table: str | None, taken: Collection[str] = ()) -
         there = f". The folder has {by_suffix(listing.paths)}" if listing.paths else ""
         raise next(iter(refusals.values()), InputError(listing.root, _NO_CAPTIONS + there))
     if archives and not listing.photos:
-        yield Note(f"archives are not read: if the photos are in {some(archives)}, unpack them")
+        yield Note(
+            f"archives are not read: if the photos are in {first_few(archives)}, unpack them"
+        )
 
     paired = [file for file, opened in tables.items() if opened.written_photos()]
     if len(paired) > 1:
@@ -238,10 +246,12 @@ def read_own(listing: Listing, table: str | None, taken: Collection[str] = ()) -
     for file, refusal in list(refusals.items())[:3]:
         yield Note(f"not read: {file} ({refusal.cause})")
     if texts.unread:
-        yield Note(f"not read: {some(texts.unread)} (text in a style goes in styles/<style>.txt)")
+        yield Note(
+            f"not read: {first_few(texts.unread)} (text in a style goes in styles/<style>.txt)"
+        )
 
 
-def _uncaptioned(listing: Listing) -> Reading:
+def _uncaptioned(listing: Listing) -> Entries:
     if photos := listing.photos:
         yield Note(f"{counted(len(photos), 'photo')} without captions")
     splits = folder_splits(photos)
@@ -257,9 +267,9 @@ def _table_files(files: Sequence[str]) -> list[str]:
 
 def _open_tables(
     listing: Listing, files: Sequence[str]
-) -> tuple[dict[str, Table], dict[str, InputError]]:
+) -> tuple[dict[str, CaptionTable], dict[str, InputError]]:
     """The tables of captions, and why the other files are none."""
-    tables: dict[str, Table] = {}
+    tables: dict[str, CaptionTable] = {}
     refusals: dict[str, InputError] = {}
     stems = stems_of(listing)
     for file in files:
@@ -277,7 +287,7 @@ def _refuse_rivals(listing: Listing, tables: Sequence[str]) -> None:
     else:
         parts = {_split_of(file) for file in tables}
     if None in parts or len(parts) < len(tables):
-        cause = f"several tables hold captions ({some(tables)}): name the one to read"
+        cause = f"several tables hold captions ({first_few(tables)}): name the one to read"
         raise InputError(listing.root, cause)
 
 

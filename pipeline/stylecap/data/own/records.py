@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from stylecap.data.charsets import read_values
 from stylecap.data.entries import SPLIT_NAMES
 from stylecap.data.own.cells import names_a_photo, stem_key
 from stylecap.data.own.columns import (
@@ -17,9 +16,10 @@ from stylecap.data.own.columns import (
     is_known_name,
     plain_name,
 )
+from stylecap.data.text_files import read_values
 from stylecap.errors import InputError
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 _MODEL = ("gpt", "assistant", "model")  # whose turns in a conversation describe the photo
 
 
@@ -89,7 +89,7 @@ def _records(value: Any, path: Path, stems: Container[str]) -> list[Any]:
     return _unwrapped(value, path, stems)
 
 
-def _unwrapped(value: Record, path: Path, stems: Container[str]) -> list[Any]:
+def _unwrapped(value: JsonObject, path: Path, stems: Container[str]) -> list[Any]:
     """Records under one key beside metadata, or under their ids, or a column under each key."""
     lists = {key: item for key, item in value.items() if _is_records(item)}
     wanted = [
@@ -112,11 +112,13 @@ def _unwrapped(value: Record, path: Path, stems: Container[str]) -> list[Any]:
     return _records(nested[0], path, stems) if len(nested) == 1 else nested
 
 
-def _flattened_keys(records: list[Record]) -> list[str]:
+def _flattened_keys(records: list[JsonObject]) -> list[str]:
     return [key for row in _flattened(records[0]) for key in row]
 
 
-def _joined(images: list[Record], annotations: list[Record], path: Path) -> list[Record]:
+def _joined(
+    images: list[JsonObject], annotations: list[JsonObject], path: Path
+) -> list[JsonObject]:
     """COCO's form: each annotation with the image that its `image_id` names."""
     by_id = {str(image.get("id")): image for image in images if isinstance(image, dict)}
     records = []
@@ -127,16 +129,16 @@ def _joined(images: list[Record], annotations: list[Record], path: Path) -> list
     return records
 
 
-def _of_photo(name: str, about: Any) -> Record:
+def _of_photo(name: str, about: Any) -> JsonObject:
     return (
         {"image": name, **about} if isinstance(about, dict) else {"image": name, "caption": about}
     )
 
 
-def _flattened(record: Record) -> Iterator[Record]:
+def _flattened(record: JsonObject) -> Iterator[JsonObject]:
     """One row for each caption that is an object of its own. Other objects lend their keys."""
-    row: Record = {}
-    children: list[Record] = []
+    row: JsonObject = {}
+    children: list[JsonObject] = []
     for key, value in record.items():
         if (
             isinstance(value, dict)

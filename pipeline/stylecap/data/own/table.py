@@ -5,18 +5,17 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stylecap.data.charsets import opening
 from stylecap.data.entries import (
     ARCHIVE_SUFFIXES,
     SPLIT_NAMES,
+    Entries,
     Entry,
     Listing,
     Note,
-    Reading,
     counted,
+    first_few,
     is_photo,
     label,
-    some,
     style_name,
     tidy,
 )
@@ -25,9 +24,10 @@ from stylecap.data.own.columns import Columns, NotCaptionsError, Sheet, find_col
 from stylecap.data.own.delimited import read_delimited
 from stylecap.data.own.records import read_records
 from stylecap.data.own.workbook import read_workbook
+from stylecap.data.text_files import first_characters
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL, Skipped, Split
-from stylecap.store.non_captions import is_flag, why_flagged
+from stylecap.text.non_captions import is_flag, why_flagged
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson")
 UNREAD_SUFFIXES = (".xls", ".ods", ".numbers", ".parquet")
@@ -35,7 +35,7 @@ _NO_LIST = "the cell is a list of something else than sentences, or a broken one
 
 
 @dataclass(frozen=True)
-class Table:
+class CaptionTable:
     path: Path
     sheets: list[tuple[Sheet, Columns]]
     unread: list[str]  # a workbook's other sheets
@@ -50,7 +50,7 @@ class Table:
         return places
 
 
-def open_table(path: Path, stems: Container[str] = ()) -> Table:
+def open_table(path: Path, stems: Container[str] = ()) -> CaptionTable:
     """With the `stems` of the photos that lie with it, a column of those is known by its cells."""
     sheets, refusals, unread = [], [], []
     for sheet in _sheets(path, stems):
@@ -65,10 +65,12 @@ def open_table(path: Path, stems: Container[str] = ()) -> Table:
         names = " and ".join(f"`{sheet.name}`" for sheet, _ in sheets)
         cause = f"the sheets {names} all hold captions: keep one, or name them train, val and test"
         raise InputError(path, cause)
-    return Table(path, sheets, unread)
+    return CaptionTable(path, sheets, unread)
 
 
-def read_table(listing: Listing, file: str, table: Table, split: Split | None = None) -> Reading:
+def read_table(
+    listing: Listing, file: str, table: CaptionTable, split: Split | None = None
+) -> Entries:
     """`split` is that of the rows that state none."""
     photos = find_photos(listing, file, table.written_photos())
     by_folder = folder_splits(photo.path for photo in photos.values())
@@ -106,11 +108,13 @@ def read_table(listing: Listing, file: str, table: Table, split: Split | None = 
         if unpaired:
             yield Note(f"{file}: {counted(unpaired, 'caption')} with no photo, taken as text alone")
     if table.unread:
-        yield Note(f"{file}: sheets not read, being hidden or of no captions: {some(table.unread)}")
+        yield Note(
+            f"{file}: sheets not read, being hidden or of no captions: {first_few(table.unread)}"
+        )
 
 
 def _sheets(path: Path, stems: Container[str]) -> list[Sheet]:
-    suffix, start = path.suffix.lower(), opening(path).lstrip()
+    suffix, start = path.suffix.lower(), first_characters(path).lstrip()
     if suffix in UNREAD_SUFFIXES:
         raise NotCaptionsError(path, f"{suffix} files are not read: save it as CSV or .xlsx")
     if is_photo(path.name):

@@ -10,9 +10,9 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import range_boundaries
 
-from stylecap.data.charsets import opening
-from stylecap.data.own.columns import MAX_CELLS, NotCaptionsError, Row, Sheet, check_size
+from stylecap.data.own.columns import MAX_CELLS, NotCaptionsError, Sheet, SheetRow, check_size
 from stylecap.data.own.delimited import sheet_of
+from stylecap.data.text_files import first_characters
 from stylecap.errors import InputError
 
 MAX_UNPACKED_BYTES = 500_000_000
@@ -22,7 +22,7 @@ _MERGED = re.compile(rb"mergeCell ref=[\"']([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)")
 
 def read_workbook(path: Path) -> list[Sheet]:
     """Each sheet that holds anything. One that is hidden, or no table, has no header or rows."""
-    if not opening(path):
+    if not first_characters(path):
         raise NotCaptionsError(path, "the file is empty")
     try:
         with warnings.catch_warnings(), path.open("rb") as file:
@@ -56,7 +56,7 @@ def _check_unpacked(path: Path) -> None:
             raise InputError(path, f"the workbook unpacks to over {limit}: save its table as CSV")
 
 
-def _rows(sheet: Any, path: Path) -> list[Row]:
+def _rows(sheet: Any, path: Path) -> list[SheetRow]:
     """Only the rows and columns that hold something, however far apart they lie."""
     sheet.reset_dimensions()  # some programs state them wrongly
     grid: dict[int, dict[int, str]] = {}

@@ -11,7 +11,7 @@ import typer
 
 from stylecap.console import printable
 from stylecap.errors import InputError, StylecapError
-from stylecap.store.files import expanded, sweep
+from stylecap.store.files import expanded, remove_abandoned
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,9 @@ def repair() -> None:
     for output, _ in damaged:
         print(printable(f"Removed the damaged copies of {output}"))
     swept = sum(
-        sweep(Path(folder)) for part in PARTS for folder, *_ in os.walk(cache_root() / part)
+        remove_abandoned(Path(folder))
+        for part in PARTS
+        for folder, *_ in os.walk(cache_root() / part)
     )
     then = "`dvc repro` makes those again, or `dvc pull` fetches them."
     print(f"{then if damaged else 'No output is damaged.'} Half-written files removed: {swept}.")

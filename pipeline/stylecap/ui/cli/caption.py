@@ -223,7 +223,7 @@ def restyle(
 ) -> None:
     """Put plain sentences into a voice, or into a style of a MemCap model."""
     from stylecap.captioner.inputs import blocked_words, check_count
-    from stylecap.data.charsets import read_argument
+    from stylecap.data.text_files import read_argument
     from stylecap.data.voices import examples_of
     from stylecap.progress import track
     from stylecap.text.words import why_too_long

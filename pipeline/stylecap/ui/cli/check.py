@@ -123,7 +123,7 @@ def _settings(path: Path, sources: list[str], params: "Params | None") -> "DataS
 
 
 def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) -> None:
-    from stylecap.data.prepare import describe, summary
+    from stylecap.data.prepare import describe_skipped, summary
     from stylecap.text.words import join_words, split_words
     from stylecap.ui.cli.needs import TITLES
 
@@ -142,7 +142,7 @@ def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) ->
     _print_list("Captions", styles, limit)
     reasons = Counter(item.reason.partition(" (")[0] for item in data.skipped)
     why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.most_common())
-    _print_list(f"Skipped ({why})", [describe(item) for item in data.skipped], limit)
+    _print_list(f"Skipped ({why})", [describe_skipped(item) for item in data.skipped], limit)
     if not data.skipped:
         but = " But see the files that were passed over." * bool(data.passed_over)
         print(f"\nNo caption was skipped.{but}" if but else "\nNothing was skipped.")

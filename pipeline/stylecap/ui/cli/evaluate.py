@@ -14,7 +14,10 @@ from stylecap.console import printable
 from stylecap.errors import InputError, StylecapError
 
 if TYPE_CHECKING:
-    from stylecap.eval.instruments import Artifacts
+    from stylecap.config import Device, ParseSettings
+    from stylecap.eval.content import GraphParser
+    from stylecap.eval.evaluate import EvaluationInputs
+    from stylecap.text.scene_graph import SceneGraph
 
 log = logging.getLogger(__name__)
 Name = TypeVar("Name", bound=str)
@@ -42,7 +45,7 @@ def evaluate(
 ) -> None:
     """Score any system's captions with this workspace's metrics and judges, for `compare`."""
     from stylecap.eval.compare import CAPTIONS, caption_files, captions_folder
-    from stylecap.eval.instruments import evaluate_folder
+    from stylecap.eval.evaluate import evaluate_folder
     from stylecap.eval.results import FILES, SCORES
     from stylecap.store.files import read_json, write_json
     from stylecap.store.params import load_params
@@ -59,7 +62,7 @@ def evaluate(
         source,
         artifacts,
         params.evaluate,
-        params.parser(),
+        _graph_parser(params.parser(), params.device),
         "val" if name == "val" else "test",
         params.device,
     )
@@ -78,8 +81,8 @@ def evaluate(
     log.info("  stylecap compare %s reports/saco", shlex.quote(str(out)))
 
 
-def _artifacts(photos: Path) -> "Artifacts":
-    from stylecap.eval.instruments import Artifacts
+def _artifacts(photos: Path) -> "EvaluationInputs":
+    from stylecap.eval.evaluate import EvaluationInputs
 
     folders = {
         "prepare": Path("data/prepared"),
@@ -92,7 +95,19 @@ def _artifacts(photos: Path) -> "Artifacts":
         if not folder.is_dir():
             cause = "scoring needs it: run `dvc repro references language_models classifiers judge`"
             raise InputError(folder, cause)
-    return Artifacts(photos, *folders.values())
+    return EvaluationInputs(photos, *folders.values())
+
+
+def _graph_parser(settings: "ParseSettings", device: "Device") -> "GraphParser":
+    """MemCap's scene graphs, for `tuple_f`. The parser is loaded only if that metric is wanted."""
+
+    def scene_graphs(texts: Sequence[str]) -> list["SceneGraph"]:
+        from stylecap.hardware import find_device
+        from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
+
+        return sentence_graphs(load_parser(settings, str(find_device(device))), texts)
+
+    return scene_graphs
 
 
 def _check_free(out: Path, for_captions: bool) -> None:
@@ -131,13 +146,12 @@ def score(
 ) -> None:
     """Score captions as coco-caption does, x100. In JSON, a metric that cannot run is null."""
     from stylecap.config import ParseSettings, for_language
-    from stylecap.eval.content import CONTENT_METRICS, tally_content
-    from stylecap.eval.files import read_items
-    from stylecap.memcap.graphs.parsing import load_parser
+    from stylecap.eval.content import CONTENT_METRICS, content_statistics
+    from stylecap.eval.files import read_predictions
     from stylecap.text.language import language_of, other_language
 
     wanted = chosen_metrics(metrics, CONTENT_METRICS)
-    items = read_items(results, references)
+    items = read_predictions(results, references)
     texts = [text for item in items for text in item.references]
     if other := other_language(texts):
         log.warning(
@@ -145,7 +159,7 @@ def score(
         )
     language = language_of(texts)
     parse = for_language(ParseSettings(backend="spacy", model=None), language)
-    (tally,) = tally_content({"results": items}, wanted, lambda: load_parser(parse)).values()
+    (tally,) = content_statistics({"results": items}, wanted, _graph_parser(parse, "cpu")).values()
     scores = tally.scores()
     if as_json:
         for metric, reason in tally.unavailable.items():

@@ -208,7 +208,7 @@ def parse(
 
 
 def _read_lines(file: Path) -> list[str]:
-    from stylecap.data.charsets import read_argument
+    from stylecap.data.text_files import read_argument
     from stylecap.text.words import why_too_long
 
     name, text = read_argument(file)

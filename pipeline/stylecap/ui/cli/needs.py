@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from stylecap.config import Params
 from stylecap.data.assemble import Dataset
-from stylecap.data.entries import some
+from stylecap.data.entries import first_few
 from stylecap.store.manifest import FACTUAL, Caption
 
 TITLES = {"saco": "SACO", "memcap": "MemCap"}
@@ -47,4 +47,4 @@ def cautions(captions: Iterable[Caption]) -> list[str]:
         ],
         "Styles with no training caption": list(styles - trained),
     }
-    return [f"{case}: {some(sorted(found), 8)}" for case, found in cases.items() if found]
+    return [f"{case}: {first_few(sorted(found), 8)}" for case, found in cases.items() if found]

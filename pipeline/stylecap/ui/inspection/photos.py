@@ -12,8 +12,9 @@ from stylecap.eval.results import ITEMS, Evaluation
 from stylecap.eval.statistics import figures
 from stylecap.saco.retrieval import Floats, unit
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import Grids, Objects, photo_vectors
+from stylecap.store.grids import Grids, photo_vectors
 from stylecap.store.manifest import POOLED
+from stylecap.store.objects import Objects
 from stylecap.text.scene_graph import SceneGraph, read_graphs
 from stylecap.ui.inspection.artifacts import Artifacts, Query, folded
 from stylecap.ui.inspection.memcap import graph_view
@@ -35,17 +36,17 @@ class PhotoScores:
             (model, metric)
             for model, run in self._runs.items()
             for metric in BY_PHOTO
-            if metric in run.tallies[POOLED].statistics
+            if metric in run.per_caption[POOLED].statistics
         ]
 
     def of_photos(self, model: str, metric: Metric) -> dict[str, float]:
         """Over each photo's stylized captions."""
-        pooled = self._runs[model].tallies[POOLED]
+        pooled = self._runs[model].per_caption[POOLED]
         values = figures(metric, pooled.by_photo()[metric])[metric]
         return dict(zip(sorted(set(pooled.photos)), values.tolist(), strict=True))
 
     def of_caption(self, model: str, style: str, photo: str) -> dict[str, float]:
-        tally = self._runs[model].tallies.get(style) if model in self._runs else None
+        tally = self._runs[model].per_caption.get(style) if model in self._runs else None
         if tally is None or photo not in tally.photos:
             return {}
         row, known = tally.photos.index(photo), (m for m in BY_PHOTO if m in tally.statistics)

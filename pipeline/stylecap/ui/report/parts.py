@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from stylecap.eval.results import Evaluation
-from stylecap.eval.statistics import Tally
+from stylecap.eval.statistics import CaptionStatistics
 from stylecap.store.cache import fixed_subset, key_of
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
 from stylecap.store.manifest import FACTUAL, POOLED
@@ -32,7 +32,7 @@ def describe_model(
     ranked = sorted(
         (
             (round(100 * float(cider), 1), key_of(photo), photo, style)
-            for style, tally in evaluation.tallies.items()
+            for style, tally in evaluation.per_caption.items()
             if style != POOLED and "cider" in tally.statistics
             for photo, (cider, _) in zip(tally.photos, tally.statistics["cider"], strict=True)
         ),
@@ -42,7 +42,7 @@ def describe_model(
         {"photo": photo, "style": style, "text": written[photo][style], "cider": cider}
         for cider, _, photo, style in [case for case in ranked if case[3] != FACTUAL] or ranked
     ]
-    pooled = evaluation.tallies[POOLED]
+    pooled = evaluation.per_caption[POOLED]
     return {
         "title": title,
         "split": evaluation.split,
@@ -71,7 +71,7 @@ def evaluation_of(part: Part) -> Evaluation:
         for style in part["scores"]
     }
     sums = {metric: np.array(rows) for metric, rows in part.get("sums", {}).items()}
-    tally = Tally(part.get("photos", []), sums)
+    tally = CaptionStatistics(part.get("photos", []), sums)
     return Evaluation(part["split"], part["scores"], details, {POOLED: tally})
 
 

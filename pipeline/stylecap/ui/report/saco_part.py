@@ -5,7 +5,7 @@ from typing import Any
 
 from stylecap.saco.model import Saco
 from stylecap.store.cache import fixed_subset
-from stylecap.store.features import Grids
+from stylecap.store.grids import Grids
 from stylecap.store.manifest import Request
 from stylecap.ui.report.parts import Part, Written
 

@@ -12,7 +12,7 @@ from typing import Any
 import chardet
 
 from stylecap.errors import InputError
-from stylecap.store.files import open_now, read_bytes, read_stream
+from stylecap.store.files import open_without_waiting, read_bytes, read_stream
 
 MAX_LINE_BYTES, MAX_LINES = 10_000_000, 10_000_000
 _READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
@@ -24,7 +24,7 @@ _NOT_WESTERN = re.compile(
 )
 _UNKNOWN = "not UTF-8, UTF-16, GB18030 or Windows-1252 text, or cut short: save it as UTF-8"
 
-Placed = tuple[str, str]  # a place in a file, and the text there
+LocatedText = tuple[str, str]  # a place in a file, and the text there
 
 
 def read_text(path: Path, *, long_lines: bool = False) -> str:
@@ -40,16 +40,16 @@ def read_argument(path: Path) -> tuple[Path, str]:
     return name, _text(read_stream(sys.stdin.buffer, name), name, long_lines=False)
 
 
-def read_lines(path: Path) -> list[Placed]:
+def read_lines(path: Path) -> list[LocatedText]:
     """The place and the text of each line that is not blank."""
     lines = enumerate(read_text(path).split("\n"), start=1)
     return [(f"line {number}", line.strip()) for number, line in lines if line.strip()]
 
 
-def opening(path: Path, size: int = 4096) -> str:
+def first_characters(path: Path, size: int = 4096) -> str:
     """Enough of a file's start to tell its kind by ASCII words, whatever its encoding."""
     try:
-        with open_now(path) as file:
+        with open_without_waiting(path) as file:
             return file.read(size).replace(b"\x00", b"").decode("ascii", errors="ignore")
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from error
