@@ -4,7 +4,7 @@ from pathlib import Path
 
 from stages import Params, run_stage
 from stylecap.store.manifest import read_captions, read_photos
-from stylecap.ui.report.experiments import tuned_against
+from stylecap.ui.report.columns import tuned_against
 from stylecap.ui.report.page import write_report
 from stylecap.ui.report.parts import read_parts
 

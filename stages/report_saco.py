@@ -9,7 +9,7 @@ from stylecap.saco.retrieval import read_added
 from stylecap.store.files import read_json
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_results
-from stylecap.ui.inspection.saco import read_mining
+from stylecap.ui.report.mining import read_mining
 from stylecap.ui.report.parts import describe_model, write_part
 from stylecap.ui.report.saco_part import describe_saco
 

@@ -30,8 +30,8 @@ def repo(request, tmp_path, toy_data, cache, monkeypatch):
 
 
 def test_damage_that_dvc_keeps_is_named_found_and_cured_for_good(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr("stylecap.ui.cli.doctor_checks.LIBRARIES", ())
-    monkeypatch.setattr("stylecap.ui.cli.doctor_checks._java", lambda: None)
+    monkeypatch.setattr("stylecap.ui.cli.doctor.LIBRARIES", ())
+    monkeypatch.setattr("stylecap.ui.cli.doctor._java", lambda: None)
 
     def outputs():
         rows = json.loads(CliRunner().invoke(app, "doctor --json").stdout)

@@ -15,7 +15,7 @@ from stylecap.saco.retrieval import Searcher, TripletIndex, trade_off
 from stylecap.store import faiss_calls
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.ui.cli import doctor_checks
+from stylecap.ui.cli import doctor
 
 CUDA_13 = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120", "compute_120"]
 
@@ -34,7 +34,7 @@ def card(monkeypatch):
             monkeypatch.setattr(torch.cuda, name, lambda *_, answer=answer: answer)
 
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
-    monkeypatch.setattr(doctor_checks, "has_gpu_driver", lambda: True)
+    monkeypatch.setattr(doctor, "has_gpu_driver", lambda: True)
     hardware._warn_once.cache_clear()
     return insert
 
@@ -54,7 +54,7 @@ def test_a_card_with_kernels_is_taken_and_computes_fp32_in_full(card, capability
     card(capability, builds)
     assert find_device("auto") == torch.device("cuda", 0)
     assert not torch.backends.cudnn.allow_tf32
-    assert doctor_checks._gpu(True).status == "ok"
+    assert doctor._gpu(True).status == "ok"
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_card_without_kernels_is_passed_over_or_refused(card, monkeypatch, cap
     assert ["no kernels for the Card" in text for text in warnings] == [True]
     with pytest.raises(UnavailableError, match=r"no kernels .*`make install-gpu`"):
         find_device("cuda")
-    found = doctor_checks._gpu(True)
+    found = doctor._gpu(True)
     assert (found.status, "no kernels" in found.detail) == ("missing", True)
 
 

@@ -5,7 +5,6 @@ import json
 import re
 import shlex
 import shutil
-import sys
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -279,8 +278,7 @@ def test_an_unknown_name_lists_the_known_ones():
 
 def test_models_are_handed_on(monkeypatch, tmp_path):
     calls = []
-    stand_in = SimpleNamespace(fetch_models=lambda: calls.append("fetched"))
-    monkeypatch.setitem(sys.modules, "stylecap.ui.cli.fetch_models", stand_in)
+    monkeypatch.setattr(command, "fetch_models", lambda: calls.append("fetched"))
     invoke("models")
     with pytest.raises(StylecapError, match="--to"):
         invoke("models", "--to", tmp_path)

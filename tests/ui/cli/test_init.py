@@ -27,5 +27,5 @@ def test_a_workspace_is_a_clone_but_for_the_projects_own_ci(tmp_path, monkeypatc
 
 def test_the_help_loads_no_heavy_library():
     heavy = {"torch", "numpy", "pydantic", "dvc", "PIL", "gradio", "requests"}
-    script = f"import sys, stylecap.cli.main; print({heavy} & set(sys.modules))"
+    script = f"import sys, stylecap.ui.cli.main; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

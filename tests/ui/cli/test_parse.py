@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from stylecap.errors import InputError
-from stylecap.ui.cli.inspect import parse
+from stylecap.ui.cli.parse import parse
 
 EMPTY = {"objects": [], "attributes": [], "relations": []}
 

@@ -10,9 +10,9 @@ from tests.toy import ROOT
 SCRIPT = """
 import json, sys
 from typer.testing import CliRunner
-from stylecap.cli import doctor_checks
-from stylecap.cli.main import app
-doctor_checks.has_gpu_driver = lambda: False
+from stylecap.ui.cli import doctor
+from stylecap.ui.cli.main import app
+doctor.has_gpu_driver = lambda: False
 for words in sys.argv[1:]:
     result = CliRunner().invoke(app, words)
     heavy = sorted({"torch", "transformers", "timm", "spacy"} & set(sys.modules))

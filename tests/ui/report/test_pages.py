@@ -19,8 +19,8 @@ from stylecap.store.manifest import (
 )
 from stylecap.ui.cli.main import app
 from stylecap.ui.cli.overlay import ParamsFile
-from stylecap.ui.report import html as drawing
-from stylecap.ui.report.experiments import tuned_against
+from stylecap.ui.report import drawing
+from stylecap.ui.report.columns import tuned_against
 from stylecap.ui.report.page import write_report
 from stylecap.ui.report.parts import describe_model, read_parts, write_part
 from stylecap.ui.report.scores import Entry, confusions, score_tables

@@ -11,7 +11,7 @@ import gradio as gr
 from stylecap.data.entries import style_name
 from stylecap.errors import StylecapError
 from stylecap.ui.app.captioning import USUAL_STYLES, usual_styles
-from stylecap.ui.app.site import Site, explained, in_turn, once, panel, script
+from stylecap.ui.app.context import Site, explained, in_turn, once, panel, script
 from stylecap.ui.inspection.artifacts import UNSTYLED, Query, folded
 from stylecap.ui.inspection.photos import PhotoViews, SimilarPhotos
 from stylecap.ui.inspection.saco import TripletViews

@@ -15,8 +15,8 @@ from stylecap.memcap.voice.pairs import bundled_names
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import middle, open_media
 from stylecap.store.models import read_config
-from stylecap.ui.app.site import HERE, Site, labelled, panel, script
-from stylecap.ui.report.html import as_uri
+from stylecap.ui.app.context import HERE, Site, labelled, panel, script
+from stylecap.ui.report.drawing import as_uri
 
 SHOWN_SIDE, USUAL_STYLES = 900, 3
 VOICE_HINT = (

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from stylecap.errors import StylecapError
 from stylecap.ui.app.browsing import artifacts_tab, photos_tab
 from stylecap.ui.app.captioning import captioning_tab
-from stylecap.ui.app.site import HERE, Site
+from stylecap.ui.app.context import HERE, Site
 from stylecap.ui.app.voting import voting_tab
 from stylecap.ui.report.html import TEMPLATES
 

@@ -14,7 +14,7 @@ import gradio as gr
 from stylecap.errors import StylecapError
 from stylecap.store.cache import key_of
 from stylecap.text.words import join_words, split_words
-from stylecap.ui.app.site import Site, explained, in_turn, labelled, panel, script
+from stylecap.ui.app.context import Site, explained, in_turn, labelled, panel, script
 from stylecap.ui.inspection.artifacts import UNSTYLED
 from stylecap.ui.inspection.votes import (
     CRITERIA,

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,8 +16,10 @@ from stylecap.progress import readable_size
 if TYPE_CHECKING:
     from stylecap.config import DataSettings, Params
     from stylecap.data.assemble import Dataset
+    from stylecap.store.manifest import Caption
 
 
+TITLES = {"saco": "SACO", "memcap": "MemCap"}
 GRID_BYTES = 49 * 2048 * 2  # float16
 REGION_BYTES = 2048 * 2
 CAPTION_BYTES = 2000  # generous, for its row in the manifest, its parse, its graph and the index
@@ -39,7 +42,6 @@ def check(
     from stylecap.data.prepare import read_dataset, too_few_photos, too_many_skipped
     from stylecap.paths import PARAMS
     from stylecap.store.params import load_params
-    from stylecap.ui.cli.needs import cautions, unmet_needs
 
     params = load_params() if PARAMS.is_file() else None
     settings = _settings(path, source or [], params)
@@ -68,6 +70,49 @@ def check(
         print(json.dumps(report, indent=2))
     else:
         _print_report(report, data, None if show_all else SHOWN)
+
+
+def unmet_needs(data: "Dataset", params: "Params | None") -> dict[str, str | None]:
+    """For each method, what it needs and the data or the settings lack, or None."""
+    from stylecap.store.manifest import FACTUAL
+
+    training = [caption for caption in data.captions if caption.split == "train"]
+    trained = {(c.style, c.image is not None) for c in training}
+    saco = memcap = None
+    if len({c.image for c in training if c.image}) < 2:
+        saco = "at least two training photos with captions"
+    elif params and params.features.backend == "none":
+        saco = "features, which the `voice` size does not extract"
+    describes = params and params.describe.model
+    if not describes and (FACTUAL, True) not in trained:
+        memcap = "training photos with factual captions, or the `voice` size"
+    elif (
+        not (params and params.memcap.writer)
+        and not data.photos
+        and (FACTUAL, False) not in trained
+    ):
+        memcap = f"photos, or plain descriptions in styles/{FACTUAL}.txt"
+    elif all(style == FACTUAL for style, _ in trained):
+        memcap = "training text in a style, with or without photos"
+    return {"saco": saco, "memcap": memcap}
+
+
+def cautions(captions: Iterable["Caption"]) -> list[str]:
+    """What a user may not expect of the styles."""
+
+    kinds = {(c.style, c.split, c.image is not None) for c in captions}
+    styles = {style for style, _, _ in kinds}
+    trained = {style for style, split, _ in kinds if split == "train"}
+    cases = {
+        "Styles with no photos, which only MemCap learns": [
+            style for style in trained if (style, "train", True) not in kinds
+        ],
+        "Styles with no test caption to score against": [
+            s for s in styles if (s, "test", True) not in kinds
+        ],
+        "Styles with no training caption": list(styles - trained),
+    }
+    return [f"{case}: {first_few(sorted(found), 8)}" for case, found in cases.items() if found]
 
 
 def disk_bytes(data: "Dataset", params: "Params | None") -> dict[str, int]:
@@ -125,7 +170,6 @@ def _settings(path: Path, sources: list[str], params: "Params | None") -> "DataS
 def _print_report(report: dict[str, Any], data: "Dataset", limit: int | None) -> None:
     from stylecap.data.prepare import describe_skipped, summary
     from stylecap.text.words import join_words, split_words
-    from stylecap.ui.cli.needs import TITLES
 
     print(f"Read as {', '.join(report['sources'])}: {summary(data)}.")
     _print_list("Understood", report["notes"], None)

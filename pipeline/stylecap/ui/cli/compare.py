@@ -15,12 +15,13 @@ from stylecap.errors import StylecapError
 from stylecap.ui.cli.evaluate import chosen_metrics
 
 if TYPE_CHECKING:
-    from stylecap.eval.compare import Differences
+    from stylecap.eval.compare import Differences, EvaluatedRun
     from stylecap.eval.results import Evaluation
 
 log = logging.getLogger(__name__)
 
-TOP = 10
+TOP, TOP_ON_A_PAGE = 10, 8  # photos that gained most, and as many that lost most
+MANIFEST = Path("data/prepared/images.jsonl")
 
 
 def compare(
@@ -107,9 +108,7 @@ def compare(
         objects = [asdict(cell) | {"settings": own[cell.name]} for cell in records]
     _warn_of_twins({name: run.evaluation for name, run in runs.items()})
     if html:
-        from stylecap.ui.cli.compare_tables import write_page
-
-        write_page(html, named, runs, list(styles), wanted, top)
+        _write_page(html, named, runs, list(styles), wanted, top)
 
     about = tables.differences_as_text(differences, named, runs)
     if about and (as_csv or as_latex or (as_json and by_photo)):
@@ -175,3 +174,31 @@ def _named(row: str) -> tuple[str, list[str]]:
     if not all(runs) or len(set(runs)) < len(runs):
         raise StylecapError(f"`{row}`: expected different runs, with a comma between each two")
     return name or listed, runs
+
+
+def _write_page(
+    path: Path,
+    named: Mapping[str, Sequence[str]],
+    runs: Mapping[str, "EvaluatedRun"],
+    styles: Sequence[str],
+    metrics: Sequence[str],
+    top: int | None,
+) -> None:
+    """The photos are picked by the first of `metrics` that each caption has of its own."""
+    from stylecap.config import PARAMS, load_params
+    from stylecap.eval.compare import METRIC_OF
+    from stylecap.store.manifest import read_photos
+    from stylecap.ui.report.experiments import write_experiments
+
+    if len(styles) > 1:
+        raise StylecapError("--html takes one --style at most: without any, it shows every style")
+    files = {}
+    if MANIFEST.is_file() and Path(PARAMS).is_file():
+        root = Path(load_params().data.root)
+        files = {photo.id: root / photo.path for photo in read_photos(MANIFEST)}
+    else:
+        log.warning("there is no %s here, so the page names its photos and shows none", MANIFEST)
+    rows = {row: {name: runs[name] for name in names} for row, names in named.items()}
+    metric = next((name for name in metrics if name in METRIC_OF), None)
+    write_experiments(path, rows, styles[0], metric, top or TOP_ON_A_PAGE, files)
+    log.info("Wrote %s", path)

@@ -1,23 +1,14 @@
 """A comparison as text, CSV or LaTeX."""
 
 import json
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, fields
 from decimal import Decimal
 from itertools import groupby
-from pathlib import Path
 
 from stylecap.console import csv_line, printable
-from stylecap.errors import StylecapError
-from stylecap.eval.compare import METRIC_OF, Cell, Change, Differences, EvaluatedRun, extremes
+from stylecap.eval.compare import Cell, Change, Differences, EvaluatedRun, extremes
 from stylecap.eval.statistics import CONFIDENCE
-from stylecap.paths import PARAMS
-from stylecap.store.manifest import read_photos
-from stylecap.store.params import load_params
-from stylecap.ui.report.experiments import write_experiments
-
-log = logging.getLogger(__name__)
 
 SIGNIFICANT = 0.05
 HEADINGS = {
@@ -156,33 +147,3 @@ def _row(cells: Sequence[str]) -> str:
 
 def _escaped(text: str) -> str:
     return text.translate(str.maketrans(_SPELT_OUT))
-
-
-# `stylecap compare --html`: the runs as one page, with the workspace's photos.
-
-
-MANIFEST = Path("data/prepared/images.jsonl")
-TOP = 8
-
-
-def write_page(
-    path: Path,
-    named: Mapping[str, Sequence[str]],
-    runs: Mapping[str, EvaluatedRun],
-    styles: Sequence[str],
-    metrics: Sequence[str],
-    top: int | None,
-) -> None:
-    """The photos are picked by the first of `metrics` that each caption has of its own."""
-    if len(styles) > 1:
-        raise StylecapError("--html takes one --style at most: without any, it shows every style")
-    files = {}
-    if MANIFEST.is_file() and Path(PARAMS).is_file():
-        root = Path(load_params().data.root)
-        files = {photo.id: root / photo.path for photo in read_photos(MANIFEST)}
-    else:
-        log.warning("there is no %s here, so the page names its photos and shows none", MANIFEST)
-    rows = {row: {name: runs[name] for name in names} for row, names in named.items()}
-    metric = next((name for name in metrics if name in METRIC_OF), None)
-    write_experiments(path, rows, styles[0], metric, top or TOP, files)
-    log.info("Wrote %s", path)

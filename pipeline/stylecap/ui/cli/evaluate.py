@@ -114,8 +114,7 @@ def _check_free(out: Path, for_captions: bool) -> None:
     """Only an earlier evaluation is overwritten, and never one that the pipeline made."""
     from stylecap.eval.compare import CAPTIONS
     from stylecap.eval.results import FILES, SCORES, Evaluation
-    from stylecap.ui.cli.runs import workspace_of
-    from stylecap.ui.cli.workspace import output_at
+    from stylecap.ui.cli.runs import output_at, workspace_of
 
     advice = "name another folder for the scores with --out"
     if out.exists() and not out.is_dir():

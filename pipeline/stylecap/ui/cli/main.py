@@ -6,10 +6,20 @@ import typer
 
 from stylecap import __version__
 from stylecap.console import plain_errors, quieten_libraries
-from stylecap.ui.cli import cache, check, compare, doctor, fetch, init, inspect, sweep, use
-from stylecap.ui.cli.caption import caption, export, restyle
-from stylecap.ui.cli.evaluate import evaluate, score
-from stylecap.ui.cli.inspect import browse, parse
+from stylecap.ui.cli import (
+    cache,
+    caption,
+    check,
+    compare,
+    doctor,
+    evaluate,
+    fetch,
+    init,
+    inspect,
+    parse,
+    sweep,
+    use,
+)
 
 app = typer.Typer(
     help="Train image captioners that write in a chosen style.",
@@ -23,13 +33,13 @@ for command in (
     check.check,
     fetch.fetch,
     doctor.doctor,
-    caption,
-    restyle,
-    export,
-    browse,
-    parse,
-    score,
-    evaluate,
+    caption.caption,
+    caption.restyle,
+    caption.export,
+    inspect.browse,
+    parse.parse,
+    evaluate.score,
+    evaluate.evaluate,
     compare.compare,
     sweep.sweep,
 ):

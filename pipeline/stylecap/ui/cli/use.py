@@ -9,6 +9,7 @@ import typer
 from stylecap.console import printable
 from stylecap.errors import InputError, StylecapError
 from stylecap.store.files import expanded, write_text
+from stylecap.ui.cli.check import TITLES, cautions, unmet_needs
 
 if TYPE_CHECKING:
     from stylecap.config import Params
@@ -174,7 +175,6 @@ def _refuse_workspace(root: Path, path: Path) -> None:
 def _inspect(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, Any]]:
     """What to tell the user about the data, and their language, media and methods as params."""
     from stylecap.data.prepare import read_dataset, summary, too_few_photos, too_many_skipped
-    from stylecap.ui.cli.needs import TITLES, cautions, unmet_needs
 
     settings = params.data
     data = read_dataset(settings, open_photos=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stylecap.progress import readable_size
-from stylecap.ui.inspection.saco import NOTHING_MINED, mining_table
+from stylecap.ui.report.mining import NOTHING_MINED, mining_table
 
 View = Mapping[str, Any]
 Lines = Iterator[str]

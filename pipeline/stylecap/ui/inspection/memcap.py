@@ -9,16 +9,13 @@ from stylecap.memcap.decompose import decompose_sentence
 from stylecap.memcap.graphs.parsing import content_graph, load_parser, parse_texts
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.ngrams import load_language_model
-from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import join_words
 from stylecap.ui.inspection.artifacts import Artifacts
+from stylecap.ui.report.drawing import graph_view
 
 if TYPE_CHECKING:
     from stylecap.ui.inspection.pairs import PairViews
     from stylecap.ui.inspection.slots import SlotViews
-
-
-# A sentence on its way through MemCap's text stages: tree, pruning, style words and graph.
 
 
 class SentenceViews:
@@ -60,12 +57,6 @@ class SentenceViews:
             "style_words": [word for word, label in zip(words, labels, strict=True) if label],
             "graph": graph_view(content_graph(tree, labels)),
         }
-
-
-def graph_view(graph: SceneGraph) -> dict[str, Any]:
-    """By name, and with each object's number too, since two objects may share a name."""
-    numbered = [graph.attributes, graph.relations]
-    return graph.named() | {"numbered": [list(map(list, part)) for part in numbered]}
 
 
 class MemcapViews:

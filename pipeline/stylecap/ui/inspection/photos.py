@@ -17,7 +17,7 @@ from stylecap.store.manifest import POOLED
 from stylecap.store.objects import Objects
 from stylecap.text.scene_graph import SceneGraph, read_graphs
 from stylecap.ui.inspection.artifacts import Artifacts, Query, folded
-from stylecap.ui.inspection.memcap import graph_view
+from stylecap.ui.report.drawing import graph_view
 
 # Each caption's and each photo's own scores, from the statistics that `evaluate` stored.
 

@@ -7,7 +7,7 @@ from stylecap.memcap.voice.pairs import Pair, Recalled
 from stylecap.store.cache import fixed_subset
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.scene_graph import SceneGraph
-from stylecap.ui.inspection.memcap import graph_view
+from stylecap.ui.report.drawing import graph_view
 from stylecap.ui.report.parts import GALLERY, Part, Written
 
 SENTENCES, PHOTOS = 6, 4

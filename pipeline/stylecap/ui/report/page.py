@@ -14,8 +14,9 @@ from stylecap.store.files import write_text
 from stylecap.store.manifest import FACTUAL, POOLED, Caption, Photo
 from stylecap.store.media import is_clip
 from stylecap.text.language import language_of
-from stylecap.ui.inspection.saco import NOTHING_MINED, mining_table
-from stylecap.ui.report.html import as_uri, lit, open_picture, render
+from stylecap.ui.report.drawing import as_uri, attention_map, open_picture
+from stylecap.ui.report.html import render
+from stylecap.ui.report.mining import NOTHING_MINED, mining_table
 from stylecap.ui.report.parts import GALLERY, Part, evaluation_of
 from stylecap.ui.report.scores import (
     Entry,
@@ -74,7 +75,9 @@ def write_report(
 
     def attention(photo: str, own: Any, maps: Sequence[Any], backend: str) -> str:
         most = max(max(each["weights"]) for each in maps)
-        return as_uri(lit(picture(photo), own["weights"], most, MARGINS.get(backend, 1.0)), 224)
+        return as_uri(
+            attention_map(picture(photo), own["weights"], most, MARGINS.get(backend, 1.0)), 224
+        )
 
     sources = sorted({caption.source for caption in captions})
     entries = [Entry(p["title"], {p["title"]: evaluation_of(p)}, p.get("tuned", {})) for p in parts]

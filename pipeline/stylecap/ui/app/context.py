@@ -13,7 +13,8 @@ from stylecap.console import printable, printable_lines
 from stylecap.errors import StylecapError
 from stylecap.ui.inspection.artifacts import Artifacts
 from stylecap.ui.inspection.memcap import MemcapViews
-from stylecap.ui.report.html import as_uri, environment, open_picture
+from stylecap.ui.report.drawing import as_uri, open_picture
+from stylecap.ui.report.html import environment
 
 P = ParamSpec("P")
 T = TypeVar("T")
