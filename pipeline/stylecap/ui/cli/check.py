@@ -100,6 +100,8 @@ def unmet_needs(data: "Dataset", params: "Params | None") -> dict[str, str | Non
 def cautions(captions: Iterable["Caption"]) -> list[str]:
     """What a user may not expect of the styles."""
 
+    from stylecap.data.entries import first_few
+
     kinds = {(c.style, c.split, c.image is not None) for c in captions}
     styles = {style for style, _, _ in kinds}
     trained = {style for style, split, _ in kinds if split == "train"}

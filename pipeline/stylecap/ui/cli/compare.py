@@ -12,6 +12,7 @@ import typer
 
 from stylecap.console import printable_lines
 from stylecap.errors import StylecapError
+from stylecap.paths import PARAMS
 from stylecap.ui.cli.evaluate import chosen_metrics
 
 if TYPE_CHECKING:
@@ -185,9 +186,9 @@ def _write_page(
     top: int | None,
 ) -> None:
     """The photos are picked by the first of `metrics` that each caption has of its own."""
-    from stylecap.config import PARAMS, load_params
     from stylecap.eval.compare import METRIC_OF
     from stylecap.store.manifest import read_photos
+    from stylecap.store.params import load_params
     from stylecap.ui.report.experiments import write_experiments
 
     if len(styles) > 1:

@@ -16,6 +16,7 @@ import typer
 
 from stylecap import __version__
 from stylecap.errors import StylecapError
+from stylecap.paths import PARAMS
 from stylecap.store.files import expanded
 from stylecap.ui.cli.install_cpu import has_gpu_driver
 
@@ -69,8 +70,9 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
 def examine() -> Iterator[Finding]:
     """Outside a workspace, or with faulty params, only what every run needs counts as needed."""
     from stylecap import damage
-    from stylecap.config import COCO_METRICS, PARAMS, load_params
+    from stylecap.config import COCO_METRICS
     from stylecap.eval.coco import find_java_8, has_corenlp
+    from stylecap.store.params import load_params
 
     yield Finding("stylecap", "ok", True, f"{__version__}, on Python {platform.python_version()}")
     params = None

@@ -75,7 +75,7 @@ def _has_terminal() -> bool:
 
 def fetch_models() -> None:
     """Works on a machine with no GPU, such as a cluster's login node, whatever `device` says."""
-    from stylecap.config import load_params
+    from stylecap.store.params import load_params
 
     params = load_params()
 
