@@ -24,12 +24,12 @@ from benchmarks.speed import RESULTS
 from stylecap.compat.candidates import Pool
 from stylecap.compat.ranker import CandidateScores, Evidence, Figures, Floats, Neighbours, Ranker
 from stylecap.config import WritingSettings
-from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Read, Writer
 from stylecap.eval.content import Prediction, content_statistics
 from stylecap.eval.style import Classification, variety
 from stylecap.lm.decoder import Decoder
 from stylecap.memcap.model import Memcap
+from stylecap.packing import read_writing
 from stylecap.saco.model import Saco
 from stylecap.store.files import read_json, write_json
 from stylecap.store.grids import Grids

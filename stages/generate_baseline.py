@@ -5,9 +5,9 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap import distributed
 from stylecap.baselines.model import Baseline
-from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
+from stylecap.packing import read_writing
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, read_captions, read_photos, requests_for, write_results
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
 from stylecap import distributed
-from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.voice.pairs import write_recalled
+from stylecap.packing import read_writing
 from stylecap.store.manifest import (
     FACTUAL,
     Request,

@@ -5,9 +5,9 @@ from pathlib import Path
 from stages import Params, run_stage
 from stylecap import distributed
 from stylecap.config import FeatureSettings
-from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Writer
 from stylecap.hardware import find_device
+from stylecap.packing import read_writing
 from stylecap.saco.model import Saco
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, read_captions, read_photos, requests_for, write_results

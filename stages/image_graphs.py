@@ -4,10 +4,10 @@ from pathlib import Path
 
 from stages import Params, fill_if_empty, run_stage
 from stylecap import distributed
-from stylecap.baselines.updown import UpDown, Visuals
+from stylecap.baselines.updown import FeatureReader, UpDown
 from stylecap.config import for_language
 from stylecap.hardware import find_device
-from stylecap.memcap.describe import UpDownDescriber, stand_ins
+from stylecap.memcap.describe import UpDownDescriber, placeholder_descriptions
 from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
 from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.manifest import (
@@ -24,9 +24,9 @@ from stylecap.text.scene_graph import write_graphs
 def main(params: Params) -> None:
     photos = [photo.id for photo in read_photos(Path("data/prepared/images.jsonl"))]
     if not photos:
-        plain = stand_ins(read_captions(Path("data/prepared/captions.jsonl")))
+        plain = placeholder_descriptions(read_captions(Path("data/prepared/captions.jsonl")))
     elif not (plain := read_descriptions(Path("data/descriptions"))):
-        visuals = Visuals(Path(f"data/{params.updown.reads}"), params.updown.reads)
+        visuals = FeatureReader(Path(f"data/{params.updown.reads}"), params.updown.reads)
         updown = UpDown.load(Path("models/updown")).to(find_device(params.device))
         written = UpDownDescriber(updown, params.image_graphs)(photos, visuals.read)
         plain = dict(zip(photos, written, strict=True))

@@ -6,9 +6,10 @@ from stages import Params, run_stage, skip_phase
 from stylecap import distributed
 from stylecap.baselines.updown import UpDown
 from stylecap.config import for_language
-from stylecap.memcap.describe import PhotoReader, UpDownDescriber, save_describer
+from stylecap.memcap.describe import UpDownDescriber
 from stylecap.memcap.model import Memcap
-from stylecap.memcap.train import Critics, TrainingText, finetune_memcap
+from stylecap.memcap.photo_reader import PhotoReader, save_describer
+from stylecap.memcap.train import RewardModels, TrainingText, finetune_memcap
 from stylecap.store.files import atomic_folder
 from stylecap.store.models import VOICE, copy_model, read_config
 from stylecap.text.classifier import StyleClassifier
@@ -37,8 +38,8 @@ def main(params: Params) -> None:
     with resumable(curves, params.training, params.device, [settings], inputs) as run:
         network = Memcap.load(start)
         language_models = {style: load_language_model(lm, style) for style in network.styles}
-        critics = Critics(StyleClassifier.load(classifiers), language_models)
-        finetune_memcap(network, TrainingText.read(*text), critics, settings, run)
+        reward_models = RewardModels(StyleClassifier.load(classifiers), language_models)
+        finetune_memcap(network, TrainingText.read(*text), reward_models, settings, run)
         if not distributed.is_main_process():
             return
         with run.saving(out, Path("models/updown"), start) as folder:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.decode.packing import pack_model
+from stylecap.packing import pack_model
 from stylecap.store.manifest import read_captions, read_photos
 from stylecap.store.models import VOICE, read_config
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stages import Params, run_stage
-from stylecap.decode.packing import pack_model
+from stylecap.packing import pack_model
 from stylecap.saco.retrieval import read_added, read_left_out
 from stylecap.store.manifest import read_captions, read_photos
 

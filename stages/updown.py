@@ -5,7 +5,7 @@ from pathlib import Path
 from stages import Params, run_stage, skip, skip_phase
 from stylecap import distributed
 from stylecap.baselines.train import train_updown
-from stylecap.baselines.updown import Visuals
+from stylecap.baselines.updown import FeatureReader
 from stylecap.store.manifest import read_captions
 from stylecap.train.checkpoint import resumable
 
@@ -20,7 +20,7 @@ def main(params: Params) -> None:
         return
     with resumable(curves, params.training, params.device, [settings], [captions, seen]) as run:
         network = train_updown(
-            read_captions(captions), Visuals(seen, settings.reads), settings, run
+            read_captions(captions), FeatureReader(seen, settings.reads), settings, run
         )
         if not distributed.is_main_process():
             return

@@ -14,9 +14,9 @@ from stylecap.memcap.decompose import decompose_captions
 from stylecap.memcap.graphs.parsing import content_graphs, parse_captions
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.train import (
-    Critics,
     Likelihood,
     MemcapFinetuning,
+    RewardModels,
     Sentence,
     TrainingText,
     finetune_memcap,
@@ -142,7 +142,7 @@ def memcap(params):
 
 @pytest.fixture(scope="module")
 def text(toy_data, tmp_path_factory):
-    """The critics, and a function from params to the labelled rows and their graphs."""
+    """The reward_models, and a function from params to the labelled rows and their graphs."""
     folder, captions = tmp_path_factory.mktemp("text"), toy_data.captions
     train_language_models(captions, folder)
     train_classifiers(captions, folder)
@@ -153,7 +153,7 @@ def text(toy_data, tmp_path_factory):
         rows = decompose_captions(captions, trees, models["factual"], params.decompose)
         return rows, content_graphs(trees, {row.id: row.labels for row in rows})
 
-    return Critics(StyleClassifier.load(folder), models), decomposed
+    return RewardModels(StyleClassifier.load(folder), models), decomposed
 
 
 def test_a_single_style_model_learns_one_style(toy_data, line):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from stylecap.memcap.describe import PhotoReader
+from stylecap.memcap.photo_reader import PhotoReader
 from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile
 

@@ -14,9 +14,9 @@ from transformers import GPT2LMHeadModel
 
 from benchmarks.races.race import Race, Run, cpu_params, photos, within
 from stylecap.config import SearchSettings
+from stylecap.decode.logits import LogitsMask
 from stylecap.decode.search import beam_search
 from stylecap.hardware import find_device, keep_freed_memory
-from stylecap.lm.decoder import Rules
 from stylecap.lm.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.lm.pretrained import Base
 from stylecap.saco.model import Saco
@@ -55,7 +55,7 @@ def generate(pretrained: str | None) -> Run:
     decoder, search = set_up(pretrained)
     vocabulary, model = decoder.vocabulary, GPT2LMHeadModel(decoder.gpt2.config).eval().to(DEVICE)
     model.transformer.load_state_dict(decoder.gpt2.state_dict())
-    rules = Rules(vocabulary, search.max_words, DEVICE)
+    rules = LogitsMask(vocabulary, search.max_words, DEVICE)
 
     def ruled(tokens: Tensor, scores: Tensor) -> Tensor:
         return rules.apply(scores, rules.starts_word[tokens].sum(dim=1), tokens.shape[1] - 1)

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from stylecap.baselines.train import train_updown
-from stylecap.baselines.updown import Seen, UpDown, Visuals
+from stylecap.baselines.updown import FeatureReader, ImageFeatures, UpDown
 from stylecap.decode.search import write_captions
 from stylecap.errors import StylecapError
 from tests import toy
@@ -37,7 +37,7 @@ def test_steps_follow_memcaps_eq_5_and_6():
 
 @pytest.mark.parametrize("reads", ["features", "objects"])
 def test_updown_learns_to_name_things_from_the_grid_or_from_regions(toy_data, tmp_path, reads):
-    params, visuals = toy.params(**ENOUGH), Visuals(toy_data.folder, reads)
+    params, visuals = toy.params(**ENOUGH), FeatureReader(toy_data.folder, reads)
     train_updown(toy_data.captions, visuals, params.updown, toy.run(tmp_path)).save(tmp_path / "m")
     network, photos = (
         UpDown.load(tmp_path / "m"),
@@ -49,7 +49,7 @@ def test_updown_learns_to_name_things_from_the_grid_or_from_regions(toy_data, tm
     assert all(toy_data.things[photo] in text for photo, text in zip(photos, texts, strict=True))
     assert network.vocabulary.decode(network.vocabulary.encode("love")) == "<unk>"
 
-    nothing = Seen(np.zeros((1, 4, 16), np.float16), np.zeros(1, np.int32))
+    nothing = ImageFeatures(np.zeros((1, 4, 16), np.float16), np.zeros(1, np.int32))
     assert write_captions(lambda _: network.read(nothing), ["blank"], params.image_graphs)[0]
 
 
@@ -57,7 +57,10 @@ def test_factual_text_without_photos_is_not_enough(toy_data, tmp_path):
     captions = [replace(caption, image=None) for caption in toy_data.captions]
     with pytest.raises(StylecapError, match=r"MemCap needs training photos.*methods.memcap"):
         train_updown(
-            captions, Visuals(toy_data.folder, "features"), toy.params().updown, toy.run(tmp_path)
+            captions,
+            FeatureReader(toy_data.folder, "features"),
+            toy.params().updown,
+            toy.run(tmp_path),
         )
 
 
@@ -65,7 +68,7 @@ def test_one_validation_photo_is_enough_to_choose_a_checkpoint(toy_data, tmp_pat
     captions = [c for c in toy_data.captions if c.split == "train" or c.image == "24.jpg"]
     params, visuals = (
         toy.params(**ENOUGH),
-        Visuals(toy_data.folder, "features"),
+        FeatureReader(toy_data.folder, "features"),
     )
     train_updown(captions, visuals, params.updown, toy.run(tmp_path))
     scores = (tmp_path / "curves/plots/metrics/val/cider.tsv").read_text().split()[3::2]

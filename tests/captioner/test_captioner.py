@@ -14,12 +14,13 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import stylecap
-from stylecap.baselines.updown import UpDown, Visuals
-from stylecap.decode.packing import pack_model
+from stylecap.baselines.updown import FeatureReader, UpDown
 from stylecap.decode.search import write_captions
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
-from stylecap.memcap.describe import PhotoReader, UpDownDescriber
+from stylecap.memcap.describe import UpDownDescriber
 from stylecap.memcap.model import Memcap
+from stylecap.memcap.photo_reader import PhotoReader
+from stylecap.packing import pack_model
 from stylecap.saco.model import Saco
 from stylecap.store.cache import file_digest
 from stylecap.store.grids import Grids
@@ -55,7 +56,7 @@ def made(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patched:
         patched.setenv("STYLECAP_CACHE", str(folder / "cache"))
         extract_features(photos, folder, folder / "grid.h5", params.features, 0, "cpu")
-    grids, visuals = Grids(folder / "grid.h5"), Visuals(folder, "features")
+    grids, visuals = Grids(folder / "grid.h5"), FeatureReader(folder, "features")
 
     torch.manual_seed(0)
     vocabulary, styles = (
@@ -289,7 +290,7 @@ def test_a_limit_takes_a_caption_that_ended_by_itself(made):
 def test_memcap_restyles_a_sentence_and_saco_says_that_it_cannot(made):
     folder, expected = made
     reader = PhotoReader.load(folder / "memcap")
-    described = reader.describer(NAMES, Visuals(folder, "features").read)
+    described = reader.describer(NAMES, FeatureReader(folder, "features").read)
     restyled = stylecap.Captioner.load(folder / "memcap").restyle(described, "romantic")
     assert restyled == expected["memcap"]
     with pytest.raises(StylecapError, match="only a voice or a MemCap model"):

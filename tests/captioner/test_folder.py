@@ -15,8 +15,8 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from stylecap import Captioner
-from stylecap.decode.packing import pack_model
 from stylecap.errors import InputError, NotFiniteError, StylecapError
+from stylecap.packing import pack_model
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import TripletIndex
 from stylecap.text.vocabulary import Vocabulary

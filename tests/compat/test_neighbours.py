@@ -10,10 +10,10 @@ from sklearn.preprocessing import normalize
 from stylecap.compat import ranker as module
 from stylecap.compat.ranker import Evidence, Neighbours, Ranker
 from stylecap.config import RankingSettings, WritingSettings
-from stylecap.decode.packing import pack_model, read_writing
 from stylecap.decode.writer import Writer
 from stylecap.errors import InputError
 from stylecap.eval.cider import CiderD
+from stylecap.packing import pack_model, read_writing
 from stylecap.saco.model import Saco
 from stylecap.store.grids import photo_vectors
 from stylecap.store.manifest import Caption, Request

@@ -3,9 +3,9 @@ import pytest
 from pydantic import ValidationError
 
 from stylecap.config import SelectionSettings, WritingSettings
-from stylecap.decode.packing import pack_model, read_writing
 from stylecap.decode.select import fit_selector, selection_scores
 from stylecap.decode.writer import Writer
+from stylecap.packing import pack_model, read_writing
 from stylecap.store.manifest import Request
 from stylecap.store.models import write_config
 from tests.decode.test_search import gpt2_decoder

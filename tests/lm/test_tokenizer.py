@@ -4,13 +4,13 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from stylecap.lm.pretrained import Base
-from stylecap.lm.tokenizer import Subwords
+from stylecap.lm.tokenizer import SubwordVocabulary
 from stylecap.store.manifest import Caption
 from stylecap.text.words import as_written
 from tests.lm import tiny
 
 VOICE = "Arr! A dog in Paris, 2 of them. \U0001f43e #TrailDog"
-BYTES = Subwords(tiny.tokenizer().backend_tokenizer, 0, 1)
+BYTES = SubwordVocabulary(tiny.tokenizer().backend_tokenizer, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_sentencepieces_own_first_space_is_not_doubled():
     pieces.pre_tokenizer, pieces.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
     trainer = trainers.BpeTrainer(special_tokens=["<s>", "</s>"], show_progress=False)
     pieces.train_from_iterator(["A dog ran a mile"], trainer)
-    vocabulary = Subwords(pieces, 0, 1)
+    vocabulary = SubwordVocabulary(pieces, 0, 1)
     *tokens, _ = vocabulary.encode("A dog ran")
     assert [vocabulary.tokens[i] for i in tokens] == ["\u2581A", "\u2581dog", "\u2581ran"]
     assert set(tokens) <= set(vocabulary.word_starts)

@@ -13,9 +13,9 @@ from stylecap.memcap.decompose import decompose_captions
 from stylecap.memcap.graphs.parsing import content_graphs, load_parser, parse_texts, sentence_graphs
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.train import (
-    Critics,
     Likelihood,
     MemcapFinetuning,
+    RewardModels,
     TrainingText,
     finetune_memcap,
     mean_memory,
@@ -54,8 +54,8 @@ def learn(toy_data, tmp_path_factory):
         network = pretrain_memcap(corpus, captions, seen, *settings, toy.run(folder))
         train_memcap(network, corpus, params.memcap_train, toy.run(folder))
         models = {style: load_language_model(folder, style) for style in network.styles}
-        critics = Critics(StyleClassifier.load(folder), models)
-        finetune_memcap(network, corpus, critics, params.memcap_finetune, toy.run(folder))
+        reward_models = RewardModels(StyleClassifier.load(folder), models)
+        finetune_memcap(network, corpus, reward_models, params.memcap_finetune, toy.run(folder))
         network.save(folder / "model")
         network = Memcap.load(folder / "model")
         requests = requests_for(toy_data.photos, captions, network.styles, "test")
@@ -64,7 +64,7 @@ def learn(toy_data, tmp_path_factory):
             requests,
             params.image_graphs,
         )
-        return network, dict(zip(requests, texts, strict=True)), corpus, critics
+        return network, dict(zip(requests, texts, strict=True)), corpus, reward_models
 
     return learn
 
@@ -165,9 +165,11 @@ def test_data_that_cannot_feed_memcap_say_what_it_needs(learn, toy_data, kept, n
 
 
 def test_the_rewards_are_eq_9s(brief):
-    network, _, corpus, critics = brief
+    network, _, corpus, reward_models = brief
     sentences = corpus.training(network.styles)
-    task = MemcapFinetuning(network, sentences, sentences, critics, toy.params().memcap_finetune)
+    task = MemcapFinetuning(
+        network, sentences, sentences, reward_models, toy.params().memcap_finetune
+    )
     rewards, source = task.rewards(), sentences[-1]
     assert [replace(reward, score=None) for reward in rewards.values()] == [
         Reward(None, 1),
@@ -178,7 +180,7 @@ def test_the_rewards_are_eq_9s(brief):
     cider, cls, ppl = (reward.score([source] * 2, texts) for reward in rewards.values())
     assert cider[0] == pytest.approx(10)  # CIDEr-D's ceiling: not x100
     assert cls.tolist() == [1, 0]
-    own = critics.language_models["romantic"]
+    own = reward_models.language_models["romantic"]
     assert ppl.tolist() == [own.perplexity(scored_words(text)) for text in texts]
     assert ppl[0] < ppl[1]
 
@@ -213,13 +215,13 @@ def test_the_memory_can_be_replaced_by_each_styles_mean_for_a_while(brief):
 
 @pytest.mark.parametrize(("rivals", "rewarded"), [(False, [1, 1]), (True, [0, 1])])
 def test_another_styles_phrase_earns_nothing_among_rivals(brief, rivals, rewarded):
-    network, _, corpus, critics = brief
+    network, _, corpus, reward_models = brief
     columns, weights = {"love": 0, "aliens": 1}, np.array([[2.0, 5.0], [5.0, 2.0]])
     classifier = StyleClassifier(["humorous", "romantic"], columns, weights, np.array([-1.0, -1.0]))
     sentences = corpus.training(["humorous"])
     settings = toy.params(memcap_finetune={"rival_styles": rivals}).memcap_finetune
     task = MemcapFinetuning(
-        network, sentences, sentences, replace(critics, classifier=classifier), settings
+        network, sentences, sentences, replace(reward_models, classifier=classifier), settings
     )
     verdicts = task.rewards()["cls"].score(sentences[:3], ["for love", "for aliens", "a dog"])
     assert verdicts.tolist() == [*rewarded, 0]

@@ -14,7 +14,6 @@ from stylecap.decoding.writer import Writer
 from stylecap.inspection.votes import read_votes
 from stylecap.judges.bert import BertJudge
 from stylecap.memcap.network import Memcap
-from stylecap.memcap.photo_reader import PhotoReader
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.report.parts import read_parts
 from stylecap.retrieval.object_index import load_object_index, training_triplets
@@ -27,6 +26,7 @@ from stylecap.text.language_models import load_language_model
 from stylecap.text.trees import read_trees
 from stylecap.updown.visuals import whole
 
+from stylecap.memcap.photo_reader import PhotoReader
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions, read_photos, read_skipped
 from stylecap.store.objects import Objects

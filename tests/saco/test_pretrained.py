@@ -14,10 +14,10 @@ from transformers import AutoModelForCausalLM, BertConfig, BertForMaskedLM, Gemm
 
 from stylecap import Captioner
 from stylecap.config import WritingSettings
-from stylecap.decode.packing import pack_model
 from stylecap.decode.search import write_captions
 from stylecap.errors import InputError, StylecapError
 from stylecap.lm.pretrained import Base
+from stylecap.packing import pack_model
 from stylecap.saco.encoder import PrefixEncoder
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import build_object_index, training_triplets

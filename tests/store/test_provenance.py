@@ -10,8 +10,8 @@ from ruamel.yaml import YAML
 from stylecap.baselines.model import Baseline
 from stylecap.baselines.train import train_baseline
 from stylecap.captioner.export import export_model
-from stylecap.decode.packing import pack_model
 from stylecap.errors import StylecapError
+from stylecap.packing import pack_model
 from stylecap.train.checkpoint import resumable
 from stylecap.train.self_critical import finetune_on_cider
 from tests import toy

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from stylecap.baselines.model import Baseline
-from stylecap.baselines.updown import Seen, UpDown, Visuals
+from stylecap.baselines.updown import FeatureReader, ImageFeatures, UpDown
 from stylecap.batching import in_batches, shuffled_batches
 from stylecap.config import BaselineSettings, Kind, MixedLikelihoodSettings, UpDownSettings
 from stylecap.errors import StylecapError
@@ -83,7 +83,9 @@ Pair = tuple[str, list[int]]  # a photo and a caption
 class Batch:
     pairs: Sequence[Pair]
     crop_seed: int
-    seen: Seen | None = None  # its distinct photos, in the order of their names, once they are read
+    seen: ImageFeatures | None = (
+        None  # its distinct photos, in the order of their names, once they are read
+    )
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -94,7 +96,11 @@ class Batch:
 
 class UpDownTraining(Task[Batch]):
     def __init__(
-        self, factual: Sequence[Caption], visuals: Visuals, settings: UpDownSettings, val_size: int
+        self,
+        factual: Sequence[Caption],
+        visuals: FeatureReader,
+        settings: UpDownSettings,
+        val_size: int,
     ) -> None:
         super().__init__()
         references = references_of(caption for caption in factual if caption.split == "train")
@@ -121,7 +127,7 @@ class UpDownTraining(Task[Batch]):
 
     def load(self, part: Batch, device: torch.device) -> Batch:
         vectors, counts = self.visuals.read(sorted({p for p, _ in part.pairs}), part.crop_seed)
-        return replace(part, seen=Seen(pinned(vectors, device), counts))
+        return replace(part, seen=ImageFeatures(pinned(vectors, device), counts))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         photos, inputs = np.unique([photo for photo, _ in batch.pairs], return_inverse=True)
@@ -137,7 +143,7 @@ class UpDownTraining(Task[Batch]):
 
 
 def train_updown(
-    captions: Sequence[Caption], visuals: Visuals, settings: UpDownSettings, run: TrainingRun
+    captions: Sequence[Caption], visuals: FeatureReader, settings: UpDownSettings, run: TrainingRun
 ) -> UpDown:
     factual = [caption for caption in captions if caption.style == FACTUAL]
     task = UpDownTraining(factual, visuals, settings, run.settings.val_size)

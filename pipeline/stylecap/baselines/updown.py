@@ -21,16 +21,16 @@ from stylecap.text.vocabulary import Vocabulary
 # What Up-Down looks at: a photo's regions where the detector gives them, or else its grid.
 
 
-class Seen(NamedTuple):
+class ImageFeatures(NamedTuple):
     vectors: NDArray[np.float16]  # [photos, K, width]
     counts: NDArray[np.int32]  # [photos]: how many of the K are real
 
 
-def whole(vectors: NDArray[np.float16]) -> Seen:
-    return Seen(vectors, np.full(len(vectors), vectors.shape[1], np.int32))
+def grid_features(vectors: NDArray[np.float16]) -> ImageFeatures:
+    return ImageFeatures(vectors, np.full(len(vectors), vectors.shape[1], np.int32))
 
 
-class Visuals:
+class FeatureReader:
     def __init__(self, folder: Path, reads: Reads) -> None:
         """`folder` is the output of the stage that `reads` names."""
         self.file = (
@@ -39,10 +39,10 @@ class Visuals:
         self.source = {"reads": reads, "settings": self.file.settings}
         self.width: int = self.read(self.file.ids[:1]).vectors.shape[2]
 
-    def read(self, photos: Sequence[str], crop_seed: int | None = None) -> Seen:
+    def read(self, photos: Sequence[str], crop_seed: int | None = None) -> ImageFeatures:
         if isinstance(self.file, Grids):
-            return whole(self.file.read(photos, crop_seed))
-        return Seen(*self.file.regions(photos))
+            return grid_features(self.file.read(photos, crop_seed))
+        return ImageFeatures(*self.file.regions(photos))
 
 
 CARD = """\
@@ -77,7 +77,7 @@ class UpDown(nn.Module):
         self.project = Projection(settings, width)
         self.lstm = TopDownLstm(settings, vocabulary, settings.hidden)
 
-    def read(self, seen: Seen) -> LstmDecoder:
+    def read(self, seen: ImageFeatures) -> LstmDecoder:
         device = self.lstm.w_o.weight.device
         vectors, counts = (torch.from_numpy(part).to(device, non_blocking=True) for part in seen)
         # A photo in which nothing was found still attends to one empty region.

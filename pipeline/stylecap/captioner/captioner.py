@@ -35,11 +35,11 @@ from stylecap.captioner.loading import Describing, ImageEncoder, open_model, voi
 from stylecap.config import Device
 from stylecap.data.entries import tidy
 from stylecap.decode.constraints import Constraints
-from stylecap.decode.packing import DIGITS, demo_photos
 from stylecap.decode.writer import Writer
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
 from stylecap.hardware import find_device, within_memory
 from stylecap.hub import model_folder
+from stylecap.packing import DIGITS, demo_photos
 from stylecap.store.manifest import Request
 from stylecap.store.media import media_digest
 from stylecap.store.models import opening

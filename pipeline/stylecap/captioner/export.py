@@ -13,9 +13,9 @@ from stylecap.captioner.loading import saved_backbone
 from stylecap.compat.ranker import NEIGHBOURS
 from stylecap.config import DescribeSettings, FeatureSettings, ObjectSettings
 from stylecap.data.downloads.catalogue import RELEASES
-from stylecap.decode.packing import RANKER, SELECTOR, trained_on, write_writing
 from stylecap.errors import InputError
-from stylecap.memcap.describe import pretrained_describer, save_describer
+from stylecap.memcap.photo_reader import pretrained_describer, save_describer
+from stylecap.packing import RANKER, SELECTOR, trained_on, write_writing
 from stylecap.saco.model import base_of
 from stylecap.store.files import atomic_folder, files_in, read_json, write_text
 from stylecap.store.models import (

@@ -12,13 +12,13 @@ import numpy as np
 import torch
 
 from stylecap.baselines.model import Baseline
-from stylecap.baselines.updown import Seen, whole
+from stylecap.baselines.updown import ImageFeatures, grid_features
 from stylecap.captioner.folder import check_folder
 from stylecap.config import DescribeSettings, FeatureSettings, ObjectSettings
-from stylecap.decode.packing import read_writing
 from stylecap.decode.writer import Read, Writer
 from stylecap.errors import InputError
 from stylecap.hub import announce_downloads
+from stylecap.packing import read_writing
 from stylecap.store.grids import Grid, GridBatch
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import Frames, middle
@@ -80,8 +80,9 @@ class Describing:
 
 
 def memcap_encoder(folder: Path, device: torch.device) -> ImageEncoder:
-    from stylecap.memcap.describe import PhotoReader, UpDownDescriber
+    from stylecap.memcap.describe import UpDownDescriber
     from stylecap.memcap.model import Memcap
+    from stylecap.memcap.photo_reader import PhotoReader
 
     network, reader = Memcap.load(folder).to(device), PhotoReader.load(folder)
 
@@ -111,7 +112,7 @@ def open_model(
     check_folder(folder)
     config = read_config(folder)
     if (method := config["method"]) == VOICE:
-        from stylecap.memcap.describe import pretrained_describer
+        from stylecap.memcap.photo_reader import pretrained_describer
         from stylecap.memcap.voice.model import Voice
         from stylecap.memcap.voice.writer import VoiceWriter
 
@@ -186,18 +187,18 @@ class _PretrainedDescriber:
 
 def _seer(
     network: "UpDown", folder: Path, device: torch.device
-) -> Callable[[Sequence[Frames]], Seen]:
+) -> Callable[[Sequence[Frames]], ImageFeatures]:
     source, saved = network.source, saved_backbone(folder)
     if source["reads"] == "features":
         grids_of = _grid_maker(source["settings"], network.width, folder, saved, device)
-        return lambda photos: whole(grids_of(photos))
+        return lambda photos: grid_features(grids_of(photos))
     settings = ObjectSettings(**source["settings"])
     detector = load_detector(settings, device, saved)
 
-    def see(photos: Sequence[Frames]) -> Seen:
+    def see(photos: Sequence[Frames]) -> ImageFeatures:
         detections = pooled_detections(detector, photos, settings.max_objects)
         found = [each["regions"] for each in detections]
         padded = [np.pad(own, [(0, settings.max_objects - len(own)), (0, 0)]) for own in found]
-        return Seen(np.stack(padded), np.array([len(own) for own in found]))
+        return ImageFeatures(np.stack(padded), np.array([len(own) for own in found]))
 
     return see

@@ -13,13 +13,12 @@ MOVED = {
     "cli.main": "ui.cli.main",
     "cli.overlay": "ui.cli.overlay",
     "cli.params": "store.params",
-    "decoding.packing": "decode.packing",
+    "decoding.packing": "packing",
     "decoding.ranking": "compat.ranker",
     "decoding.writer": "decode.writer",
     "inspection.votes": "ui.inspection.votes",
     "judges.bert": "eval.judges",
     "memcap.network": "memcap.model",
-    "memcap.photo_reader": "memcap.describe",
     "metrics.evaluation": "eval.results",
     "report.parts": "ui.report.parts",
     "retrieval.object_index": "saco.retrieval",
@@ -37,7 +36,14 @@ MOVED = {
     "updown.visuals": "baselines.updown",
     "vision.settings": "config",
 }
-RENAMED = {"Forced": "TeacherForced", "force": "teacher_forcing"}
+RENAMED = {
+    "whole": "grid_features",
+    "Seen": "ImageFeatures",
+    "Visuals": "FeatureReader",
+    "Merits": "CandidateScores",
+    "Forced": "TeacherForced",
+    "force": "teacher_forcing",
+}
 
 
 class MovedModules:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from stylecap.decode.logits import LogitsMask
 from stylecap.errors import NotFiniteError
-from stylecap.lm.decoder import Decoder, Rules
+from stylecap.lm.decoder import Decoder
 from stylecap.text.vocabulary import MAX_TOKENS
 
 Stem = tuple[int, ...]  # the tokens that a caption is made to begin with
@@ -44,7 +45,7 @@ def draw(
     Captions that are alike so far are one branch, which the decoder reads once.
     """
     vocabulary, device = decoder.vocabulary, decoder.device
-    rules, decoding_state = Rules(vocabulary, max_words, device), decoder.decoding_state()
+    rules, decoding_state = LogitsMask(vocabulary, max_words, device), decoder.decoding_state()
     roots = list(zip(inputs.tolist(), stems or [()] * len(inputs), strict=True))
     numbers = {root: number for number, root in enumerate(dict.fromkeys(roots))}
     decoding_state.keep(inputs.new_tensor([own for own, _ in numbers]))

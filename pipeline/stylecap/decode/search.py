@@ -8,8 +8,9 @@ from torch import Tensor
 
 from stylecap import distributed
 from stylecap.config import SearchSettings
+from stylecap.decode.logits import LogitsMask
 from stylecap.errors import NotFiniteError
-from stylecap.lm.decoder import Decoder, DecodingState, Rules
+from stylecap.lm.decoder import Decoder, DecodingState
 from stylecap.text.vocabulary import MAX_TOKENS
 
 T = TypeVar("T")
@@ -26,7 +27,10 @@ def beam_search(decoder: Decoder, settings: SearchSettings) -> list[list[int]]:
 @torch.no_grad()
 def whole_beams(decoder: Decoder, settings: SearchSettings) -> list[Finished]:
     vocabulary, device, beams = decoder.vocabulary, decoder.device, settings.beam_size
-    rules, decoding_state = Rules(vocabulary, settings.max_words, device), decoder.decoding_state()
+    rules, decoding_state = (
+        LogitsMask(vocabulary, settings.max_words, device),
+        decoder.decoding_state(),
+    )
     finished: list[Finished] = [[] for _ in range(len(decoder))]
 
     inputs = list(range(len(decoder)))  # those still being searched

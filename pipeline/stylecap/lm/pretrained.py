@@ -19,7 +19,7 @@ from transformers.utils import cached_file
 
 from stylecap.errors import StylecapError
 from stylecap.hub import from_hub, load_tokenizer, load_whole
-from stylecap.lm.tokenizer import Subwords
+from stylecap.lm.tokenizer import SubwordVocabulary
 
 KEY = "saco.network.pretrained"
 ATTENTION = {"full_attention", "sliding_attention"}
@@ -74,7 +74,7 @@ class Base:
         auto = AutoModelForImageTextToText if self.kind == "vlm" else AutoModelForCausalLM
         return self._load(partial(load_whole, auto, dtype=dtype))
 
-    def tokens(self) -> tuple[Subwords, Prompt]:
+    def tokens(self) -> tuple[SubwordVocabulary, Prompt]:
         """A vision-language model gets the chat that it was trained on, with no question in it."""
         tokenizer = self._load(load_tokenizer)
         if (end := tokenizer.eos_token_id) is None:
@@ -86,7 +86,7 @@ class Base:
         else:
             start = end if tokenizer.bos_token_id is None else tokenizer.bos_token_id
             before, after = [start], []
-        return Subwords(tokenizer.backend_tokenizer, start, end), Prompt(before, after)
+        return SubwordVocabulary(tokenizer.backend_tokenizer, start, end), Prompt(before, after)
 
     def folder(self) -> Path:
         """Where a vision-language model that has been loaded lies, with its processor."""

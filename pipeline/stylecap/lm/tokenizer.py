@@ -10,7 +10,7 @@ from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 HALF_A_CHARACTER = "\ufffd"  # what some of a character's bytes decode to
 
 
-class Subwords(Vocabulary):
+class SubwordVocabulary(Vocabulary):
     """Every caption starts with a space, so that its first word is spelt as any other."""
 
     def __init__(self, tokenizer: Tokenizer, start: int, end: int) -> None:

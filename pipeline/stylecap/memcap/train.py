@@ -226,7 +226,7 @@ def fill_memory(network: Memcap, sentences: Sequence[Sentence], rng: np.random.G
 
 
 @dataclass(frozen=True)
-class Critics:
+class RewardModels:
     classifier: StyleClassifier
     language_models: Mapping[str, TrigramModel]
 
@@ -243,13 +243,13 @@ class MemcapFinetuning(Reconstruction):
         network: Memcap,
         training: Batch,
         validation: Batch,
-        critics: Critics,
+        reward_models: RewardModels,
         settings: MemcapFinetuneSettings,
     ) -> None:
         super().__init__(network, training, validation, settings.batch_size)
-        self.critics, self.settings, self.weights = critics, settings, {"policy": 1.0}
+        self.reward_models, self.settings, self.weights = reward_models, settings, {"policy": 1.0}
         rivals = network.styles if settings.rival_styles else ()
-        self.is_styled = StyleReward(critics.classifier, rivals)
+        self.is_styled = StyleReward(reward_models.classifier, rivals)
         self.cider, self.held_out_cider = _against_itself(training), _against_itself(validation)
 
     def rewards(self) -> dict[str, Reward[Sentence]]:
@@ -258,7 +258,7 @@ class MemcapFinetuning(Reconstruction):
         return {
             "cider": Reward(self.cider, weights.cider),
             "cls": Reward(self.is_styled, weights.cls),
-            "ppl": Reward(self.critics.perplexity, -weights.ppl, sign_only=True),
+            "ppl": Reward(self.reward_models.perplexity, -weights.ppl, sign_only=True),
         }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -273,7 +273,7 @@ class MemcapFinetuning(Reconstruction):
         figures = {
             "cider": 100 * cider,
             "cls": 100 * styled,
-            "ppl": float(np.median(self.critics.perplexity(self.held_out, written))),
+            "ppl": float(np.median(self.reward_models.perplexity(self.held_out, written))),
         }
         score = self.settings.rewards.cider * cider + self.settings.rewards.cls * styled
         return Validation(score, figures | self.slots_in_use(), self.samples())
@@ -282,13 +282,13 @@ class MemcapFinetuning(Reconstruction):
 def finetune_memcap(
     network: Memcap,
     corpus: TrainingText,
-    critics: Critics,
+    reward_models: RewardModels,
     settings: MemcapFinetuneSettings,
     run: TrainingRun,
 ) -> None:
     training = corpus.training(network.styles)
     validation = corpus.validation(network.styles, run.settings.val_size)
-    train(MemcapFinetuning(network, training, validation, critics, settings), settings, run)
+    train(MemcapFinetuning(network, training, validation, reward_models, settings), settings, run)
 
 
 def _against_itself(sentences: Batch) -> CiderReward[Sentence]:

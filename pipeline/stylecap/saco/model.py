@@ -17,7 +17,7 @@ from stylecap.lm.decoder import TeacherForced, attention_weights, teacher_forcin
 from stylecap.lm.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.lm.prefix import PrefixDecoder, PrefixModel
 from stylecap.lm.pretrained import KEY, Base, Prompt, merge_lora
-from stylecap.lm.tokenizer import Subwords
+from stylecap.lm.tokenizer import SubwordVocabulary
 from stylecap.saco.encoder import PrefixEncoder, StyleAwareEncoder, mlp
 from stylecap.store.cache import fixed_subset
 from stylecap.store.grids import GridBatch, Grids, photo_vectors
@@ -214,7 +214,9 @@ class Saco(nn.Module):
         config, path = read_config(folder, "saco"), folder / VOCABULARY
         settings, base, prompt = SacoNetworkSettings(**config["network"]), base_of(folder), None
         if tokens := config.get("tokens"):
-            vocabulary: Vocabulary = Subwords(read_tokenizer(path), tokens["start"], tokens["end"])
+            vocabulary: Vocabulary = SubwordVocabulary(
+                read_tokenizer(path), tokens["start"], tokens["end"]
+            )
             prompt = Prompt(tokens["before"], tokens["after"]) if "before" in tokens else None
         else:
             vocabulary = Vocabulary.load(path)

@@ -9,9 +9,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from stylecap.config import GREEDY, CiderFinetuneSettings, SelfCriticalSettings
+from stylecap.decode.logits import LogitsMask
 from stylecap.decode.sample import sample
 from stylecap.decode.search import beam_search
-from stylecap.lm.decoder import Decoder, Rules, teacher_forcing
+from stylecap.lm.decoder import Decoder, teacher_forcing
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
@@ -77,7 +78,7 @@ def policy_loss(
     vocabulary, device = decoder.vocabulary, decoder.device
     tokens, targets, mask = teacher_forcing(captions, vocabulary.start, device)
     logits = decoder.logits(inputs, tokens, mask).float() / temperature
-    logits = Rules(vocabulary, GREEDY.max_words, device).apply_along(logits, targets, mask)
+    logits = LogitsMask(vocabulary, GREEDY.max_words, device).apply_along(logits, targets, mask)
     surprise = F.cross_entropy(logits, targets[mask], reduction="none")  # [real tokens]
     weights = torch.as_tensor(advantage, dtype=torch.float32, device=device)
     return (weights[:, None].expand_as(mask)[mask] * surprise).sum() / len(captions)

@@ -9,9 +9,9 @@ from PIL.Image import Image
 
 from stylecap.captioner.captioner import Captioner
 from stylecap.captioner.inputs import open_frames
-from stylecap.decode.packing import read_writing
 from stylecap.errors import StylecapError
 from stylecap.memcap.voice.pairs import bundled_names
+from stylecap.packing import read_writing
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import middle, open_media
 from stylecap.store.models import read_config
