@@ -1,57 +1,154 @@
-# Each stage lists exactly the data, params and library rooms that it uses; tests/test_graph.py
-# holds it to that. A stage under `foreach` exists only while its method is switched on.
+# The graph. Each stage declares exactly the data, params and code that it uses, and
+# tests/test_graph.py holds it to that. A stage under `foreach` exists only while its method is on.
+#
+# Write a stage's data in `deps` by hand. `python -m tests.code_deps` adds its code, from its
+# imports, under the short names that it lists here: `*saco-model` is saco/model.py.
+vars:
+  - code:
+      - &baselines pipeline/stylecap/baselines
+      - &baselines-model pipeline/stylecap/baselines/model.py
+      - &baselines-updown pipeline/stylecap/baselines/updown.py
+      - &batching pipeline/stylecap/batching.py
+      - &compat-candidates pipeline/stylecap/compat/candidates.py
+      - &compat-copying pipeline/stylecap/compat/copying.py
+      - &compat-ranker pipeline/stylecap/compat/ranker.py
+      - &compat-word_prior pipeline/stylecap/compat/word_prior.py
+      - &compat-word_vectors pipeline/stylecap/compat/word_vectors.py
+      - &config pipeline/stylecap/config.py
+      - &console pipeline/stylecap/console.py
+      - &data-assemble pipeline/stylecap/data/assemble.py
+      - &data-curation pipeline/stylecap/data/curation.py
+      - &data-demo pipeline/stylecap/data/demo
+      - &data-endings pipeline/stylecap/data/endings
+      - &data-entries pipeline/stylecap/data/entries.py
+      - &data-flickr pipeline/stylecap/data/flickr.py
+      - &data-own pipeline/stylecap/data/own
+      - &data-photo_check pipeline/stylecap/data/photo_check.py
+      - &data-prepare pipeline/stylecap/data/prepare.py
+      - &data-published pipeline/stylecap/data/published.py
+      - &data-ratings pipeline/stylecap/data/ratings
+      - &data-splits pipeline/stylecap/data/splits.py
+      - &data-text_files pipeline/stylecap/data/text_files.py
+      - &data-voices pipeline/stylecap/data/voices.py
+      - &decode pipeline/stylecap/decode
+      - &decode-logits pipeline/stylecap/decode/logits.py
+      - &decode-sample pipeline/stylecap/decode/sample.py
+      - &decode-search pipeline/stylecap/decode/search.py
+      - &decode-select pipeline/stylecap/decode/select.py
+      - &distributed pipeline/stylecap/distributed.py
+      - &eval-cider pipeline/stylecap/eval/cider.py
+      - &eval-coco pipeline/stylecap/eval/coco.py
+      - &eval-compare pipeline/stylecap/eval/compare.py
+      - &eval-content pipeline/stylecap/eval/content.py
+      - &eval-evaluate pipeline/stylecap/eval/evaluate.py
+      - &eval-files pipeline/stylecap/eval/files.py
+      - &eval-judges pipeline/stylecap/eval/judges.py
+      - &eval-results pipeline/stylecap/eval/results.py
+      - &eval-statistics pipeline/stylecap/eval/statistics.py
+      - &eval-style pipeline/stylecap/eval/style.py
+      - &hardware pipeline/stylecap/hardware.py
+      - &hub pipeline/stylecap/hub.py
+      - &lm-completion pipeline/stylecap/lm/completion.py
+      - &lm-decoder pipeline/stylecap/lm/decoder.py
+      - &lm-gpt2 pipeline/stylecap/lm/gpt2.py
+      - &lm-lstm pipeline/stylecap/lm/lstm.py
+      - &lm-prefix pipeline/stylecap/lm/prefix.py
+      - &lm-pretrained pipeline/stylecap/lm/pretrained.py
+      - &lm-tokenizer pipeline/stylecap/lm/tokenizer.py
+      - &lm-tree_attention pipeline/stylecap/lm/tree_attention.py
+      - &memcap-decompose pipeline/stylecap/memcap/decompose.py
+      - &memcap-describe pipeline/stylecap/memcap/describe.py
+      - &memcap-graphs pipeline/stylecap/memcap/graphs
+      - &memcap-graphs-trees pipeline/stylecap/memcap/graphs/trees.py
+      - &memcap-memory pipeline/stylecap/memcap/memory.py
+      - &memcap-model pipeline/stylecap/memcap/model.py
+      - &memcap-photo_reader pipeline/stylecap/memcap/photo_reader.py
+      - &memcap-train pipeline/stylecap/memcap/train.py
+      - &memcap-voice-bundled pipeline/stylecap/memcap/voice/bundled
+      - &memcap-voice-decompose pipeline/stylecap/memcap/voice/decompose.py
+      - &memcap-voice-memory pipeline/stylecap/memcap/voice/memory.py
+      - &memcap-voice-model pipeline/stylecap/memcap/voice/model.py
+      - &memcap-voice-pairs pipeline/stylecap/memcap/voice/pairs.py
+      - &memcap-voice-train pipeline/stylecap/memcap/voice/train.py
+      - &memcap-voice-writer pipeline/stylecap/memcap/voice/writer.py
+      - &packing pipeline/stylecap/packing.py
+      - &paths pipeline/stylecap/paths.py
+      - &quantize pipeline/stylecap/quantize.py
+      - &saco pipeline/stylecap/saco
+      - &saco-encoder pipeline/stylecap/saco/encoder.py
+      - &saco-model pipeline/stylecap/saco/model.py
+      - &saco-retrieval pipeline/stylecap/saco/retrieval.py
+      - &store pipeline/stylecap/store
+      - &text pipeline/stylecap/text
+      - &train-captioning pipeline/stylecap/train/captioning.py
+      - &train-checkpoint pipeline/stylecap/train/checkpoint.py
+      - &train-curves pipeline/stylecap/train/curves.py
+      - &train-judge pipeline/stylecap/train/judge.py
+      - &train-loop pipeline/stylecap/train/loop.py
+      - &train-optimizers pipeline/stylecap/train/optimizers.py
+      - &train-rewards pipeline/stylecap/train/rewards.py
+      - &train-self_critical pipeline/stylecap/train/self_critical.py
+      - &train-task pipeline/stylecap/train/task.py
+      - &ui-report-columns pipeline/stylecap/ui/report/columns.py
+      - &ui-report-drawing pipeline/stylecap/ui/report/drawing.py
+      - &ui-report-html pipeline/stylecap/ui/report/html.py
+      - &ui-report-memcap_part pipeline/stylecap/ui/report/memcap_part.py
+      - &ui-report-mining pipeline/stylecap/ui/report/mining.py
+      - &ui-report-page pipeline/stylecap/ui/report/page.py
+      - &ui-report-papers-toml pipeline/stylecap/ui/report/papers.toml
+      - &ui-report-parts pipeline/stylecap/ui/report/parts.py
+      - &ui-report-saco_part pipeline/stylecap/ui/report/saco_part.py
+      - &ui-report-scores pipeline/stylecap/ui/report/scores.py
+      - &ui-report-templates pipeline/stylecap/ui/report/templates
+      - &ui-report-verdict pipeline/stylecap/ui/report/verdict.py
+      - &vision-backbone pipeline/stylecap/vision/backbone.py
+      - &vision-describer pipeline/stylecap/vision/describer.py
+      - &vision-descriptions pipeline/stylecap/vision/descriptions.py
+      - &vision-detr pipeline/stylecap/vision/detr.py
+      - &vision-faster_rcnn pipeline/stylecap/vision/faster_rcnn.py
+      - &vision-features pipeline/stylecap/vision/features.py
+      - &vision-kernels pipeline/stylecap/vision/kernels.py
+      - &vision-objects pipeline/stylecap/vision/objects.py
+      - &vision-per_photo pipeline/stylecap/vision/per_photo.py
+      - &vision-pooling pipeline/stylecap/vision/pooling.py
+      - &vision-timm_tower pipeline/stylecap/vision/timm_tower.py
+      - &vision-transformers_towers pipeline/stylecap/vision/transformers_towers.py
+      - &vision-vlm pipeline/stylecap/vision/vlm.py
+      - &stages stages/__init__.py
+
 stages:
   demo:
     cmd: python -m stages.demo
     deps:
-      - stages/demo.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/data
-      - pipeline/stylecap/store
+      [stages/demo.py, *stages, *config, *data-demo, *paths, *store]
     params: [demo, data.language, data.media]
     outs: [data/demo]
 
   prepare:
     cmd: python -m stages.prepare
     deps:
-      - ${data.root}
-      - stages/prepare.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/data
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
+      ["${data.root}",
+       stages/prepare.py, *stages, *config, *data-assemble, *data-entries, *data-flickr, *data-own,
+       *data-photo_check, *data-prepare, *data-published, *data-splits, *data-text_files,
+       *data-voices, *paths, *store, *text]
     params: [data]
     outs: [data/prepared]
 
   references:
     cmd: python -m stages.references
     deps:
-      - data/prepared/images.jsonl
-      - data/prepared/captions.jsonl
-      - stages/references.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/eval
-      - pipeline/stylecap/memcap
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
+      [data/prepared/images.jsonl, data/prepared/captions.jsonl,
+       stages/references.py, *stages, *config, *eval-cider, *eval-coco, *eval-content, *eval-files,
+       *eval-statistics, *paths, *store, *text]
     outs: [data/references]
 
   features:
     cmd: python -m stages.features
     deps:
-      - data/prepared/images.jsonl
-      - stages/features.py
-      - pipeline/stylecap/batching.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/distributed.py
-      - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/hub.py
-      - pipeline/stylecap/store
-      - pipeline/stylecap/vision
+      [data/prepared/images.jsonl,
+       stages/features.py, *stages, *batching, *config, *distributed, *hardware, *hub, *paths,
+       *store, *vision-backbone, *vision-features, *vision-kernels, *vision-per_photo,
+       *vision-pooling, *vision-timm_tower, *vision-transformers_towers, *vision-vlm]
     params:
       [features, methods.saco, methods.baselines, updown.reads, describe.model, data.root, data.seed,
        device]
@@ -60,78 +157,44 @@ stages:
   objects:
     cmd: python -m stages.objects
     deps:
-      - data/prepared/images.jsonl
-      - stages/objects.py
-      - pipeline/stylecap/batching.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/distributed.py
-      - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/hub.py
-      - pipeline/stylecap/store
-      - pipeline/stylecap/vision
+      [data/prepared/images.jsonl,
+       stages/objects.py, *stages, *batching, *config, *distributed, *hardware, *hub, *paths,
+       *store, *vision-detr, *vision-faster_rcnn, *vision-kernels, *vision-objects,
+       *vision-per_photo, *vision-pooling]
     params: [objects, data.root, device, methods.saco, methods.memcap, updown.reads]
     outs: [data/objects]
 
   describe:
     cmd: python -m stages.describe
     deps:
-      - data/prepared/images.jsonl
-      - stages/describe.py
-      - pipeline/stylecap/batching.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/distributed.py
-      - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/hub.py
-      - pipeline/stylecap/quantize.py
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
-      - pipeline/stylecap/vision
+      [data/prepared/images.jsonl,
+       stages/describe.py, *stages, *batching, *config, *distributed, *hardware, *hub, *paths,
+       *quantize, *store, *text, *vision-describer, *vision-descriptions, *vision-per_photo,
+       *vision-pooling]
     params: [describe, methods.memcap, generate.split, data.root, data.language, device]
     outs: [data/descriptions]
 
   language_models:
     cmd: python -m stages.language_models
     deps:
-      - data/prepared/captions.jsonl
-      - data/descriptions
-      - stages/language_models.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
+      [data/prepared/captions.jsonl, data/descriptions,
+       stages/language_models.py, *stages, *config, *paths, *store, *text]
     outs: [data/lm]
 
   classifiers:
     cmd: python -m stages.classifiers
     deps:
-      - data/prepared/captions.jsonl
-      - data/descriptions
-      - stages/classifiers.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
+      [data/prepared/captions.jsonl, data/descriptions,
+       stages/classifiers.py, *stages, *config, *paths, *store, *text]
     outs: [models/classifiers, reports/classifiers/metrics.json]
 
   judge:
     cmd: python -m stages.judge
     deps:
-      - data/prepared/captions.jsonl
-      - data/descriptions
-      - stages/judge.py
-      - pipeline/stylecap/batching.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/distributed.py
-      - pipeline/stylecap/eval
-      - pipeline/stylecap/hardware.py
-      - pipeline/stylecap/hub.py
-      - pipeline/stylecap/lm
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
-      - pipeline/stylecap/train
+      [data/prepared/captions.jsonl, data/descriptions,
+       stages/judge.py, *stages, *batching, *config, *distributed, *eval-judges, *hardware, *hub,
+       *lm-decoder, *paths, *store, *text, *train-checkpoint, *train-curves, *train-judge,
+       *train-loop, *train-optimizers, *train-task]
     params: [judge, training.precision, device]
     outs: [models/judge, reports/judge]
 
@@ -140,41 +203,25 @@ stages:
     do:
       cmd: python -m stages.index
       deps:
-        - data/prepared/captions.jsonl
-        - data/objects/objects.h5
-        - stages/index.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/data
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/store
+        [data/prepared/captions.jsonl, data/objects/objects.h5,
+         stages/index.py, *stages, *config, *data-curation, *data-endings, *data-ratings, *paths,
+         *saco-retrieval, *store]
       params: [index]
       outs: [data/index/objects.faiss, data/index/rows.json]
 
   saco_train:
     foreach: ${methods.saco}
     do:
-      cmd: python -m stages.saco_train
+      cmd: python -m stages.train saco
       deps:
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - data/index/objects.faiss
-        - data/index/rows.json
-        - stages/saco_train.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/data
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/prepared/captions.jsonl, data/features/grid.h5, data/index/objects.faiss,
+         data/index/rows.json,
+         stages/train.py, *stages, *batching, *compat-word_prior, *compat-word_vectors, *config,
+         *data-curation, *data-endings, *data-ratings, *decode-logits, *decode-search,
+         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix,
+         *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco, *store, *text,
+         *train-captioning, *train-checkpoint, *train-curves, *train-loop, *train-optimizers,
+         *train-rewards, *train-task]
       params: [saco, saco_train, training, device]
       outs:
         - models/saco_train
@@ -189,26 +236,16 @@ stages:
   saco_finetune:
     foreach: ${methods.saco}
     do:
-      cmd: python -m stages.saco_finetune
+      cmd: python -m stages.finetune saco
       deps:
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - models/classifiers
-        - models/saco_train
-        - stages/saco_finetune.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
+         models/saco_train,
+         stages/finetune.py, *stages, *batching, *compat-word_prior, *config, *decode-logits,
+         *decode-sample, *decode-search, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
+         *lm-gpt2, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths,
+         *saco-encoder, *saco-model, *store, *text, *train-captioning, *train-checkpoint,
+         *train-curves, *train-loop, *train-optimizers, *train-rewards, *train-self_critical,
+         *train-task]
       params: [saco_finetune, training, device]
       outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
@@ -217,74 +254,43 @@ stages:
   pack_saco:
     foreach: ${methods.saco}
     do:
-      cmd: python -m stages.pack_saco
+      cmd: python -m stages.pack saco
       deps:
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - models/classifiers
-        - data/index/rows.json
-        - models/saco_finetune
-        - data/prepared/images.jsonl
-        - stages/pack_saco.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/data
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
+         data/index/rows.json, models/saco_finetune, data/prepared/images.jsonl,
+         stages/pack.py, *stages, *compat-ranker, *config, *data-curation, *data-endings,
+         *data-ratings, *decode-select, *eval-cider, *packing, *paths, *saco-retrieval, *store,
+         *text]
       params: [generate.saco, data, objects, index]
       outs: [models/saco]
 
   generate_saco:
     foreach: ${methods.saco}
     do:
-      cmd: python -m stages.generate_saco
+      cmd: python -m stages.generate saco
       deps:
-        - data/prepared/images.jsonl
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - models/saco
-        - stages/generate_saco.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/vision
+        [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
+         models/saco,
+         stages/generate.py, *stages, *batching, *compat-candidates, *compat-ranker,
+         *compat-word_prior, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
+         *lm-decoder, *lm-gpt2, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
+         *packing, *paths, *saco-encoder, *saco-model, *store, *text, *vision-backbone,
+         *vision-features, *vision-kernels, *vision-per_photo, *vision-pooling, *vision-timm_tower,
+         *vision-transformers_towers, *vision-vlm]
       params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
   evaluate_saco:
     foreach: ${methods.saco}
     do: &evaluate
+      # It depends on all of data/prepared, since DVC would warn of an empty skipped.jsonl.
       cmd: python -m stages.evaluate ${item}
       deps:
-        - data/prepared  # the folder, since DVC warns of skipped.jsonl when it is empty
-        - reports/${item}/captions
-        - data/lm
-        - models/classifiers
-        - models/judge
-        - data/descriptions
-        - stages/evaluate.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared, "reports/${item}/captions", data/lm, models/classifiers, models/judge,
+         data/descriptions,
+         stages/evaluate.py, *stages, *batching, *config, *eval-cider, *eval-coco, *eval-content,
+         *eval-evaluate, *eval-files, *eval-judges, *eval-results, *eval-statistics, *eval-style,
+         *hardware, *hub, *lm-decoder, *memcap-graphs, *paths, *store, *text]
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/${item}/details.json
@@ -298,19 +304,11 @@ stages:
     do:
       cmd: python -m stages.pairs
       deps:
-        - data/prepared/captions.jsonl
-        - stages/pairs.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/data
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/quantize.py
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/captions.jsonl,
+         stages/pairs.py, *stages, *batching, *config, *data-curation, *data-endings,
+         *data-ratings, *hardware, *hub, *lm-completion, *lm-pretrained, *lm-tokenizer,
+         *lm-tree_attention, *memcap-voice-bundled, *memcap-voice-decompose, *memcap-voice-pairs,
+         *paths, *quantize, *store, *text]
       params: [decompose, memcap.styles, device]
       outs: [data/pairs/pairs.jsonl]
 
@@ -319,16 +317,9 @@ stages:
     do:
       cmd: python -m stages.parse
       deps:
-        - data/prepared/captions.jsonl
-        - data/descriptions
-        - data/pairs/pairs.jsonl
-        - stages/parse.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/captions.jsonl, data/descriptions, data/pairs/pairs.jsonl,
+         stages/parse.py, *stages, *config, *hardware, *memcap-graphs, *memcap-voice-bundled,
+         *memcap-voice-pairs, *paths, *store, *text]
       params: [parse, data.language, device]
       outs: [data/parses/captions.conllu]
 
@@ -337,16 +328,9 @@ stages:
     do:
       cmd: python -m stages.decompose
       deps:
-        - data/prepared/captions.jsonl
-        - data/parses/captions.conllu
-        - data/lm
-        - data/descriptions
-        - stages/decompose.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/captions.jsonl, data/parses/captions.conllu, data/lm, data/descriptions,
+         stages/decompose.py, *stages, *config, *memcap-decompose, *memcap-graphs-trees, *paths,
+         *store, *text]
       params: [decompose, memcap.styles]
       outs: [data/decomposed/captions.jsonl]
 
@@ -355,14 +339,9 @@ stages:
     do:
       cmd: python -m stages.scene_graphs
       deps:
-        - data/parses/captions.conllu
-        - data/decomposed/captions.jsonl
-        - stages/scene_graphs.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/parses/captions.conllu, data/decomposed/captions.jsonl,
+         stages/scene_graphs.py, *stages, *config, *memcap-decompose, *memcap-graphs, *paths,
+         *store, *text]
       outs: [data/graphs/captions.jsonl]
 
   updown:
@@ -370,21 +349,11 @@ stages:
     do:
       cmd: python -m stages.updown
       deps:
-        - data/prepared/captions.jsonl
-        - data/${updown.reads}
-        - stages/updown.py
-        - pipeline/stylecap/baselines
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/prepared/captions.jsonl, "data/${updown.reads}",
+         stages/updown.py, *stages, *baselines, *batching, *config, *decode-logits, *decode-search,
+         *distributed, *eval-cider, *hardware, *lm-decoder, *lm-lstm, *paths, *store, *text,
+         *train-captioning, *train-checkpoint, *train-curves, *train-loop, *train-optimizers,
+         *train-rewards, *train-task]
       params: [describe.model, updown, training, device]
       outs: [models/updown, reports/updown/metrics.json]
       plots:
@@ -395,23 +364,11 @@ stages:
     do:
       cmd: python -m stages.image_graphs
       deps:
-        - data/prepared/images.jsonl
-        - data/${updown.reads}
-        - models/updown
-        - data/prepared/captions.jsonl
-        - data/descriptions
-        - data/pairs/pairs.jsonl
-        - stages/image_graphs.py
-        - pipeline/stylecap/baselines
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/images.jsonl, "data/${updown.reads}", models/updown,
+         data/prepared/captions.jsonl, data/descriptions, data/pairs/pairs.jsonl,
+         stages/image_graphs.py, *stages, *baselines-updown, *config, *decode-logits,
+         *decode-search, *distributed, *hardware, *lm-decoder, *lm-lstm, *memcap-describe,
+         *memcap-graphs, *memcap-voice-bundled, *memcap-voice-pairs, *paths, *store, *text]
       params: [image_graphs, parse, data.language, updown.reads, device]
       outs: [data/graphs/images.jsonl, reports/unstyled/captions]
 
@@ -420,27 +377,15 @@ stages:
     do:
       cmd: python -m stages.memcap_pretrain
       deps:
-        - data/prepared/captions.jsonl
-        - data/decomposed/captions.jsonl
-        - data/graphs/captions.jsonl
-        - data/graphs/images.jsonl
-        - data/descriptions
-        - data/pairs/pairs.jsonl
-        - stages/memcap_pretrain.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/quantize.py
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/prepared/captions.jsonl, data/decomposed/captions.jsonl, data/graphs/captions.jsonl,
+         data/graphs/images.jsonl, data/descriptions, data/pairs/pairs.jsonl,
+         stages/memcap_pretrain.py, *stages, *batching, *compat-copying, *config, *decode-logits,
+         *decode-sample, *decode-search, *distributed, *eval-cider, *hardware, *hub,
+         *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
+         *memcap-decompose, *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-train,
+         *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
+         *paths, *quantize, *store, *text, *train-captioning, *train-checkpoint, *train-curves,
+         *train-loop, *train-optimizers, *train-rewards, *train-self_critical, *train-task]
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
       plots:
@@ -449,26 +394,17 @@ stages:
   memcap_train:
     foreach: ${methods.memcap}
     do:
-      cmd: python -m stages.memcap_train
+      cmd: python -m stages.train memcap
       deps:
-        - data/decomposed/captions.jsonl
-        - data/graphs/captions.jsonl
-        - models/memcap_pretrain
-        - stages/memcap_train.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/quantize.py
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, models/memcap_pretrain,
+         stages/train.py, *stages, *batching, *compat-copying, *config, *decode-logits,
+         *decode-sample, *decode-search, *distributed, *eval-cider, *hardware, *hub,
+         *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
+         *memcap-decompose, *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-train,
+         *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
+         *memcap-voice-train, *paths, *quantize, *store, *text, *train-captioning,
+         *train-checkpoint, *train-curves, *train-loop, *train-optimizers, *train-rewards,
+         *train-self_critical, *train-task]
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
       plots:
@@ -477,28 +413,17 @@ stages:
   memcap_finetune:
     foreach: ${methods.memcap}
     do:
-      cmd: python -m stages.memcap_finetune
+      cmd: python -m stages.finetune memcap
       deps:
-        - data/decomposed/captions.jsonl
-        - data/graphs/captions.jsonl
-        - data/lm
-        - models/classifiers
-        - models/memcap_train
-        - models/updown
-        - stages/memcap_finetune.py
-        - pipeline/stylecap/baselines
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, data/lm, models/classifiers,
+         models/memcap_train, models/updown,
+         stages/finetune.py, *stages, *baselines-updown, *batching, *compat-copying, *config,
+         *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
+         *lm-decoder, *lm-lstm, *memcap-decompose, *memcap-describe, *memcap-graphs,
+         *memcap-memory, *memcap-model, *memcap-photo_reader, *memcap-train, *memcap-voice-bundled,
+         *memcap-voice-pairs, *paths, *store, *text, *train-captioning, *train-checkpoint,
+         *train-curves, *train-loop, *train-optimizers, *train-rewards, *train-self_critical,
+         *train-task]
       params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
@@ -507,46 +432,28 @@ stages:
   pack_memcap:
     foreach: ${methods.memcap}
     do:
-      cmd: python -m stages.pack_memcap
+      cmd: python -m stages.pack memcap
       deps:
-        - data/prepared/captions.jsonl
-        - models/classifiers
-        - models/memcap_finetune
-        - data/prepared/images.jsonl
-        - stages/pack_memcap.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/captions.jsonl, models/classifiers, models/memcap_finetune,
+         data/prepared/images.jsonl,
+         stages/pack.py, *stages, *compat-ranker, *config, *decode-select, *eval-cider, *packing,
+         *paths, *store, *text]
       params: [generate.memcap, data, describe, decompose, memcap, parse, image_graphs]
       outs: [models/memcap]
 
   generate_memcap:
     foreach: ${methods.memcap}
     do:
-      cmd: python -m stages.generate_memcap
+      cmd: python -m stages.generate memcap
       deps:
-        - data/prepared/images.jsonl
-        - data/prepared/captions.jsonl
-        - data/graphs/images.jsonl
-        - models/memcap
-        - reports/unstyled/captions
-        - stages/generate_memcap.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/quantize.py
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/graphs/images.jsonl,
+         models/memcap, reports/unstyled/captions,
+         stages/generate.py, *stages, *batching, *compat-candidates, *compat-copying,
+         *compat-ranker, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
+         *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
+         *memcap-memory, *memcap-model, *memcap-voice-bundled, *memcap-voice-memory,
+         *memcap-voice-model, *memcap-voice-pairs, *memcap-voice-writer, *packing, *paths,
+         *quantize, *store, *text]
       params: [generate.split, device]
       outs: [reports/memcap/captions, reports/memcap/recalled.jsonl]
 
@@ -557,23 +464,13 @@ stages:
   baseline_train:
     foreach: ${methods.baselines}
     do:
-      cmd: python -m stages.baseline_train ${item}
+      cmd: python -m stages.train baseline ${item}
       deps:
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - stages/baseline_train.py
-        - pipeline/stylecap/baselines
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/prepared/captions.jsonl, data/features/grid.h5,
+         stages/train.py, *stages, *baselines, *batching, *config, *decode-logits, *decode-search,
+         *distributed, *eval-cider, *hardware, *lm-decoder, *lm-lstm, *paths, *store, *text,
+         *train-captioning, *train-checkpoint, *train-curves, *train-loop, *train-optimizers,
+         *train-rewards, *train-task]
       params: [baseline, baseline_train, training, device]
       outs:
         - models/baseline_train/${item}
@@ -584,25 +481,15 @@ stages:
   baseline_finetune:
     foreach: ${methods.baselines}
     do:
-      cmd: python -m stages.baseline_finetune ${item}
+      cmd: python -m stages.finetune baseline ${item}
       deps:
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - models/classifiers
-        - models/baseline_train/${item}
-        - stages/baseline_finetune.py
-        - pipeline/stylecap/baselines
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
+        [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
+         "models/baseline_train/${item}",
+         stages/finetune.py, *stages, *baselines-model, *baselines-updown, *batching, *config,
+         *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
+         *lm-decoder, *lm-lstm, *paths, *store, *text, *train-captioning, *train-checkpoint,
+         *train-curves, *train-loop, *train-optimizers, *train-rewards, *train-self_critical,
+         *train-task]
       params: [baseline_finetune, training, device]
       outs:
         - models/baseline_finetune/${item}
@@ -613,19 +500,12 @@ stages:
   pack_baseline:
     foreach: ${methods.baselines}
     do:
-      cmd: python -m stages.pack_baseline ${item}
+      cmd: python -m stages.pack baseline ${item}
       deps:
-        - data/prepared/captions.jsonl
-        - models/classifiers
-        - models/baseline_finetune/${item}
-        - data/prepared/images.jsonl
-        - stages/pack_baseline.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/captions.jsonl, models/classifiers, "models/baseline_finetune/${item}",
+         data/prepared/images.jsonl,
+         stages/pack.py, *stages, *compat-ranker, *config, *decode-select, *eval-cider, *packing,
+         *paths, *store, *text]
       params: [generate.baseline, data]
       outs:
         - models/baselines/${item}
@@ -633,23 +513,13 @@ stages:
   generate_baseline:
     foreach: ${methods.baselines}
     do:
-      cmd: python -m stages.generate_baseline ${item}
+      cmd: python -m stages.generate baseline ${item}
       deps:
-        - data/prepared/images.jsonl
-        - data/prepared/captions.jsonl
-        - data/features/grid.h5
-        - models/baselines/${item}
-        - stages/generate_baseline.py
-        - pipeline/stylecap/baselines
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
+         "models/baselines/${item}",
+         stages/generate.py, *stages, *baselines-model, *baselines-updown, *compat-candidates,
+         *compat-ranker, *config, *decode, *distributed, *eval-cider, *hardware, *lm-decoder,
+         *lm-lstm, *packing, *paths, *store, *text]
       params: [generate.split, device]
       outs:
         - reports/baselines/${item}/captions
@@ -657,25 +527,13 @@ stages:
   evaluate_baseline:
     foreach: ${methods.baselines}
     do:
-      cmd: python -m stages.evaluate baselines/${item}
+      cmd: python -m stages.evaluate ${item}
       deps:
-        - data/prepared
-        - reports/baselines/${item}/captions
-        - data/lm
-        - models/classifiers
-        - models/judge
-        - data/descriptions
-        - stages/evaluate.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
+        [data/prepared, "reports/baselines/${item}/captions", data/lm, models/classifiers,
+         models/judge, data/descriptions,
+         stages/evaluate.py, *stages, *batching, *config, *eval-cider, *eval-coco, *eval-content,
+         *eval-evaluate, *eval-files, *eval-judges, *eval-results, *eval-statistics, *eval-style,
+         *hardware, *hub, *lm-decoder, *memcap-graphs, *paths, *store, *text]
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/baselines/${item}/details.json
@@ -688,101 +546,54 @@ stages:
   report_saco:
     foreach: ${methods.saco}
     do:
-      cmd: python -m stages.report_saco
+      cmd: python -m stages.report saco
       deps:
-        - data/features/grid.h5
-        - models/saco
-        - reports/saco
-        - reports/saco_train/examples.json
-        - reports/saco_train/mining.json
-        - reports/saco_train/probes.json
-        - reports/saco_train/plots
-        - reports/saco_finetune/plots
-        - data/index/rows.json
-        - stages/report_saco.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/data
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/saco
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/ui
+        [data/features/grid.h5, models/saco, reports/saco, reports/saco_train/examples.json,
+         reports/saco_train/mining.json, reports/saco_train/probes.json, reports/saco_train/plots,
+         reports/saco_finetune/plots, data/index/rows.json,
+         stages/report.py, *stages, *compat-word_prior, *config, *data-curation, *data-endings,
+         *data-ratings, *eval-results, *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2,
+         *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder,
+         *saco-model, *saco-retrieval, *store, *text, *ui-report-columns, *ui-report-mining,
+         *ui-report-parts, *ui-report-saco_part]
       outs: [reports/parts/saco.json]
 
   report_memcap:
     foreach: ${methods.memcap}
     do:
-      cmd: python -m stages.report_memcap
+      cmd: python -m stages.report memcap
       deps:
-        - data/decomposed/captions.jsonl
-        - data/graphs/captions.jsonl
-        - data/graphs/images.jsonl
-        - reports/memcap
-        - reports/unstyled/captions
-        - reports/updown/plots
-        - reports/memcap_pretrain/plots
-        - reports/memcap_train/plots
-        - reports/memcap_finetune/plots
-        - data/pairs/pairs.jsonl
-        - stages/report_memcap.py
-        - pipeline/stylecap/batching.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/data
-        - pipeline/stylecap/decode
-        - pipeline/stylecap/distributed.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/hardware.py
-        - pipeline/stylecap/hub.py
-        - pipeline/stylecap/lm
-        - pipeline/stylecap/memcap
-        - pipeline/stylecap/quantize.py
-        - pipeline/stylecap/store
-        - pipeline/stylecap/text
-        - pipeline/stylecap/train
-        - pipeline/stylecap/ui
+        [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, data/graphs/images.jsonl,
+         reports/memcap, reports/unstyled/captions, reports/updown/plots,
+         reports/memcap_pretrain/plots, reports/memcap_train/plots, reports/memcap_finetune/plots,
+         data/pairs/pairs.jsonl,
+         stages/report.py, *stages, *config, *console, *eval-results, *eval-statistics,
+         *memcap-decompose, *memcap-graphs-trees, *memcap-voice-bundled, *memcap-voice-pairs,
+         *paths, *store, *text, *ui-report-columns, *ui-report-drawing, *ui-report-memcap_part,
+         *ui-report-parts]
       outs: [reports/parts/memcap.json]
 
   report_baseline:
     foreach: ${methods.baselines}
     do:
-      cmd: python -m stages.report_baseline ${item}
+      cmd: python -m stages.report baseline ${item}
       deps:
-        - reports/baselines/${item}
-        - reports/baseline_train/${item}/plots
-        - reports/baseline_finetune/${item}/plots
-        - stages/report_baseline.py
-        - pipeline/stylecap/compat
-        - pipeline/stylecap/config.py
-        - pipeline/stylecap/eval
-        - pipeline/stylecap/store
-        - pipeline/stylecap/ui
+        ["reports/baselines/${item}", "reports/baseline_train/${item}/plots",
+         "reports/baseline_finetune/${item}/plots",
+         stages/report.py, *stages, *config, *eval-results, *eval-statistics, *paths, *store,
+         *ui-report-columns, *ui-report-parts]
       outs:
         - reports/parts/${item}.json
 
   report:
-    cmd: python -m stages.report
+    cmd: python -m stages.report page
     deps:
-      - data/prepared/images.jsonl
-      - data/prepared/captions.jsonl
-      - reports/parts
-      - stages/report.py
-      - pipeline/stylecap/compat
-      - pipeline/stylecap/config.py
-      - pipeline/stylecap/console.py
-      - pipeline/stylecap/damage.py
-      - pipeline/stylecap/data
-      - pipeline/stylecap/eval
-      - pipeline/stylecap/memcap
-      - pipeline/stylecap/saco
-      - pipeline/stylecap/store
-      - pipeline/stylecap/text
-      - pipeline/stylecap/ui
+      [data/prepared/images.jsonl, data/prepared/captions.jsonl, reports/parts,
+       stages/report.py, *stages, *config, *console, *eval-cider, *eval-coco, *eval-compare,
+       *eval-content, *eval-files, *eval-results, *eval-statistics, *eval-style, *paths, *store,
+       *text, *ui-report-columns, *ui-report-drawing, *ui-report-html, *ui-report-mining,
+       *ui-report-page, *ui-report-papers-toml, *ui-report-parts, *ui-report-scores,
+       *ui-report-templates, *ui-report-verdict]
     params:
       [methods, data.root, features, describe, updown, memcap, saco_finetune, memcap_finetune,
        baseline_finetune, generate]

@@ -45,7 +45,8 @@ import runpy, sys
 from stylecap.saco.train import SacoTraining
 steps = iter(range({STEPS} - 1))
 SacoTraining.after_step = lambda *_: next(steps, None) is None and sys.exit(0)
-runpy.run_module("stages.saco_train", run_name="__main__")
+sys.argv[1:] = ["saco"]
+runpy.run_module("stages.train", run_name="__main__")
 """
 
 

@@ -1,4 +1,8 @@
-"""One short script for each stage: read the params, name the paths, call the library."""
+"""One short script for each verb: it reads the params, names the paths and calls the library.
+
+A script that serves several methods has a function for each, as in `python -m stages.train saco`.
+That function imports its method's code itself, so that a stage depends on no other method's.
+"""
 
 import sys
 from collections.abc import Callable
@@ -15,7 +19,6 @@ if not all(map(find_spec, ("pydantic", "ruamel", "h5py", "pillow_heif"))):
     )
 
 from stylecap import launch
-from stylecap.config import Params
 from stylecap.console import plain_errors, quieten_libraries
 from stylecap.store.files import write_json, write_text
 from stylecap.store.params import load_params
@@ -23,23 +26,30 @@ from stylecap.store.params import load_params
 quieten_libraries()
 
 
-def run_stage(main: Callable[..., None], shared: bool = False) -> None:
-    """Checks all of params.yaml, not just this stage's part, so a slip costs no work at all.
+def run_stage(*functions: Callable[..., None], multiprocess: bool = False) -> None:
+    """Calls a script's function with the params and the command's arguments.
 
-    A `shared` stage runs in as many processes as the `launcher` setting starts.
+    Where a script has several functions, the first argument names one. A `multiprocess` stage runs
+    in as many processes as the `launcher` setting starts.
     """
+    function, arguments = functions[0], sys.argv[1:]
+    if len(functions) > 1:
+        by_name = {each.__name__: each for each in functions}
+        if not arguments or arguments[0] not in by_name:
+            sys.exit(f"error: the first argument must be one of {', '.join(by_name)}")
+        function = by_name[arguments.pop(0)]
     with plain_errors():
-        params = load_params()
-        if shared and launch.is_worker():
+        params = load_params()  # checked whole, so that a slip for a later stage wastes no work
+        if multiprocess and launch.is_worker():
             launch.start_worker(params.device)
-        elif shared and params.launcher:
+        elif multiprocess and params.launcher:
             launch.launch(params.launcher, f"stages.{Path(sys.argv[0]).stem}", sys.argv[1:])
             return
-        main(params, *sys.argv[1:])
+        function(params, *arguments)
 
 
 def skip(reason: str, *outputs: Path) -> None:
-    """DVC leaves a stage out only for an empty list, so on other conditions it leaves a note."""
+    """DVC leaves a stage out only for an empty list, so one with no work leaves a note."""
     for folder in outputs:
         write_text(folder / "skipped.txt", f"{reason}\n")
 
@@ -55,6 +65,3 @@ def skip_phase(reason: str, curves: Path) -> None:
     """Leaves what DVC expects of a phase of training."""
     skip(reason, curves / "plots")
     write_json(curves / "metrics.json", {})
-
-
-__all__ = ["Params", "fill_if_empty", "run_stage", "skip", "skip_phase"]

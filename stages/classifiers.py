@@ -1,17 +1,17 @@
 """Fits a classifier for each style, against factual text or else the other styles."""
 
-from pathlib import Path
-
-from stages import Params, run_stage
+from stages import run_stage
+from stylecap import paths
+from stylecap.config import Params
 from stylecap.store.files import write_json
 from stylecap.store.manifest import read_all_text
 from stylecap.text.classifier import train_classifiers
 
 
 def main(params: Params) -> None:
-    captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
-    accuracies = train_classifiers(captions, Path("models/classifiers"))
-    write_json(Path("reports/classifiers/metrics.json"), accuracies)
+    captions = read_all_text(paths.CAPTIONS, paths.DESCRIPTIONS)
+    accuracies = train_classifiers(captions, paths.CLASSIFIERS)
+    write_json(paths.CLASSIFIER_METRICS, accuracies)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,17 @@
 """Indexes the training triplets by their photos' objects, for SACO's first epoch."""
 
-from pathlib import Path
-
-from stages import Params, run_stage
+from stages import run_stage
+from stylecap import paths
+from stylecap.config import Params
 from stylecap.saco.retrieval import build_object_index
 from stylecap.store.manifest import read_captions
 from stylecap.store.objects import Objects
 
 
 def main(params: Params) -> None:
-    captions = read_captions(Path("data/prepared/captions.jsonl"))
-    objects = Objects(Path("data/objects/objects.h5"))
-    out, rows = Path("data/index/objects.faiss"), Path("data/index/rows.json")
-    build_object_index(captions, objects, params.index, out, rows)
+    captions = read_captions(paths.CAPTIONS)
+    objects = Objects(paths.DETECTIONS)
+    build_object_index(captions, objects, params.index, paths.OBJECT_INDEX, paths.INDEX_ROWS)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,15 @@
 """Fits a trigram model to each style's training text."""
 
-from pathlib import Path
-
-from stages import Params, run_stage
+from stages import run_stage
+from stylecap import paths
+from stylecap.config import Params
 from stylecap.store.manifest import read_all_text
 from stylecap.text.ngrams import train_language_models
 
 
 def main(params: Params) -> None:
-    captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
-    train_language_models(captions, Path("data/lm"))
+    captions = read_all_text(paths.CAPTIONS, paths.DESCRIPTIONS)
+    train_language_models(captions, paths.LANGUAGE_MODELS)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Parses the training and validation captions into dependency trees."""
 
-from pathlib import Path
-
-from stages import Params, fill_if_empty, run_stage
-from stylecap.config import for_language
+from stages import fill_if_empty, run_stage
+from stylecap import paths
+from stylecap.config import Params, for_language
 from stylecap.memcap.graphs.parsing import parse_captions
 from stylecap.memcap.graphs.trees import write_trees
 from stylecap.memcap.voice.pairs import read_pairs
@@ -11,15 +10,15 @@ from stylecap.store.manifest import read_all_text
 
 
 def main(params: Params) -> None:
-    out = Path("data/parses/captions.conllu")
-    if read_pairs(Path("data/pairs/pairs.jsonl")):  # a pretrained writer needs no trees
+    out = paths.PARSES
+    if read_pairs(paths.PAIRS):  # a pretrained writer needs no trees
         write_trees(out, {})
         fill_if_empty(out)
         return
-    captions = read_all_text(Path("data/prepared/captions.jsonl"), Path("data/descriptions"))
+    captions = read_all_text(paths.CAPTIONS, paths.DESCRIPTIONS)
     parse = for_language(params.parse, params.data.language)
 
-    from stylecap.hardware import find_device  # only now: it brings in torch
+    from stylecap.hardware import find_device  # torch is slow to import
 
     write_trees(out, parse_captions(captions, parse, str(find_device(params.device))))
 

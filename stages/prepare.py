@@ -1,13 +1,13 @@
 """Reads the data sets into one manifest."""
 
-from pathlib import Path
-
-from stages import Params, run_stage
+from stages import run_stage
+from stylecap import paths
+from stylecap.config import Params
 from stylecap.data.prepare import prepare_data
 
 
 def main(params: Params) -> None:
-    prepare_data(params.data, Path("data/prepared"))
+    prepare_data(params.data, paths.PREPARED)
 
 
 if __name__ == "__main__":

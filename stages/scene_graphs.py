@@ -1,8 +1,8 @@
 """Turns each sentence's content into a scene graph."""
 
-from pathlib import Path
-
-from stages import Params, fill_if_empty, run_stage
+from stages import fill_if_empty, run_stage
+from stylecap import paths
+from stylecap.config import Params
 from stylecap.memcap.decompose import read_decompositions
 from stylecap.memcap.graphs.parsing import content_graphs
 from stylecap.memcap.graphs.trees import read_trees
@@ -10,11 +10,11 @@ from stylecap.text.scene_graph import write_graphs
 
 
 def main(params: Params) -> None:
-    trees = read_trees(Path("data/parses/captions.conllu"))
-    rows = read_decompositions(Path("data/decomposed/captions.jsonl"))
+    trees = read_trees(paths.PARSES)
+    rows = read_decompositions(paths.DECOMPOSED)
     graphs = content_graphs(trees, {row.id: row.labels for row in rows})
-    write_graphs(out := Path("data/graphs/captions.jsonl"), graphs)
-    fill_if_empty(out)
+    write_graphs(paths.CAPTION_GRAPHS, graphs)
+    fill_if_empty(paths.CAPTION_GRAPHS)
 
 
 if __name__ == "__main__":

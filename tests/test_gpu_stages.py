@@ -2,12 +2,12 @@
 
 import json
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 import torch
 
+from stages import classifiers, finetune, generate, memcap_pretrain, pack, train, updown
 from stylecap.memcap.photo_reader import PhotoReader
 from stylecap.store.params import load_params
 from stylecap.ui.cli.overlay import ParamsFile
@@ -30,11 +30,14 @@ CHANGES = {
         "memcap": {"strength": 0.2, "ranking": RANKING},
     },
 }
-BASELINE = "baseline_train baseline_finetune pack_baseline generate_baseline"
+VERBS = train, finetune, pack, generate
 STAGES = {
-    "saco": "saco_train saco_finetune pack_saco generate_saco",
-    "memcap": "updown memcap_pretrain memcap_train memcap_finetune pack_memcap generate_memcap",
-    **{f"baselines/{name}": BASELINE for name in ("showtell", "showatttell", "updown")},
+    "saco": [verb.saco for verb in VERBS],
+    "memcap": [updown.main, memcap_pretrain.main, *(verb.memcap for verb in VERBS)],
+    **{
+        f"baselines/{name}": [verb.baseline for verb in VERBS]
+        for name in ("showtell", "showatttell", "updown")
+    },
 }
 
 
@@ -48,7 +51,7 @@ def params(tmp_path, monkeypatch, cache):
     file.overlay(CHANGES)
     Path("params.yaml").write_text(file.text())
     params = load_params()
-    import_module("stages.classifiers").main(params)  # the stored one's weights are random
+    classifiers.main(params)  # the stored one's weights are random
     return params
 
 
@@ -58,10 +61,11 @@ def allocations():
 
 @pytest.mark.parametrize("model", STAGES)
 def test_a_method_learns_what_each_photo_shows_and_how_each_style_ends(params, model):
-    for stage in STAGES[model].split():
+    for stage in STAGES[model]:
         before = allocations()
-        import_module(f"stages.{stage}").main(params, *model.split("/")[1:])
-        assert stage.startswith("pack") or allocations() > before, f"{stage} left the GPU idle"
+        stage(params, *model.split("/")[1:])
+        script = stage.__module__
+        assert script == "stages.pack" or allocations() > before, f"{script} left the GPU idle"
     for style, ending in (("romantic", "with love"), ("humorous", "like aliens")):
         written = json.loads(Path(f"reports/{model}/captions/{style}.json").read_text())
         expected = [f"a {thing} floats {ending}" for thing in ("dog", "boat")]

@@ -89,7 +89,9 @@ def _run_stage(name: str, item: str, params: Params) -> None:
             shutil.rmtree(out)
         out.unlink(missing_ok=True)
     _, _, module, *arguments = stage["cmd"].replace("${item}", item).split()
-    import_module(module).main(params, *arguments)
+    script = import_module(module)
+    function = script.main if hasattr(script, "main") else getattr(script, arguments.pop(0))
+    function(params, *arguments)
 
 
 def _change_memory(model: Path, params: Params) -> None:

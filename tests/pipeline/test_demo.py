@@ -204,6 +204,6 @@ def test_with_shuffled_features_few_captions_name_the_right_thing(demo):
     path.write_bytes(data)
     with h5py.File(path, "r+") as file:
         file["grid"][:] = np.random.default_rng(0).permutation(file["grid"][:])
-    for stage in ("generate_saco", "image_graphs", "generate_memcap"):
+    for stage in ("generate saco", "image_graphs", "generate memcap"):
         demo.run(f"python -m stages.{stage}")
     assert max(share_named(demo, method) for method in METHODS) < 0.4
