@@ -50,6 +50,7 @@ RECALLED = REPORTS / "memcap" / "recalled.jsonl"
 
 REPORT_PARTS = REPORTS / "parts"
 REPORT = REPORTS / "index.html"
+VOTES = Path("votes.jsonl")  # the human evaluation, which `stylecap browse` adds to
 
 # Below, a `method` is "saco", "memcap" or the name of a baseline, such as "showtell".
 _PAPERS = ("saco", "memcap")

@@ -11,7 +11,7 @@ from stylecap.errors import StylecapError
 from stylecap.store.files import write_json
 from stylecap.store.manifest import write_descriptions, write_manifest
 from stylecap.ui.cli.main import app
-from stylecap.ui.inspection.artifacts import Artifacts, Query, folded
+from stylecap.ui.inspection.artifacts import ArtifactReader, Query, casefolded
 from stylecap.ui.inspection.photos import PhotoViews, SimilarPhotos
 from tests import toy
 from tests.released.opening import HERE
@@ -23,7 +23,7 @@ def artifacts(tmp_path_factory):
     data = toy.data(folder / "data/features")
     write_manifest(folder / "data/prepared", data.photos, data.captions, [])
     write_descriptions(folder / "data/descriptions", data.photos[:2], ["Rain falls.", "A TRAIN."])
-    return Artifacts(folder, folder)
+    return ArtifactReader(folder, folder)
 
 
 @pytest.mark.parametrize(
@@ -42,14 +42,14 @@ def artifacts(tmp_path_factory):
     ],
 )
 def test_a_search_matches_whole_words_in_any_case(query, text, found):
-    assert Query(query).matches(folded(text)) == found
+    assert Query(query).matches(casefolded(text)) == found
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(*[st.lists(st.text("abAB", min_size=1, max_size=3), max_size=n) for n in (2, 6)])
 def test_a_search_agrees_with_splitting_at_spaces(asked, words):
     expected = {word.lower() for word in asked} <= {word.lower() for word in words}
-    assert Query(" ".join(asked)).matches(folded(", ".join(words))) == expected
+    assert Query(" ".join(asked)).matches(casefolded(", ".join(words))) == expected
 
 
 def test_a_word_finds_neither_the_training_split_nor_a_longer_word(artifacts):
@@ -67,11 +67,11 @@ def test_a_test_photos_nearest_training_photos_show_its_thing_and_place(artifact
 
 def test_without_features_there_is_a_reason_for_no_neighbours(tmp_path):
     with pytest.raises(StylecapError, match="no features are stored"):
-        SimilarPhotos(Artifacts(tmp_path, tmp_path))
+        SimilarPhotos(ArtifactReader(tmp_path, tmp_path))
 
 
 def test_the_photos_scores_average_to_the_models():
-    scores = PhotoViews(Artifacts(HERE / "1", HERE)).scores
+    scores = PhotoViews(ArtifactReader(HERE / "1", HERE)).scores
     stored = json.loads((HERE / "1/reports/saco/metrics.json").read_text())
     assert scores.available() == [("saco", "cider"), ("saco", "cls")]
     by_photo = scores.of_photos("saco", "cider")

@@ -10,13 +10,13 @@ from stylecap.ui.inspection.votes import (
     CRITERIA,
     QUESTIONS,
     Ballot,
-    Mark,
-    Reading,
+    Rating,
+    RatingItem,
     Vote,
     ballots,
     cast,
+    rating_items,
     read_votes,
-    readings,
     summed,
 )
 
@@ -86,9 +86,9 @@ def test_a_name_is_one_rater_however_it_is_written_and_whichever_side_was_shown(
 
 def test_a_reading_mixes_the_references_in_photo_by_photo_in_each_raters_own_order():
     models, human = {m: written(m) for m in "ab"}, written("human")
-    one, other = (readings(models, human, rater) for rater in ("first", "second"))
+    one, other = (rating_items(models, human, rater) for rater in ("first", "second"))
     assert one != other
-    assert set(one) == set(other) >= set(readings({"a": models["a"]}, human, "third"))
+    assert set(one) == set(other) >= set(rating_items({"a": models["a"]}, human, "third"))
     by_photo = [list(own) for _, own in groupby(one, lambda reading: reading.photo)]
     assert len(by_photo) == 50
     assert all(sorted(r.model for r in own) == ["a", "b", "references"] for own in by_photo)
@@ -103,7 +103,7 @@ def test_a_good_caption_needs_all_three_answers_and_the_command_sums_both_kinds(
     path = tmp_path / "votes.jsonl"
     for n in range(8):  # every combination of answers, once
         answers = {name: bool(n >> bit & 1) for bit, name in enumerate(CRITERIA)}
-        cast(path, Mark("first", Reading(f"{n}.jpg", "sad", "a", "x"), answers))
+        cast(path, Rating("first", RatingItem(f"{n}.jpg", "sad", "a", "x"), answers))
     cast(path, vote(1, "a"))
     rows = {row["question"]: row for row in summed(read_votes(path))}
     assert [rows[name]["wins"] for name in (*CRITERIA, "good")] == [50, 50, 50, 12.5]
@@ -116,6 +116,6 @@ def test_a_good_caption_needs_all_three_answers_and_the_command_sums_both_kinds(
 
 def test_an_answer_that_is_neither_yes_nor_no_is_not_counted(tmp_path, caplog):
     path = tmp_path / "votes.jsonl"
-    cast(path, Mark("first", Reading("1.jpg", "sad", "a", "x"), dict.fromkeys(CRITERIA, "no")))
+    cast(path, Rating("first", RatingItem("1.jpg", "sad", "a", "x"), dict.fromkeys(CRITERIA, "no")))
     assert read_votes(path) == []
     assert "line 1: not a vote" in caplog.text

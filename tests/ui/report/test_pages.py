@@ -23,7 +23,7 @@ from stylecap.ui.report import drawing
 from stylecap.ui.report.columns import tuned_against
 from stylecap.ui.report.page import write_report
 from stylecap.ui.report.parts import describe_model, read_parts, write_part
-from stylecap.ui.report.scores import Entry, confusions, score_tables
+from stylecap.ui.report.scores import System, confusions, score_tables
 from stylecap.ui.report.verdict import verdict
 from tests import toy
 from tests.released.opening import HERE
@@ -45,8 +45,8 @@ def evaluation(test_set="one", human=90.0, distinct=100.0, endings=10.0, **wins)
     return Evaluation("test", *(dict.fromkeys(styles, each) for each in (scores, details, tally)))
 
 
-def entry(name, tuned=(), **figures):
-    return Entry(name, {name: evaluation(**figures)}, dict.fromkeys(tuned, "it is rewarded"))
+def system(name, tuned=(), **figures):
+    return System(name, {name: evaluation(**figures)}, dict.fromkeys(tuned, "it is rewarded"))
 
 
 def text_of(page):
@@ -84,8 +84,8 @@ def test_the_page_opens_with_who_is_better_at_what_and_what_could_be_chance(tmp_
 
 
 def test_a_lead_over_only_one_of_two_rivals_is_no_verdict():
-    entries = [entry(name, own_style=wins) for name, wins in {"a": 2, "b": 18, "c": 17}.items()]
-    assert verdict(entries, "all").summary == ["The lead of b in own style could be chance."]
+    systems = [system(name, own_style=wins) for name, wins in {"a": 2, "b": 18, "c": 17}.items()]
+    assert verdict(systems, "all").summary == ["The lead of b in own style could be chance."]
 
 
 @pytest.mark.parametrize(
@@ -96,24 +96,24 @@ def test_a_lead_over_only_one_of_two_rivals_is_no_verdict():
     ],
 )
 def test_runs_that_cannot_be_compared_have_no_winner(other, summary):
-    entries = [entry("a", own_style=2), entry("b", own_style=18, **other)]
-    found = verdict(entries, "all")
+    systems = [system("a", own_style=2), system("b", own_style=18, **other)]
+    found = verdict(systems, "all")
     assert found.summary == [summary]
     assert "chance" not in " ".join(found.findings[0].sentences)
     assert not any(
-        row.figures["own_style"].best for row in score_tables(entries, "all", "")[0].rows
+        row.figures["own_style"].best for row in score_tables(systems, "all", "")[0].rows
     )
 
 
 def test_one_model_is_set_against_the_references_and_a_repetitive_one_is_called_so():
-    below, repetitive = verdict([entry("a", own_style=8, distinct=14.0)], "all").summary
+    below, repetitive = verdict([system("a", own_style=8, distinct=14.0)], "all").summary
     assert below == "a is below the references in own style."
     assert repetitive.endswith("few are distinct: 14% for a.")
 
 
 def test_the_best_value_of_a_column_follows_its_direction():
-    entries = [entry("a", distinct=90.0, endings=100.0), entry("b", distinct=60.0, endings=35.0)]
-    (table,) = (t for t in score_tables(entries, "all", "") if "endings" in t.keys)
+    systems = [system("a", distinct=90.0, endings=100.0), system("b", distinct=60.0, endings=35.0)]
+    (table,) = (t for t in score_tables(systems, "all", "") if "endings" in t.keys)
     best = {key: row.name for row in table.rows for key, cell in row.figures.items() if cell.best}
     assert best == {"distinct": "a", "endings": "b"}
 
@@ -124,7 +124,7 @@ def test_with_many_styles_the_most_confused_are_listed():
         for n in range(30)
     }
     run = replace(evaluation(), scores=dict.fromkeys(details), details=details)
-    (found,) = confusions([Entry("a", {"a": run})], "")
+    (found,) = confusions([System("a", {"a": run})], "")
     assert (found.styles, list(found.rows)) == (None, [f"s{n}" for n in range(29, 19, -1)])
 
 
@@ -214,7 +214,7 @@ def test_each_arc_of_a_tree_leads_from_a_head_to_its_word_outside_the_arcs_that_
 
 def test_groups_of_seeds_are_judged_by_the_spread_between_their_runs():
     def group(name, *wins):
-        return Entry(name, {f"{name}{n}": evaluation(own_style=n) for n in wins})
+        return System(name, {f"{name}{n}": evaluation(own_style=n) for n in wins})
 
     found = verdict([group("a", 2, 3, 4), group("b", 5, 12, 19)], "all")
     p = ttest_ind([2, 3, 4], [5, 12, 19], equal_var=False).pvalue

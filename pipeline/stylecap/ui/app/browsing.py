@@ -8,11 +8,12 @@ from uuid import uuid4
 
 import gradio as gr
 
+from stylecap import paths
 from stylecap.data.entries import style_name
 from stylecap.errors import StylecapError
 from stylecap.ui.app.captioning import USUAL_STYLES, usual_styles
-from stylecap.ui.app.context import Site, explained, in_turn, once, panel, script
-from stylecap.ui.inspection.artifacts import UNSTYLED, Query, folded
+from stylecap.ui.app.context import AppContext, locked_cache, panel, queued, script, showing_errors
+from stylecap.ui.inspection.artifacts import UNSTYLED, Query, casefolded
 from stylecap.ui.inspection.photos import PhotoViews, SimilarPhotos
 from stylecap.ui.inspection.saco import TripletViews
 from stylecap.ui.report.columns import COLUMNS
@@ -22,8 +23,8 @@ BY_NAME, WORST, BEST = ORDERS = "By name", "Worst first", "Best first"
 ANY_SPLIT, SPLITS = "any", ("train", "val", "test")
 
 
-def photos_tab(site: Site, tab: gr.Tab) -> None:
-    photos = PhotoViews(site.artifacts)
+def photos_tab(context: AppContext, tab: gr.Tab) -> None:
+    photos = PhotoViews(context.artifacts)
     try:
         available = photos.scores.available()
     except StylecapError as error:
@@ -31,7 +32,7 @@ def photos_tab(site: Site, tab: gr.Tab) -> None:
         gr.HTML(panel("mistake", f"The photos cannot be sorted by a score. {error}"))
     scores = {f"{model}: {COLUMNS[metric].title}": (model, metric) for model, metric in available}
 
-    @explained
+    @showing_errors
     def listing(words: str, split: str, order: str, score: str | None, page: int) -> str:
         found = photos.search(words, None if split == ANY_SPLIT else split)
         values = photos.scores.of_photos(*scores[score]) if score and order != BY_NAME else {}
@@ -42,7 +43,7 @@ def photos_tab(site: Site, tab: gr.Tab) -> None:
         shown = {name: values.get(name) for name in found[PAGE * (page - 1) : PAGE * page]}
         unscored = sum(name not in values for name in found) if values else 0
         about = {"count": len(found), "page": page, "pages": pages, "unscored": unscored}
-        return panel("found", shown, about, score if values else None, site.uri)
+        return panel("found", shown, about, score if values else None, context.uri)
 
     def first_page(words: str, split: str, order: str, score: str) -> tuple[str, int]:
         return listing(words, split, order, score, 1), 1
@@ -61,36 +62,36 @@ def photos_tab(site: Site, tab: gr.Tab) -> None:
     found = gr.HTML(js_on_load=script("photos"), elem_id="found")
     details = gr.HTML(js_on_load=script("photos"), elem_id="photo")
 
-    page, search, queue = gr.State(1), [words, split, order, score], in_turn("search")
+    page, search, queue = gr.State(1), [words, split, order, score], queued("search")
     changes = [words.submit, split.change, order.change, score.change]
     gr.on(changes, first_page, search, [found, page], **queue)
     found.select(turn, search, [found, page], **queue)
     tab.select(listing, [*search, page], found, **queue)
     gr.on(
         [found.click, details.click],
-        _opener(site, photos),
+        _opener(context, photos),
         gr.State({}),
         details,
         concurrency_limit=None,
-        **in_turn("photo"),
+        **queued("photo"),
     )
 
 
-def _opener(site: Site, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
-    triplets = once(lambda: TripletViews(site.artifacts, site.mining))
-    similar = once(lambda: SimilarPhotos(site.artifacts))
+def _opener(context: AppContext, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
+    triplets = locked_cache(lambda: TripletViews(context.artifacts, context.mining))
+    similar = locked_cache(lambda: SimilarPhotos(context.artifacts))
 
     def mined(view: dict[str, Any]) -> dict[str, Any]:
         if view["split"] != "train":
             raise StylecapError("SACO mines for training photos alone")
-        if not site.artifacts.has("data/index/rows.json"):
+        if not context.artifacts.has(paths.INDEX_ROWS):
             raise StylecapError("SACO is switched off, or `dvc repro index` has not run")
         return triplets().view(view["id"])
 
     @lru_cache(maxsize=1000)
     def write(model: str, photo: str) -> dict[str, str]:
         """In the photo's own styles, where the model knows many."""
-        captioner, artifacts = site.captioner(model), site.artifacts
+        captioner, artifacts = context.captioner(model), context.artifacts
         own = {caption.style for caption in artifacts.references[photo]}
         styles = usual_styles(sorted(captioner.styles, key=lambda style: style not in own))
         styles = [*captioner.styles] if len(captioner.styles) <= USUAL_STYLES + 1 else styles
@@ -104,8 +105,10 @@ def _opener(site: Site, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
         except StylecapError as error:
             yield panel("mistake", str(error))
             return
-        stored = {f"models/{c['model']}" for c in view["captions"] if c["model"] != UNSTYLED}
-        lacking = [model for model in site.models if model not in stored]
+        stored = {
+            str(paths.MODELS / c["model"]) for c in view["captions"] if c["model"] != UNSTYLED
+        }
+        lacking = [model for model in context.models if model not in stored]
         work: dict[tuple[str, str], Callable[[], Any]] = {
             ("neighbours", "similar"): lambda: similar().view(view["id"]),
             ("neighbours", "mined"): partial(mined, view),
@@ -116,7 +119,7 @@ def _opener(site: Site, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
             "neighbours": dict.fromkeys(("similar", "mined")),
             "captions": dict.fromkeys(lacking),
         }
-        draw = partial(panel, "photo", view, parts, visit, lru_cache(site.uri))
+        draw = partial(panel, "photo", view, parts, visit, lru_cache(context.uri))
         yield draw()
         for (kind, name), compute in work.items():
             try:
@@ -137,14 +140,16 @@ def _opener(site: Site, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
 ASK_AGAIN = "element.onclick = (event) => event.target.matches('button') && trigger('click');"
 
 
-def artifacts_tab(site: Site, tab: gr.Tab) -> None:
+def artifacts_tab(context: AppContext, tab: gr.Tab) -> None:
     rows: list[dict[str, Any]] = []  # kept, since DVC takes many seconds to tell
 
-    @explained
+    @showing_errors
     def listing(words: str) -> str:
-        rows[:] = rows or site.status()
+        rows[:] = rows or context.status()
         query = Query(words)
-        texts = (folded(f"{r['path']} {r['stage']} {r['state']} {r['why'] or ''}") for r in rows)
+        texts = (
+            casefolded(f"{r['path']} {r['stage']} {r['state']} {r['why'] or ''}") for r in rows
+        )
         found = [row for row, text in zip(rows, texts, strict=True) if query.matches(text)]
         return panel("status", found, len(rows), words)
 
@@ -158,33 +163,33 @@ def artifacts_tab(site: Site, tab: gr.Tab) -> None:
         yield from status(words)
 
     def sentence(text: str) -> str:
-        kind = "content" if site.memcap.decompose.model else "sentence"
-        return panel(kind, site.memcap.sentence(text))
+        kind = "content" if context.memcap.decompose.model else "sentence"
+        return panel(kind, context.memcap.sentence(text))
 
     def slot(words: str) -> str:
         style, _, number = words.strip().rpartition(" ")
         style, chosen = (style, int(number)) if style and number.isdecimal() else (words, None)
-        return panel("slots", site.memcap.slots(style_name(style), chosen))
+        return panel("slots", context.memcap.slots(style_name(style), chosen))
 
     label = "Take a sentence apart"
     text = gr.Textbox(
         "", label=label, placeholder="any sentence, or a caption's id", submit_btn="Go"
     )
-    text.submit(_slow(sentence), text, gr.HTML(elem_id="sentence"), **in_turn("memcap"))
+    text.submit(_slow(sentence), text, gr.HTML(elem_id="sentence"), **queued("memcap"))
     label = "Read MemCap's memory"
     words = gr.Textbox("", label=label, placeholder="a style, and perhaps a slot", submit_btn="Go")
-    words.submit(_slow(slot), words, gr.HTML(elem_id="slots"), **in_turn("memcap"))
+    words.submit(_slow(slot), words, gr.HTML(elem_id="slots"), **queued("memcap"))
     query = gr.Textbox(
         "", label="Search the artifacts", placeholder="saco stale", submit_btn="Search"
     )
     listed = gr.HTML(elem_id="status", js_on_load=ASK_AGAIN)
-    gr.on([query.submit, tab.select], status, query, listed, **in_turn("status"))
-    listed.click(refresh, query, listed, **in_turn("status"))
+    gr.on([query.submit, tab.select], status, query, listed, **queued("status"))
+    listed.click(refresh, query, listed, **queued("status"))
 
 
 def _slow(show: Callable[[str], str]) -> Callable[[str], Iterator[str]]:
     def shown(text: str) -> Iterator[str]:
         yield panel("busy", "Working. The first use loads a model.")
-        yield explained(show)(text)
+        yield showing_errors(show)(text)
 
     return shown

@@ -15,7 +15,7 @@ from stylecap.packing import read_writing
 from stylecap.store.manifest import FACTUAL
 from stylecap.store.media import middle, open_media
 from stylecap.store.models import read_config
-from stylecap.ui.app.context import HERE, Site, labelled, panel, script
+from stylecap.ui.app.context import APP_TEMPLATES, AppContext, labelled, panel, script
 from stylecap.ui.report.drawing import as_uri
 
 SHOWN_SIDE, USUAL_STYLES = 900, 3
@@ -31,7 +31,7 @@ def usual_styles(styles: Sequence[str]) -> list[str]:
     return [style for style in styles if style != FACTUAL][:USUAL_STYLES] or list(styles)
 
 
-def captioning_tab(site: Site) -> None:
+def captioning_tab(context: AppContext) -> None:
     voices: dict[str, Captioner] = {}  # only the latest, since each holds some gigabytes
 
     def in_voice(pasted: str) -> Captioner:
@@ -43,12 +43,12 @@ def captioning_tab(site: Site) -> None:
 
     def choices(name: str | None, before: Sequence[str]) -> tuple[Any, float, str]:
         """The model's styles, its usual strength, and a word on the chosen styles that it lacks."""
-        known = read_config(site.models[name])["styles"] if name else []
+        known = read_config(context.models[name])["styles"] if name else []
         chosen = [style for style in before if style in known] or usual_styles(known)
         lost = ", ".join(style for style in before if style not in known)
         return (
             gr.Dropdown(labelled(known), value=chosen, multiselect=True, label="Styles"),
-            read_writing(site.models[name])[0].strength if name else 0.0,
+            read_writing(context.models[name])[0].strength if name else 0.0,
             panel("hint", f"{name} does not write in: {lost}.") if lost else "",
         )
 
@@ -67,7 +67,9 @@ def captioning_tab(site: Site) -> None:
         yield panel("busy", "Writing captions. The first use of a model also loads it.")
         try:
             region = _region(file, corners) if corners else None
-            captioner, asked = (in_voice(voice), None) if voice else (site.captioner(name), styles)
+            captioner, asked = (
+                (in_voice(voice), None) if voice else (context.captioner(name), styles)
+            )
             count, seed = int(count or 1), int(seed or 0)
             (found,) = captioner.stream(
                 file, asked, count=count, seed=seed, region=region, strength=strength
@@ -80,7 +82,7 @@ def captioning_tab(site: Site) -> None:
         writer = "the voice" if voice else name
         yield panel("written", found.captions, writer, Path(file).name, region, found.warning)
 
-    first = next(iter(site.models), None)
+    first = next(iter(context.models), None)
     with gr.Row():
         with gr.Column():
             # A file, not an image: it then opens by the same reader as in the pipeline.
@@ -89,13 +91,13 @@ def captioning_tab(site: Site) -> None:
             # The browser keeps the corners, so that no click waits for the server.
             corners = gr.HTML(
                 [],
-                html_template=(HERE / "region.html").read_text(encoding="utf-8"),
+                html_template=(APP_TEMPLATES / "region.html").read_text(encoding="utf-8"),
                 js_on_load=script("region"),
                 picture="",
                 elem_id="shown",
             )
         with gr.Column():
-            model = gr.Dropdown(labelled(site.models), value=first, label="Model")
+            model = gr.Dropdown(labelled(context.models), value=first, label="Model")
             styles, usual, _ = choices(first, [])
             voice = gr.Textbox(
                 label="Or a voice, in the model's place",

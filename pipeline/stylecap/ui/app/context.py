@@ -11,7 +11,7 @@ from stylecap.captioner.captioner import Captioner
 from stylecap.config import MiningSettings
 from stylecap.console import printable, printable_lines
 from stylecap.errors import StylecapError
-from stylecap.ui.inspection.artifacts import Artifacts
+from stylecap.ui.inspection.artifacts import ArtifactReader
 from stylecap.ui.inspection.memcap import MemcapViews
 from stylecap.ui.report.drawing import as_uri, open_picture
 from stylecap.ui.report.html import environment
@@ -19,14 +19,14 @@ from stylecap.ui.report.html import environment
 P = ParamSpec("P")
 T = TypeVar("T")
 
-HERE = Path(__file__).with_name("templates")
+APP_TEMPLATES = Path(__file__).with_name("templates")
 
-_panels = environment(HERE).get_template("panels.html")
+_panels = environment(APP_TEMPLATES).get_template("panels.html")
 
 
 @dataclass(frozen=True)
-class Site:
-    artifacts: Artifacts
+class AppContext:
+    artifacts: ArtifactReader
     models: Mapping[str, Path]
     votes: Path
     memcap: MemcapViews
@@ -40,10 +40,10 @@ class Site:
     @cached_property
     def captioner(self) -> Callable[[str], Captioner]:
         """Of a model's name."""
-        return once(lambda name: Captioner.load(self.models[name]))
+        return locked_cache(lambda name: Captioner.load(self.models[name]))
 
 
-def once(make: Callable[P, T]) -> Callable[P, T]:
+def locked_cache(make: Callable[P, T]) -> Callable[P, T]:
     """Like `cache`, but a second request waits for the first, and does not load a second copy."""
     cached: Any = cache(make)
     lock = threading.Lock()
@@ -55,7 +55,7 @@ def once(make: Callable[P, T]) -> Callable[P, T]:
     return locked
 
 
-def in_turn(queue: str) -> dict[str, Any]:
+def queued(queue: str) -> dict[str, Any]:
     """An event's options. By default, Gradio drops an event while an earlier one is running."""
     return {"trigger_mode": "multiple", "concurrency_id": queue, "show_progress": "hidden"}
 
@@ -66,7 +66,7 @@ def labelled(names: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def script(name: str) -> str:
-    return (HERE / f"{name}.js").read_text(encoding="utf-8")
+    return (APP_TEMPLATES / f"{name}.js").read_text(encoding="utf-8")
 
 
 def panel(name: str, *arguments: Any) -> str:
@@ -74,7 +74,7 @@ def panel(name: str, *arguments: Any) -> str:
     return printable_lines(f'<div class="sheet">{getattr(_panels.module, name)(*arguments)}</div>')
 
 
-def explained(show: Callable[P, str]) -> Callable[P, str]:
+def showing_errors(show: Callable[P, str]) -> Callable[P, str]:
     """Shows a mistake in the panel's place."""
 
     @wraps(show)

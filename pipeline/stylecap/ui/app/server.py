@@ -12,32 +12,30 @@ from starlette.responses import Response
 from stylecap.errors import StylecapError
 from stylecap.ui.app.browsing import artifacts_tab, photos_tab
 from stylecap.ui.app.captioning import captioning_tab
-from stylecap.ui.app.context import HERE, Site
+from stylecap.ui.app.context import APP_TEMPLATES, AppContext
 from stylecap.ui.app.voting import voting_tab
 from stylecap.ui.report.html import TEMPLATES
-
-__all__ = ["Site", "serve"]
 
 LOOPBACK = "127.0.0.1"
 # Gradio's page names fonts and scripts on other hosts. This keeps the browser from asking for them.
 POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
-SHEETS = (TEMPLATES / "figures.css", HERE / "app.css")
+SHEETS = (TEMPLATES / "figures.css", APP_TEMPLATES / "app.css")
 THEME = gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]).set(
     block_info_text_color="*neutral_500"  # the usual grey is too faint for a rubric
 )
 
 
-def serve(site: Site, port: int | None) -> None:
+def serve(context: AppContext, port: int | None) -> None:
     with gr.Blocks(title="stylecap", analytics_enabled=False, delete_cache=(3600, 3600)) as page:
         gr.HTML("<h1>stylecap</h1>", padding=False)
         with gr.Tab("Caption"):
-            captioning_tab(site)
+            captioning_tab(context)
         with gr.Tab("Photos") as tab:
-            photos_tab(site, tab)
+            photos_tab(context, tab)
         with gr.Tab("Artifacts") as tab:
-            artifacts_tab(site, tab)
+            artifacts_tab(context, tab)
         with gr.Tab("Vote") as tab:
-            voting_tab(site, tab, page)
+            voting_tab(context, tab, page)
     middleware = [
         Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"]),
         Middleware(BaseHTTPMiddleware, dispatch=_with_policy),

@@ -14,64 +14,66 @@ import gradio as gr
 from stylecap.errors import StylecapError
 from stylecap.store.cache import key_of
 from stylecap.text.words import join_words, split_words
-from stylecap.ui.app.context import Site, explained, in_turn, labelled, panel, script
+from stylecap.ui.app.context import AppContext, labelled, panel, queued, script, showing_errors
 from stylecap.ui.inspection.artifacts import UNSTYLED
 from stylecap.ui.inspection.votes import (
     CRITERIA,
     QUESTIONS,
     REFERENCES,
     Ballot,
-    Mark,
-    Reading,
+    CaptionsByPhoto,
+    Rating,
+    RatingItem,
     Vote,
-    Written,
     ballots,
     cast,
     rater_key,
+    rating_items,
     read_votes,
-    readings,
     summed,
 )
 
-PAIR, READING = KINDS = "Two captions side by side", "One caption at a time"
+PAIR, SINGLE = KINDS = "Two captions side by side", "One caption at a time"
 SIDES, (YES, NO) = ("A", "B", "Cannot tell"), ("Yes", "No")
 UNANSWERED = "Answer all three questions."
 OUTDATED = "That vote was not stored, since the name, the models or the captions had changed."
 
 
-def voting_tab(site: Site, tab: gr.Tab, page: gr.Blocks) -> None:
-    names = [name for name in site.artifacts.written if name != UNSTYLED]
+def voting_tab(context: AppContext, tab: gr.Tab, page: gr.Blocks) -> None:
+    names = [name for name in context.artifacts.written if name != UNSTYLED]
     if not names:
         gr.HTML(panel("mistake", "There are no captions to vote on: run `dvc repro`."))
         return
     names.append(REFERENCES)
-    writers = cache(partial(_writers, site))
+    writers = cache(partial(_writers, context))
 
-    def all_ballots(kind: str, rater: str, chosen: Sequence[str]) -> Sequence[Ballot | Reading]:
+    def all_ballots(kind: str, rater: str, chosen: Sequence[str]) -> Sequence[Ballot | RatingItem]:
         written = {name: writers()[name] for name in chosen}
         if not rater_key(rater):
             raise StylecapError("Give your name to begin, or to carry on.")
         if kind == PAIR and len(written) != 2:
             raise StylecapError("Choose exactly two to compare.")
-        if kind == READING and not written.keys() - {REFERENCES}:
+        if kind == SINGLE and not written.keys() - {REFERENCES}:
             raise StylecapError("Choose at least one model. The references are always mixed in.")
         if kind == PAIR:
             return ballots(written, rater)
         written.pop(REFERENCES, None)
-        return readings(written, writers()[REFERENCES], rater)
+        return rating_items(written, writers()[REFERENCES], rater)
 
     def follow(kind: str, rater: str, chosen: list[str], shown: str, note: str = "") -> list[Any]:
         """The rater's next ballot. The answers are cleared unless it is the one that is shown."""
         try:
             own = all_ballots(kind, rater, chosen)
-            theirs = (v for v in read_votes(site.votes) if rater_key(v.rater) == rater_key(rater))
+            theirs = (
+                v for v in read_votes(context.votes) if rater_key(v.rater) == rater_key(rater)
+            )
             done = {vote.ballot.subject() for vote in theirs}
             if not (left := [ballot for ballot in own if ballot.subject() not in done]):
                 ended = f"{rater.strip()} has voted on all {len(own)}. Thank you."
                 raise StylecapError(ended if own else "These have no stylized captions to compare.")
             place = len(own) - len(left) + 1, len(own)
-            mixed = {ballot.model for ballot in own if isinstance(ballot, Reading)}
-            view = _drawn(site, left[0], rater, sorted(mixed or chosen), place)
+            mixed = {ballot.model for ballot in own if isinstance(ballot, RatingItem)}
+            view = _drawn(context, left[0], rater, sorted(mixed or chosen), place)
             token = _token(rater, left[0])
         except StylecapError as error:
             view, token = panel("hint", str(error)), ""
@@ -88,9 +90,9 @@ def voting_tab(site: Site, tab: gr.Tab, page: gr.Blocks) -> None:
         if None in answers:
             return follow(kind, rater, chosen, shown, UNANSWERED)
         try:
-            cast(site.votes, _vote(rater.strip(), ballot, answers))
+            cast(context.votes, _vote(rater.strip(), ballot, answers))
         except OSError as error:
-            lost = f"That vote was not stored. {site.votes}: {error.strerror}."
+            lost = f"That vote was not stored. {context.votes}: {error.strerror}."
             return follow(kind, rater, chosen, shown, lost)
         return follow(kind, rater, chosen, shown)
 
@@ -105,15 +107,15 @@ def voting_tab(site: Site, tab: gr.Tab, page: gr.Blocks) -> None:
             with gr.Column(visible=False) as of_pair:
                 answers = [gr.Radio(SIDES, label=text) for text in QUESTIONS.values()]
                 send = [gr.Button("Cast vote", variant="primary").click]
-            with gr.Column(visible=False) as of_reading:
+            with gr.Column(visible=False) as of_single:
                 answers += [gr.Radio([YES, NO], label=q, info=how) for q, how in CRITERIA.values()]
                 send += [gr.Button("Cast vote", variant="primary").click]
             note = gr.HTML(elem_id="note")
     count = gr.Button("Sum up the votes", size="sm")
     results = gr.HTML(elem_id="votes")
 
-    who, outputs = [kind, rater, chosen], [view, shown, note, of_pair, of_reading, *answers]
-    changes, queue = [each.change for each in who], in_turn("vote")
+    who, outputs = [kind, rater, chosen], [view, shown, note, of_pair, of_single, *answers]
+    changes, queue = [each.change for each in who], queued("vote")
     restore = f"() => ({script('rater')})({json.dumps([PAIR, names])})"
     page.load(None, None, who, js=restore)
     gr.on([tab.select, *changes], follow, [*who, shown], outputs, **queue)
@@ -122,35 +124,41 @@ def voting_tab(site: Site, tab: gr.Tab, page: gr.Blocks) -> None:
     voted.then(
         None, js="() => document.getElementById('ballot').scrollIntoView({block: 'nearest'})"
     )
-    count.click(explained(lambda: panel("votes", summed(read_votes(site.votes)))), None, results)
+    count.click(
+        showing_errors(lambda: panel("votes", summed(read_votes(context.votes)))), None, results
+    )
 
 
-def _token(rater: str, ballot: Ballot | Reading) -> str:
+def _token(rater: str, ballot: Ballot | RatingItem) -> str:
     return key_of(rater_key(rater), vars(ballot))
 
 
-def _vote(rater: str, ballot: Ballot | Reading, answers: Sequence[str | None]) -> Vote | Mark:
-    if isinstance(ballot, Reading):
-        return Mark(rater, ballot, {c: a == YES for c, a in zip(CRITERIA, answers, strict=True)})
+def _vote(rater: str, ballot: Ballot | RatingItem, answers: Sequence[str | None]) -> Vote | Rating:
+    if isinstance(ballot, RatingItem):
+        return Rating(rater, ballot, {c: a == YES for c, a in zip(CRITERIA, answers, strict=True)})
     sides = dict(zip(SIDES, [*ballot.models, None], strict=True))
     return Vote(rater, ballot, {q: sides[str(a)] for q, a in zip(QUESTIONS, answers, strict=True)})
 
 
 def _drawn(
-    site: Site, ballot: Ballot | Reading, rater: str, names: list[str], place: tuple[int, int]
+    context: AppContext,
+    ballot: Ballot | RatingItem,
+    rater: str,
+    names: list[str],
+    place: tuple[int, int],
 ) -> str:
     """Where the data have no photos, the plain sentence that stood in for one is shown."""
     captions = ballot.captions if isinstance(ballot, Ballot) else [ballot.caption]
-    uri = site.uri(ballot.photo) if ballot.photo in site.artifacts.photos else None
-    plain = None if uri else site.artifacts.descriptions.get(ballot.photo)
+    uri = context.uri(ballot.photo) if ballot.photo in context.artifacts.photos else None
+    plain = None if uri else context.artifacts.descriptions.get(ballot.photo)
     return panel("ballot", uri, plain, ballot.style, captions, rater.strip(), names, place)
 
 
-def _writers(site: Site) -> Mapping[str, Written]:
+def _writers(context: AppContext) -> Mapping[str, CaptionsByPhoto]:
     """All are spelt alike, or capitals would give a writer away."""
-    writers = {name: own for name, own in site.artifacts.written.items() if name != UNSTYLED}
+    writers = {name: own for name, own in context.artifacts.written.items() if name != UNSTYLED}
     photos = {photo for written in writers.values() for photo in written}
-    references = site.artifacts.references
+    references = context.artifacts.references
     human = {photo: {c.style: c.text for c in references.get(photo, [])} for photo in photos}
     return {
         name: {

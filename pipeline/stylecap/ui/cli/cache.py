@@ -29,7 +29,9 @@ def show(
     """Show each cache's size and place."""
     if context.invoked_subcommand:
         return
-    found = {name: (_size(folder), str(folder.resolve())) for name, folder in _homes().items()}
+    found = {
+        name: (_size(folder), str(folder.resolve())) for name, folder in _cache_folders().items()
+    }
     if as_json:
         print(json.dumps({name: {"bytes": n, "path": path} for name, (n, path) in found.items()}))
         return
@@ -83,7 +85,9 @@ def repair() -> None:
 def move(to: Annotated[Path, typer.Argument(help="A folder, on any disk.")]) -> None:
     """Move every cache into a folder, leaving links behind so that no setting has to change."""
     to = expanded(to).resolve()
-    moves = {home: to / name for name, home in _homes().items() if home.resolve() != to / name}
+    moves = {
+        home: to / name for name, home in _cache_folders().items() if home.resolve() != to / name
+    }
     for home, target in moves.items():
         if to.is_relative_to(home.resolve()):
             raise InputError(to, f"this lies inside the cache at {home}")
@@ -95,7 +99,7 @@ def move(to: Annotated[Path, typer.Argument(help="A folder, on any disk.")]) -> 
     print(f"The caches are in {to}.")
 
 
-def _homes() -> dict[str, Path]:
+def _cache_folders() -> dict[str, Path]:
     from huggingface_hub.constants import HF_HUB_CACHE
 
     from stylecap.store.cache import cache_root

@@ -12,6 +12,7 @@ import typer
 from stylecap.console import csv_line, printable
 from stylecap.errors import InputError, StylecapError
 from stylecap.memcap.voice.pairs import bundled_names
+from stylecap.paths import MODELS
 
 if TYPE_CHECKING:
     from stylecap.captioner.captioner import Captioned, Captioner
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 # Which model or voice a command writes with, and the options that such commands share.
 
 
-MODELS = ("saco", "memcap", "baselines/*")
+METHODS = ("saco", "memcap", "baselines/*")
 
 Model = Annotated[
     Path | None,
@@ -58,7 +59,7 @@ def open_captioner(
     if model and voice:
         raise StylecapError("give --model or --voice, not both")
     if voice is None and model is None:
-        model = model_for(styles, MODELS if photos else ["memcap"])
+        model = model_for(styles, METHODS if photos else ["memcap"])
     if model:
         check_model(model, styles)
     elif voice:
@@ -92,12 +93,12 @@ def _check_voice(voice: str, styles: Sequence[str]) -> None:
         known_styles(styles, [bundled_voice(voice) or voice_file_style(Path(voice))])
 
 
-def workspace_models(names: Sequence[str] = MODELS) -> list[Path]:
-    folders = [folder for name in names for folder in sorted(Path("models").glob(name))]
+def workspace_models(names: Sequence[str] = METHODS) -> list[Path]:
+    folders = [folder for name in names for folder in sorted(MODELS.glob(name))]
     return [folder for folder in folders if (folder / "config.json").is_file()]
 
 
-def model_for(styles: Sequence[str], names: Sequence[str] = MODELS) -> Path:
+def model_for(styles: Sequence[str], names: Sequence[str] = METHODS) -> Path:
     """The workspace's first model that knows the styles, or else its first, which will say so."""
     from stylecap.data.entries import style_name
     from stylecap.store.models import read_config

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stylecap import paths
 from stylecap.console import printable
 from stylecap.errors import InputError
 from stylecap.progress import readable_size
@@ -40,10 +41,9 @@ def check(
     """Read a data set, and say what was understood, what was skipped and the disk it needs."""
     from stylecap.data.entries import suffix_of
     from stylecap.data.prepare import read_dataset, too_few_photos, too_many_skipped
-    from stylecap.paths import PARAMS
     from stylecap.store.params import load_params
 
-    params = load_params() if PARAMS.is_file() else None
+    params = load_params() if paths.PARAMS.is_file() else None
     settings = _settings(path, source or [], params)
     data = read_dataset(settings)
     if not data.stated and not data.skipped:

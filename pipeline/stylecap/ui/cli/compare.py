@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stylecap import paths
 from stylecap.console import printable_lines
 from stylecap.errors import StylecapError
-from stylecap.paths import PARAMS
 from stylecap.ui.cli.evaluate import chosen_metrics
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 TOP, TOP_ON_A_PAGE = 10, 8  # photos that gained most, and as many that lost most
-MANIFEST = Path("data/prepared/images.jsonl")
 
 
 def compare(
@@ -194,11 +193,13 @@ def _write_page(
     if len(styles) > 1:
         raise StylecapError("--html takes one --style at most: without any, it shows every style")
     files = {}
-    if MANIFEST.is_file() and Path(PARAMS).is_file():
+    if paths.PHOTOS.is_file() and paths.PARAMS.is_file():
         root = Path(load_params().data.root)
-        files = {photo.id: root / photo.path for photo in read_photos(MANIFEST)}
+        files = {photo.id: root / photo.path for photo in read_photos(paths.PHOTOS)}
     else:
-        log.warning("there is no %s here, so the page names its photos and shows none", MANIFEST)
+        log.warning(
+            "there is no %s here, so the page names its photos and shows none", paths.PHOTOS
+        )
     rows = {row: {name: runs[name] for name in names} for row, names in named.items()}
     metric = next((name for name in metrics if name in METRIC_OF), None)
     write_experiments(path, rows, styles[0], metric, top or TOP_ON_A_PAGE, files)

@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from stylecap import __version__
+from stylecap import __version__, paths
 from stylecap.errors import StylecapError
-from stylecap.paths import PARAMS
 from stylecap.store.files import expanded
 from stylecap.ui.cli.install_cpu import has_gpu_driver
 
@@ -41,7 +40,7 @@ GET_IDENTITY = "For `dvc exp run`: git config --global user.name NAME, and likew
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     name: str
     status: Literal["ok", "download", "missing"]  # `download`: the first run that needs it does
     needed: bool
@@ -51,13 +50,13 @@ class Finding:
 
 def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Check this machine against params.yaml, and the outputs for damage. Downloads nothing."""
-    findings = list(examine())
-    unmet = [found.name for found in findings if found.needed and found.status == "missing"]
+    checks = list(run_checks())
+    unmet = [found.name for found in checks if found.needed and found.status == "missing"]
     if as_json:
-        print(json.dumps(list(map(asdict, findings))))
+        print(json.dumps(list(map(asdict, checks))))
     else:
-        width = max(len(found.name) for found in findings)
-        for found in findings:
+        width = max(len(found.name) for found in checks)
+        for found in checks:
             status = found.status if found.needed or found.status == "ok" else "optional"
             print(f"{status:9} {found.name:{width}}  {found.detail}")
             if found.remedy:
@@ -67,22 +66,21 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] 
         raise typer.Exit(1)
 
 
-def examine() -> Iterator[Finding]:
+def run_checks() -> Iterator[Check]:
     """Outside a workspace, or with faulty params, only what every run needs counts as needed."""
-    from stylecap import damage
     from stylecap.config import COCO_METRICS
     from stylecap.eval.coco import find_java_8, has_corenlp
     from stylecap.store.params import load_params
 
-    yield Finding("stylecap", "ok", True, f"{__version__}, on Python {platform.python_version()}")
+    yield Check("stylecap", "ok", True, f"{__version__}, on Python {platform.python_version()}")
     params = None
     try:
         params = load_params()
-        yield Finding(str(PARAMS), "ok", True, "valid")
+        yield Check(str(paths.PARAMS), "ok", True, "valid")
     except StylecapError as error:
-        remedy = "Mend it, so that its needs can be checked." if PARAMS.exists() else None
+        remedy = "Mend it, so that its needs can be checked." if paths.PARAMS.exists() else None
         detail = str(error) if remedy else "none here, so its needs are not checked"
-        yield Finding(str(PARAMS), "missing", PARAMS.exists(), detail, remedy)
+        yield Check(str(paths.PARAMS), "missing", paths.PARAMS.exists(), detail, remedy)
 
     for name in LIBRARIES:
         yield _library(name, True, f"pip install {name}")
@@ -113,29 +111,29 @@ def examine() -> Iterator[Finding]:
         there = params.data.sources == ["demo"] or Path(root).exists()
         yield _found("data.root", root if there else None, True, "stylecap use --data YOUR_FOLDER")
         yield from _models(params)
-    if damage.LOCK.exists():
+    if paths.LOCK.exists():
         yield _outputs()
 
 
-def _outputs() -> Finding:
+def _outputs() -> Check:
     from stylecap import damage
 
     try:
         damaged = damage.damaged_outputs()
     except StylecapError as error:
-        return Finding("outputs", "missing", True, str(error))
+        return Check("outputs", "missing", True, str(error))
     if damaged:
-        return Finding("outputs", "missing", True, damage.describe(damaged), damage.CURE)
-    return Finding("outputs", "ok", True, "what DVC has cached matches its checksums")
+        return Check("outputs", "missing", True, damage.describe(damaged), damage.CURE)
+    return Check("outputs", "ok", True, "what DVC has cached matches its checksums")
 
 
-def _found(name: str, detail: str | None, needed: bool, remedy: str) -> Finding:
+def _found(name: str, detail: str | None, needed: bool, remedy: str) -> Check:
     if detail:
-        return Finding(name, "ok", needed, detail)
-    return Finding(name, "missing", needed, "not found", remedy)
+        return Check(name, "ok", needed, detail)
+    return Check(name, "missing", needed, "not found", remedy)
 
 
-def _library(name: str, needed: bool, remedy: str) -> Finding:
+def _library(name: str, needed: bool, remedy: str) -> Check:
     from importlib import metadata
 
     try:
@@ -144,7 +142,7 @@ def _library(name: str, needed: bool, remedy: str) -> Finding:
         return _found(name, "installed" if find_spec(name) else None, needed, remedy)
 
 
-def _gpu(needed: bool) -> Finding:
+def _gpu(needed: bool) -> Check:
     if not (has_gpu_driver() and find_spec("torch")):  # importing torch takes seconds
         return _found("GPU", None, needed, GET_GPU)
     import torch
@@ -153,7 +151,7 @@ def _gpu(needed: bool) -> Finding:
 
     cards = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
     if fault := next(filter(None, map(missing_kernels, cards)), None):
-        return Finding("GPU", "missing", needed, fault, GET_GPU)
+        return Check("GPU", "missing", needed, fault, GET_GPU)
     return _found("GPU", torch.cuda.get_device_name(0) if cards else None, needed, GET_GPU)
 
 
@@ -175,7 +173,7 @@ def _java() -> str | None:
     return None if version is None else f"{version}, at {found}"
 
 
-def _models(params: "Params") -> Iterator[Finding]:
+def _models(params: "Params") -> Iterator[Check]:
     """detectron2 and stanza keep their own, which are not looked for."""
     from stylecap.memcap.graphs.spacy_models import local_model
 
@@ -208,11 +206,11 @@ def _repository(backbone: str) -> str:
     return backbone.removeprefix("hf-hub:") if "/" in backbone else f"timm/{backbone}"
 
 
-def _model(key: str, name: str, cached: bool | None) -> Finding:
+def _model(key: str, name: str, cached: bool | None) -> Check:
     if cached or expanded(name).is_dir():
-        return Finding(key, "ok", True, name)
+        return Check(key, "ok", True, name)
     detail = name if cached is False else f"{name}, unless its library has it already"
-    return Finding(key, "download", True, detail, "stylecap fetch models")
+    return Check(key, "download", True, detail, "stylecap fetch models")
 
 
 def _is_cached(repository: str, *files: str) -> bool:

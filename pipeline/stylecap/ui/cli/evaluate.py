@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from stylecap import paths
 from stylecap.console import printable
 from stylecap.errors import InputError, StylecapError
 
@@ -78,24 +79,24 @@ def evaluate(
         return
     print_scores(printable(str(folder)), evaluation)
     log.info("\nEvery score is in %s. Next:", out / SCORES)
-    log.info("  stylecap compare %s reports/saco", shlex.quote(str(out)))
+    log.info("  stylecap compare %s %s", shlex.quote(str(out)), paths.results("saco"))
 
 
 def _artifacts(photos: Path) -> "EvaluationInputs":
     from stylecap.eval.evaluate import EvaluationInputs
 
-    folders = {
-        "prepare": Path("data/prepared"),
-        "describe": Path("data/descriptions"),
-        "language_models": Path("data/lm"),
-        "classifiers": Path("models/classifiers"),
-        "judge": Path("models/judge"),
-    }
-    for folder in folders.values():
+    folders = (
+        paths.PREPARED,
+        paths.DESCRIPTIONS,
+        paths.LANGUAGE_MODELS,
+        paths.CLASSIFIERS,
+        paths.JUDGE,
+    )
+    for folder in folders:
         if not folder.is_dir():
             cause = "scoring needs it: run `dvc repro references language_models classifiers judge`"
             raise InputError(folder, cause)
-    return EvaluationInputs(photos, *folders.values())
+    return EvaluationInputs(photos, *folders)
 
 
 def _graph_parser(settings: "ParseSettings", device: "Device") -> "GraphParser":
@@ -158,10 +159,12 @@ def score(
         )
     language = language_of(texts)
     parse = for_language(ParseSettings(backend="spacy", model=None), language)
-    (tally,) = content_statistics({"results": items}, wanted, _graph_parser(parse, "cpu")).values()
-    scores = tally.scores()
+    (per_caption,) = content_statistics(
+        {"results": items}, wanted, _graph_parser(parse, "cpu")
+    ).values()
+    scores = per_caption.scores()
     if as_json:
-        for metric, reason in tally.unavailable.items():
+        for metric, reason in per_caption.unavailable.items():
             log.warning("%s unavailable: %s", metric, reason)
         print(json.dumps({name: None if isinstance(v, str) else v for name, v in scores.items()}))
     else:

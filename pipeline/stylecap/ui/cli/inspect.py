@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stylecap import paths
 from stylecap.console import printable
 from stylecap.errors import InputError, UnavailableError
-from stylecap.ui.cli import views
+from stylecap.ui.cli import inspect_text
 from stylecap.ui.cli.caption import workspace_models
 
 if TYPE_CHECKING:
     from stylecap.config import Params
-    from stylecap.ui.inspection.artifacts import Artifacts
+    from stylecap.ui.inspection.artifacts import ArtifactReader
     from stylecap.ui.inspection.memcap import MemcapViews
 
-
-VOTES = Path("votes.jsonl")
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -35,7 +34,7 @@ def inspect(context: typer.Context, as_json: AsJson = False) -> None:
         from stylecap.ui.cli.status import artifact_status
 
         open_workspace()
-        _show(context, artifact_status(), views.workspace, as_json)
+        _show(context, artifact_status(), inspect_text.workspace, as_json)
 
 
 @app.command()
@@ -47,7 +46,7 @@ def photo(
     """A photo's tags, features, description, references and captions."""
     from stylecap.ui.inspection.photos import PhotoViews
 
-    _show(context, PhotoViews(open_workspace()[1]).view(name), views.photo, as_json)
+    _show(context, PhotoViews(open_workspace()[1]).view(name), inspect_text.photo, as_json)
 
 
 @app.command()
@@ -57,7 +56,7 @@ def sentence(
     as_json: AsJson = False,
 ) -> None:
     """A sentence's tree, each pruning step, style words and scene graph; or its content."""
-    _show(context, _memcap_views().sentence(text), views.sentence, as_json)
+    _show(context, _memcap_views().sentence(text), inspect_text.sentence, as_json)
 
 
 @app.command()
@@ -71,7 +70,12 @@ def triplet(
     from stylecap.ui.inspection.saco import TripletViews
 
     params, artifacts = open_workspace()
-    _show(context, TripletViews(artifacts, params.saco, first).view(name), views.triplet, as_json)
+    _show(
+        context,
+        TripletViews(artifacts, params.saco, first).view(name),
+        inspect_text.triplet,
+        as_json,
+    )
 
 
 @app.command()
@@ -79,8 +83,8 @@ def mining(context: typer.Context, as_json: AsJson = False) -> None:
     """What SACO mined in each epoch, and how well it tells a true triplet from a wrong one."""
     from stylecap.ui.report.mining import read_mining
 
-    epochs = open_workspace()[1].path("reports/saco_train/mining.json", "saco_train")
-    _show(context, read_mining(epochs, epochs.with_name("probes.json")), views.mining, as_json)
+    epochs = open_workspace()[1].path(paths.MINING, "saco_train")
+    _show(context, read_mining(epochs, paths.PROBES), inspect_text.mining, as_json)
 
 
 @app.command()
@@ -93,13 +97,13 @@ def slot(
     """The phrases that lie nearest to a slot of MemCap's memory."""
     from stylecap.data.entries import style_name
 
-    _show(context, _memcap_views().slots(style_name(style), number), views.slots, as_json)
+    _show(context, _memcap_views().slots(style_name(style), number), inspect_text.slots, as_json)
 
 
 @app.command()
 def votes(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="What `stylecap browse` saved.")] = VOTES,
+    file: Annotated[Path, typer.Argument(help="What `stylecap browse` saved.")] = paths.VOTES,
     as_json: AsJson = False,
 ) -> None:
     """The human evaluation so far, with intervals."""
@@ -107,7 +111,7 @@ def votes(
 
     if not file.is_file():
         raise InputError(file, "no votes yet: cast some in `stylecap browse`")
-    _show(context, summed(read_votes(file)), views.votes, as_json)
+    _show(context, summed(read_votes(file)), inspect_text.votes, as_json)
 
 
 def browse(
@@ -118,7 +122,7 @@ def browse(
         list[Path] | None,
         typer.Option(help="A model's folder, to offer beside the workspace's. May be repeated."),
     ] = None,
-    votes: Annotated[Path, typer.Option(help="The file that votes are added to.")] = VOTES,
+    votes: Annotated[Path, typer.Option(help="The file that votes are added to.")] = paths.VOTES,
 ) -> None:
     """Search the photos and artifacts, caption a photo, or vote on captions, in a browser."""
     if not find_spec("gradio"):
@@ -129,22 +133,22 @@ def browse(
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     os.environ["no_proxy"] = ",".join(filter(None, [direct, "127.0.0.1"]))
 
-    from stylecap.ui.app.context import Site
+    from stylecap.ui.app.context import AppContext
     from stylecap.ui.app.server import serve
     from stylecap.ui.cli.status import artifact_status
     from stylecap.ui.inspection.memcap import MemcapViews
 
     models = {str(folder): folder for folder in (*(model or ()), *workspace_models())}
     memcap = MemcapViews(artifacts, params.parser(), params.decompose)
-    serve(Site(artifacts, models, votes, memcap, params.saco, artifact_status), port)
+    serve(AppContext(artifacts, models, votes, memcap, params.saco, artifact_status), port)
 
 
-def open_workspace() -> tuple["Params", "Artifacts"]:
+def open_workspace() -> tuple["Params", "ArtifactReader"]:
     from stylecap.store.params import load_params
-    from stylecap.ui.inspection.artifacts import Artifacts
+    from stylecap.ui.inspection.artifacts import ArtifactReader
 
     params = load_params()
-    return params, Artifacts(Path(), Path(params.data.root))
+    return params, ArtifactReader(Path(), Path(params.data.root))
 
 
 def _memcap_views() -> "MemcapViews":

@@ -15,15 +15,15 @@ from dvc.repo import Repo
 from dvc.scm import RevError, SCMError
 from ruamel.yaml import YAML
 
+from stylecap import paths
 from stylecap.errors import InputError, StylecapError
 from stylecap.eval.compare import CAPTIONS, EvaluatedRun, edited_styles, read_run_captions
 from stylecap.eval.results import FILES, SCORES, Evaluation
-from stylecap.paths import PARAMS
 from stylecap.store.files import expanded
 from stylecap.store.params import check_params, read_yaml
 from stylecap.ui.cli.overlay import leaves
 
-DEFAULT_MODEL, REPORTS = "saco", "reports"
+DEFAULT_MODEL = "saco"
 CODE = ("pipeline/", "stages/")
 
 
@@ -46,14 +46,14 @@ def load_run(name: str, with_captions: bool = False) -> EvaluatedRun:
 
 
 def load_revision(revision: str, model: str, with_captions: bool = False) -> EvaluatedRun:
-    reports = f"{REPORTS}/{model}"
+    reports = f"{paths.REPORTS}/{model}"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         try:
             files = DVCFileSystem(rev=revision)
             for file in FILES:
                 (folder / file).write_bytes(files.read_bytes(f"/{reports}/{file}"))
-            (folder / PARAMS).write_bytes(files.read_bytes(f"/{PARAMS}"))
+            (folder / paths.PARAMS).write_bytes(files.read_bytes(f"/{paths.PARAMS}"))
             if with_captions:
                 with suppress(FileNotFoundError):  # whoever needs them says that they are missing
                     files.get(f"/{reports}/{CAPTIONS}", str(folder / CAPTIONS), recursive=True)
@@ -69,7 +69,7 @@ def load_revision(revision: str, model: str, with_captions: bool = False) -> Eva
                 f"another model, write `{revision}:memcap` or `{revision}:baselines/updown`."
             ) from error
         try:
-            return _run(folder, Evaluation.load(folder), folder / PARAMS, made)
+            return _run(folder, Evaluation.load(folder), folder / paths.PARAMS, made)
         except InputError as error:
             raise InputError(f"{revision}:{model}", error.cause) from error
 
@@ -90,11 +90,11 @@ def workspace_of(folder: Path) -> Iterator[Any]:
 def _from_folder(folder: Path) -> EvaluatedRun:
     """A stage's scores have the workspace's settings, and a published row has its own beside it."""
     evaluation, place = Evaluation.load(folder), folder.resolve()
-    if REPORTS in place.parts:
+    if paths.REPORTS.name in place.parts:
         with workspace_of(place) as repo:
             if repo and (made := provenance(repo, str(place / SCORES))) != Provenance():
-                return _run(folder, evaluation, Path(repo.root_dir, PARAMS), made)
-    return _run(folder, evaluation, folder / PARAMS, Provenance())
+                return _run(folder, evaluation, Path(repo.root_dir, paths.PARAMS), made)
+    return _run(folder, evaluation, folder / paths.PARAMS, Provenance())
 
 
 def _run(folder: Path, evaluation: Evaluation, params: Path, made: Provenance) -> EvaluatedRun:

@@ -3,11 +3,11 @@
 import shlex
 import textwrap
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 
+from stylecap import paths
 from stylecap.console import plain_errors
 from stylecap.eval.results import Evaluation
 from stylecap.eval.statistics import CONFIDENCE
@@ -30,7 +30,7 @@ COLUMNS = (
 
 GUIDE = """
 own_style: their own style comes first. cls: stylized rather than factual.
-docs/evaluation.md defines every score.
+docs/reference.md defines every score.
 
 Where things are
   reports/index.html           the report: open it in a browser
@@ -53,17 +53,17 @@ def main() -> None:
     params, console = load_params(), _console()
     methods = params.methods
     human: dict[str, Mapping[str, float | str]] = {}
-    for model in (*methods.saco, *methods.memcap, *(f"baselines/{b}" for b in methods.baselines)):
-        run = Evaluation.load(Path("reports", model))
+    for method in (*methods.saco, *methods.memcap, *methods.baselines):
+        run = Evaluation.load(paths.results(method))
         console.print()
-        print_scores(model, run)
+        print_scores(paths.results(method).relative_to(paths.REPORTS).as_posix(), run)
         human |= {style: row["human"] for style, row in run.details.items() if row["human"]}
     if human:
         console.print("\nthe human references")
         console.print(_table(dict(sorted(human.items(), key=lambda row: row[0] == POOLED))))
     styles = [style for style in run.scores if style != POOLED]
     setting = "saco.alpha=0.5" if methods.saco else "training.seed=1"
-    photo = "data/demo/images" if params.data.sources == ["demo"] else "YOUR_PHOTO.jpg"
+    photo = paths.DEMO / "images" if params.data.sources == ["demo"] else "YOUR_PHOTO.jpg"
     print(GUIDE.format(photo=photo, style=shlex.quote(styles[-1]), setting=setting))
 
 

@@ -9,12 +9,13 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from stylecap import paths
 from stylecap.errors import InputError, StylecapError
 
 log = logging.getLogger(__name__)
 
 SEED, SPLIT = "training.seed", "generate.split"
-MEMCAPS = ("memcap", "generate.memcap", "decompose", "updown", "image_graphs", "parse")
+MEMCAP_KEYS = ("memcap", "generate.memcap", "decompose", "updown", "image_graphs", "parse")
 
 
 class Trial(NamedTuple):
@@ -45,16 +46,15 @@ def sweep(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show a score against a setting, over the experiments of the current commit."""
-    from stylecap.paths import PARAMS
     from stylecap.store.params import load_params
     from stylecap.ui.cli.overlay import leaves
 
     base = dict(leaves(load_params().model_dump()))
-    method = method or ("memcap" if key.startswith(MEMCAPS) else "saco")
+    method = method or ("memcap" if key.startswith(MEMCAP_KEYS) else "saco")
     trials = list(_trials(method))
     for name in filter(None, (key, by)):
         if name not in base and not any(name in trial.settings for trial in trials):
-            raise InputError(PARAMS, f"`{name}` is not a setting, here or in an experiment")
+            raise InputError(paths.PARAMS, f"`{name}` is not a setting, here or in an experiment")
     split, points = sweep_points(trials, base, key, by, score)
     if plot:
         _draw(points, key, by, f"{method}: {score} ({split})", plot)
@@ -108,8 +108,8 @@ def _differs_only_in(varied: set[str | None], trial: Trial, base: Mapping[str, A
 def _warn_of_other_code(trials: Sequence[Trial]) -> None:
     first = trials[0]
     for trial in trials:
-        if paths := [p for p, own in trial.sources.items() if first.sources.get(p, own) != own]:
-            log.warning("%s and %s ran different code: %s", first.name, trial.name, paths[0])
+        if changed := [p for p, own in trial.sources.items() if first.sources.get(p, own) != own]:
+            log.warning("%s and %s ran different code: %s", first.name, trial.name, changed[0])
 
 
 def _rank(value: Any) -> tuple[float, str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from stylecap import paths
 from stylecap.console import printable
 from stylecap.errors import InputError, StylecapError
 from stylecap.store.files import expanded, write_text
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
 
 
 OPEN_UP_TO = 200  # photos: in so few, one broken file or copy can empty a split
-_OUTPUTS = ("data/prepared", "models", "reports")
+_OUTPUTS = (paths.PREPARED, paths.MODELS, paths.REPORTS)
 
 
 def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper, best, cider, voice, voice-lstm), data sets such as "
+            help="A size (tiny, cpu, paper, best, cider, bench, voice, voice-lstm), data sets such as "
             "flickrstyle, a language (english, chinese) and media (photos, clips)."
         ),
     ] = None,
@@ -34,14 +35,13 @@ def use(
     ] = None,
 ) -> None:
     """Apply presets to params.yaml, as in `stylecap use cpu --data my-photos`."""
-    from stylecap.paths import PARAMS
     from stylecap.store.params import check_params
     from stylecap.ui.cli.overlay import ParamsFile, list_presets, read_presets
 
     if not presets and data is None:
         raise StylecapError(f"Name a preset, or your own data with --data. {list_presets()}")
     overlays = read_presets(presets or [])
-    params = ParamsFile(PARAMS)
+    params = ParamsFile(paths.PARAMS)
     before = params.values()
     for overlay in overlays:
         params.overlay(overlay)
@@ -58,7 +58,7 @@ def use(
         if "demo" not in named:
             media = [o["data"]["media"] for o in overlays if "media" in o.get("data", {})]
             params.overlay({"data": {"media": media[0] if media else "both"}})
-            remarks, found = _inspect(check_params(params.values(), PARAMS), was_on)
+            remarks, found = _inspect(check_params(params.values(), paths.PARAMS), was_on)
             for overlay in overlays:  # again, since the language may prove not to be Chinese
                 params.overlay({k: v for k, v in overlay.items() if k not in found})
                 if "train_photos" in (own := overlay.get("data", {})):
@@ -68,10 +68,10 @@ def use(
     elif _has_features(params.values()) and not _has_features(before):
         remarks = _switch_saco_on(params)
     _suit_metrics(params, overlays, chose_data=bool(named) or data is not None)
-    unused = tuple(f"{key}." for key in check_params(params.values(), PARAMS).unused())
+    unused = tuple(f"{key}." for key in check_params(params.values(), paths.PARAMS).unused())
     if changes := params.changes():
-        write_text(PARAMS, params.text())
-    print(f"Changed in {PARAMS}:" if changes else f"{PARAMS} already says so.")
+        write_text(paths.PARAMS, params.text())
+    print(f"Changed in {paths.PARAMS}:" if changes else f"{paths.PARAMS} already says so.")
     heeded = [change for change in changes if not f"{change[0]}.".startswith(unused)]
     for key, old, new in heeded:
         print(f"  {key}: {_shown(old)} -> {_shown(new)}")
@@ -86,14 +86,13 @@ def _has_features(values: dict[str, Any]) -> bool:
 
 def _switch_saco_on(params: "ParamsFile") -> list[str]:
     """After a `voice` size, which switched it off, unless the data are known not to feed it."""
-    from stylecap.paths import PARAMS
     from stylecap.store.params import check_params
 
     was_on = {method for method, on in params.values()["methods"].items() if on}
     params.overlay({"methods": {"saco": ["saco"]}})
     if params.values()["data"]["sources"] == ["demo"]:
         return []
-    checked = check_params(params.values(), PARAMS)
+    checked = check_params(params.values(), paths.PARAMS)
     try:
         remarks, found = _inspect(checked, was_on)
     except InputError as error:
@@ -163,7 +162,7 @@ def _refuse_workspace(root: Path, path: Path) -> None:
     """DVC watches the whole root, so nothing that a run writes may lie in it."""
     from stylecap.store.cache import cache_root
 
-    written = [*map(Path, _OUTPUTS), cache_root()]
+    written = [*_OUTPUTS, cache_root()]
     if any(folder.resolve().is_relative_to(root.resolve()) for folder in written):
         cause = (
             f"{root.resolve()} also holds what a run writes, and DVC watches the data's whole "

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
+from stylecap import paths
 from stylecap.errors import InputError, StylecapError
 from stylecap.memcap.voice.pairs import Recalled, read_recalled
 from stylecap.store.manifest import (
@@ -24,14 +25,14 @@ UNSTYLED = "unstyled"
 WRITERS = ("saco", "memcap", "baselines/*", UNSTYLED)
 
 
-class Artifacts:
+class ArtifactReader:
     def __init__(self, workspace: Path, photo_root: Path) -> None:
         self.workspace, self.photo_root = workspace, photo_root
 
-    def has(self, name: str) -> bool:
+    def has(self, name: Path) -> bool:
         return (self.workspace / name).exists()
 
-    def path(self, name: str, stage: str) -> Path:
+    def path(self, name: Path, stage: str) -> Path:
         """Of an artifact that must be there."""
         if not self.has(name):
             raise InputError(name, f"not made yet: run `dvc repro {stage}`")
@@ -39,11 +40,11 @@ class Artifacts:
 
     @cached_property
     def photos(self) -> dict[str, Photo]:
-        return {p.id: p for p in read_photos(self.path("data/prepared/images.jsonl", "prepare"))}
+        return {p.id: p for p in read_photos(self.path(paths.PHOTOS, "prepare"))}
 
     @cached_property
     def captions(self) -> dict[str, Caption]:
-        path = self.path("data/prepared/captions.jsonl", "prepare")
+        path = self.path(paths.CAPTIONS, "prepare")
         return {caption.id: caption for caption in read_captions(path)}
 
     @cached_property
@@ -58,7 +59,7 @@ class Artifacts:
     @cached_property
     def written(self) -> dict[str, dict[str, dict[str, str]]]:
         """What each model wrote, by photo and style."""
-        reports = self.workspace / "reports"
+        reports = self.workspace / paths.REPORTS
         folders = (f for name in WRITERS for f in sorted(reports.glob(f"{name}/captions")))
         return {f.parent.relative_to(reports).as_posix(): read_results(f) for f in folders}
 
@@ -66,12 +67,12 @@ class Artifacts:
     def descriptions(self) -> dict[str, str]:
         """The plain sentence that MemCap starts from, by photo."""
         unstyled = {name: own[FACTUAL] for name, own in self.written.get(UNSTYLED, {}).items()}
-        return read_descriptions(self.workspace / "data/descriptions") | unstyled
+        return read_descriptions(self.workspace / paths.DESCRIPTIONS) | unstyled
 
     @cached_property
     def recalled(self) -> list[Recalled]:
         """The lines that each caption of MemCap's pretrained writer drew on."""
-        return read_recalled(self.workspace / "reports/memcap/recalled.jsonl")
+        return read_recalled(self.workspace / paths.RECALLED)
 
     def photo(self, name: str) -> Photo:
         """By its id, or by a path that ends as its own does."""
@@ -96,16 +97,16 @@ def unknown(kind: str, name: str, known: Collection[str]) -> StylecapError:
 _LETTER = rf"(?!{HAN})[^\W_]"
 
 
-def folded(text: str) -> str:
+def casefolded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 class Query:
     def __init__(self, text: str) -> None:
-        self._terms = {term: _as_word(term) for term in folded(text).split()}
+        self._terms = {term: _as_word(term) for term in casefolded(text).split()}
 
     def matches(self, text: str) -> bool:
-        """Whether a `folded` text holds every term."""
+        """Whether a `casefolded` text holds every term."""
         return all(term in text and word.search(text) for term, word in self._terms.items())
 
 

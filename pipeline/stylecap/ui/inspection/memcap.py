@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from stylecap import paths
 from stylecap.config import DecomposeSettings, ParseSettings
 from stylecap.errors import StylecapError
 from stylecap.memcap.decompose import decompose_sentence
@@ -10,7 +11,7 @@ from stylecap.memcap.graphs.parsing import content_graph, load_parser, parse_tex
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.ngrams import load_language_model
 from stylecap.text.words import join_words
-from stylecap.ui.inspection.artifacts import Artifacts
+from stylecap.ui.inspection.artifacts import ArtifactReader
 from stylecap.ui.report.drawing import graph_view
 
 if TYPE_CHECKING:
@@ -19,9 +20,11 @@ if TYPE_CHECKING:
 
 
 class SentenceViews:
-    def __init__(self, artifacts: Artifacts, parse: ParseSettings, margin: float) -> None:
+    def __init__(self, artifacts: ArtifactReader, parse: ParseSettings, margin: float) -> None:
         self.artifacts, self.margin = artifacts, margin
-        self.factual = load_language_model(artifacts.path("data/lm", "language_models"), FACTUAL)
+        self.factual = load_language_model(
+            artifacts.path(paths.LANGUAGE_MODELS, "language_models"), FACTUAL
+        )
         self.parser = load_parser(parse)
 
     def view(self, sentence: str) -> dict[str, Any]:
@@ -63,7 +66,7 @@ class MemcapViews:
     """Each kind of view imports and loads its models when it is first asked for."""
 
     def __init__(
-        self, artifacts: Artifacts, parse: ParseSettings, decompose: DecomposeSettings
+        self, artifacts: ArtifactReader, parse: ParseSettings, decompose: DecomposeSettings
     ) -> None:
         self.artifacts, self.parse, self.decompose = artifacts, parse, decompose
 

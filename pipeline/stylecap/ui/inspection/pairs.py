@@ -6,22 +6,25 @@ from typing import Any
 import numpy as np
 import torch
 
+from stylecap import paths
 from stylecap.errors import StylecapError
 from stylecap.lm.completion import Completer
 from stylecap.lm.pretrained import Base
 from stylecap.memcap.voice.decompose import KEY, decompose
 from stylecap.memcap.voice.model import Voice
 from stylecap.text.words import as_written
-from stylecap.ui.inspection.artifacts import Artifacts, unknown
+from stylecap.ui.inspection.artifacts import ArtifactReader, unknown
 
 NEAREST = 8
 CPU = torch.device("cpu")
 
 
 class PairViews:
-    def __init__(self, artifacts: Artifacts, decomposer: str) -> None:
+    def __init__(self, artifacts: ArtifactReader, decomposer: str) -> None:
         self.artifacts, self.decomposer = artifacts, decomposer
-        self.voice = Voice.load(artifacts.path("models/memcap_pretrain", "memcap_pretrain"), CPU)
+        self.voice = Voice.load(
+            artifacts.path(paths.weights("memcap", "pretrain"), "memcap_pretrain"), CPU
+        )
 
     def sentence(self, sentence: str) -> dict[str, Any]:
         """Of any text, or of the caption with that id. Only a new line loads the decomposer."""

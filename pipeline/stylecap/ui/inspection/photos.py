@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from stylecap import paths
 from stylecap.config import Metric
 from stylecap.errors import StylecapError
 from stylecap.eval.results import ITEMS, Evaluation
@@ -16,18 +17,15 @@ from stylecap.store.grids import Grids, photo_vectors
 from stylecap.store.manifest import POOLED
 from stylecap.store.objects import Objects
 from stylecap.text.scene_graph import SceneGraph, read_graphs
-from stylecap.ui.inspection.artifacts import Artifacts, Query, folded
+from stylecap.ui.inspection.artifacts import ArtifactReader, Query, casefolded
 from stylecap.ui.report.drawing import graph_view
-
-# Each caption's and each photo's own scores, from the statistics that `evaluate` stored.
-
 
 # Those that mean something for one caption. Higher is better in each.
 BY_PHOTO: tuple[Metric, ...] = ("relevance", "sense", "cider", "own_style", "cls", "meteor")
 
 
 class PhotoScores:
-    def __init__(self, artifacts: Artifacts) -> None:
+    def __init__(self, artifacts: ArtifactReader) -> None:
         self.artifacts = artifacts
 
     def available(self) -> list[tuple[str, Metric]]:
@@ -46,26 +44,25 @@ class PhotoScores:
         return dict(zip(sorted(set(pooled.photos)), values.tolist(), strict=True))
 
     def of_caption(self, model: str, style: str, photo: str) -> dict[str, float]:
-        tally = self._runs[model].per_caption.get(style) if model in self._runs else None
-        if tally is None or photo not in tally.photos:
+        per_caption = self._runs[model].per_caption.get(style) if model in self._runs else None
+        if per_caption is None or photo not in per_caption.photos:
             return {}
-        row, known = tally.photos.index(photo), (m for m in BY_PHOTO if m in tally.statistics)
-        return {m: round(float(figures(m, tally.statistics[m][row])[m]), 1) for m in known}
+        row, known = (
+            per_caption.photos.index(photo),
+            (m for m in BY_PHOTO if m in per_caption.statistics),
+        )
+        return {m: round(float(figures(m, per_caption.statistics[m][row])[m]), 1) for m in known}
 
     @cached_property
     def _runs(self) -> dict[str, Evaluation]:
-        folders = {m: self.artifacts.workspace / "reports" / m for m in self.artifacts.written}
+        folders = {m: self.artifacts.workspace / paths.REPORTS / m for m in self.artifacts.written}
         return {m: Evaluation.load(f) for m, f in folders.items() if (f / ITEMS).is_file()}
-
-
-GRIDS, OBJECTS = "data/features/grid.h5", "data/objects/objects.h5"
-GRAPHS = "data/graphs/images.jsonl"
 
 
 class PhotoViews:
     """What no stage has made yet is None."""
 
-    def __init__(self, artifacts: Artifacts) -> None:
+    def __init__(self, artifacts: ArtifactReader) -> None:
         self.artifacts, self.scores = artifacts, PhotoScores(artifacts)
 
     def view(self, name: str) -> dict[str, Any]:
@@ -139,41 +136,50 @@ class PhotoViews:
             written = (t for w in artifacts.written.values() for t in w.get(photo.id, {}).values())
             human = (f"{c.id} {c.text}" for c in artifacts.references[photo.id])
             seen = (*tags.get(photo.id, ()), artifacts.descriptions.get(photo.id, ""))
-            texts[photo.id] = folded(" ".join((photo.id, *seen, *human, *written)))
+            texts[photo.id] = casefolded(" ".join((photo.id, *seen, *human, *written)))
         return texts
 
     @cached_property
     def _grids(self) -> Grids | None:
-        return Grids(self.artifacts.workspace / GRIDS) if self.artifacts.has(GRIDS) else None
+        return (
+            Grids(self.artifacts.workspace / paths.GRIDS)
+            if self.artifacts.has(paths.GRIDS)
+            else None
+        )
 
     @cached_property
     def _objects(self) -> Objects | None:
-        return Objects(self.artifacts.workspace / OBJECTS) if self.artifacts.has(OBJECTS) else None
+        return (
+            Objects(self.artifacts.workspace / paths.DETECTIONS)
+            if self.artifacts.has(paths.DETECTIONS)
+            else None
+        )
 
     @cached_property
     def _graphs(self) -> dict[str, SceneGraph]:
-        return read_graphs(self.artifacts.workspace / GRAPHS) if self.artifacts.has(GRAPHS) else {}
-
-
-# The training photos that look most like any photo, by the stored features.
+        return (
+            read_graphs(self.artifacts.workspace / paths.IMAGE_GRAPHS)
+            if self.artifacts.has(paths.IMAGE_GRAPHS)
+            else {}
+        )
 
 
 MOST_SEARCHED, AT_ONCE, NEAREST = 10_000, 100, 8
 
 
 class SimilarPhotos:
-    def __init__(self, artifacts: Artifacts) -> None:
-        if not artifacts.has(GRIDS):
+    def __init__(self, artifacts: ArtifactReader) -> None:
+        if not artifacts.has(paths.GRIDS):
             raise StylecapError(
                 "no features are stored to compare photos by. Either no method that is switched "
                 "on reads them, or `dvc repro features` has not run"
             )
-        self.grids = Grids(artifacts.workspace / GRIDS)
+        self.grids = Grids(artifacts.workspace / paths.GRIDS)
         training = [
             n for n, p in artifacts.photos.items() if p.split == "train" and n in self.grids
         ]
         if not training:
-            raise StylecapError(f"{GRIDS} holds no training photo: run `dvc repro features`")
+            raise StylecapError(f"{paths.GRIDS} holds no training photo: run `dvc repro features`")
         self.names = sorted(fixed_subset(training, MOST_SEARCHED), key=self.grids.row)
         starts = range(0, len(self.names), AT_ONCE)
         vectors = np.vstack([self._vectors(self.names[n : n + AT_ONCE]) for n in starts])

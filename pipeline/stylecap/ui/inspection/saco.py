@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from stylecap import paths
 from stylecap.config import MiningSettings
 from stylecap.errors import StylecapError
 from stylecap.saco.mining import NONE, Miner, negative_threshold
@@ -17,9 +18,8 @@ from stylecap.saco.retrieval import (
 )
 from stylecap.store.files import read_json
 from stylecap.store.manifest import FACTUAL
-from stylecap.ui.inspection.artifacts import Artifacts
+from stylecap.ui.inspection.artifacts import ArtifactReader
 
-LAST, MINING = "data/index/last.faiss", "reports/saco_train/mining.json"
 BATCH = 128  # random triplets that stand in for a batch
 PARTS = dict(
     zip(SimilarityWeights._fields, map(SimilarityWeights._make, np.eye(3).tolist()), strict=True)
@@ -27,23 +27,26 @@ PARTS = dict(
 
 
 class TripletViews:
-    def __init__(self, artifacts: Artifacts, settings: MiningSettings, first: bool = False) -> None:
+    def __init__(
+        self, artifacts: ArtifactReader, settings: MiningSettings, first: bool = False
+    ) -> None:
         """In the last epoch of training, or the `first` if so asked or there is no other."""
         self.artifacts, self.settings, self.epoch = artifacts, settings, 0
-        path, rows = (
-            artifacts.path(f"data/index/{n}", "index") for n in ("objects.faiss", "rows.json")
-        )
+        path = artifacts.path(paths.OBJECT_INDEX, "index")
+        rows = artifacts.path(paths.INDEX_ROWS, "index")
         self.left_out = read_left_out(rows)
         self.triplets = indexed_triplets(list(artifacts.captions.values()), rows)
         if settings.neighbours == "visual":  # only training stores these, alike in every epoch
-            path = artifacts.path(LAST, "saco_train")
-        if not first and artifacts.has(LAST) and artifacts.has(MINING):
-            path = artifacts.workspace / LAST
-            self.epoch = max(0, len(read_json(artifacts.workspace / MINING)) - 1)
+            path = artifacts.path(paths.LAST_INDEX, "saco_train")
+        if not first and artifacts.has(paths.LAST_INDEX) and artifacts.has(paths.MINING):
+            path = artifacts.workspace / paths.LAST_INDEX
+            self.epoch = max(0, len(read_json(artifacts.workspace / paths.MINING)) - 1)
         self.index: TripletIndex = load_object_index(path, rows, self.triplets)
         self.classes = np.array(read_json(rows)["classes"])
         if len(self.index) != len(self.triplets):
-            raise StylecapError(f"{LAST} is of other captions: run `dvc repro saco_train`")
+            raise StylecapError(
+                f"{paths.LAST_INDEX} is of other captions: run `dvc repro saco_train`"
+            )
 
     def view(self, name: str) -> dict[str, Any]:
         """Of a caption by its id, or of a photo's first stylized one."""

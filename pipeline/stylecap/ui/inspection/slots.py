@@ -7,23 +7,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from stylecap import paths
 from stylecap.batching import in_batches
 from stylecap.errors import StylecapError
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.train import TrainingText
 from stylecap.text.words import join_words
-from stylecap.ui.inspection.artifacts import Artifacts, unknown
+from stylecap.ui.inspection.artifacts import ArtifactReader, unknown
 
 NEAREST = 8
 
 
 class SlotViews:
-    def __init__(self, artifacts: Artifacts) -> None:
-        self.network = Memcap.load(artifacts.path("models/memcap", "pack_memcap"))
+    def __init__(self, artifacts: ArtifactReader) -> None:
+        self.network = Memcap.load(artifacts.path(paths.model("memcap"), "pack_memcap"))
         if not self.network.settings.memory.enabled:
             raise StylecapError("this model was trained with `memcap.memory.enabled: false`")
-        decomposed = artifacts.path("data/decomposed/captions.jsonl", "decompose")
-        graphs = artifacts.path("data/graphs/captions.jsonl", "scene_graphs")
+        decomposed = artifacts.path(paths.DECOMPOSED, "decompose")
+        graphs = artifacts.path(paths.CAPTION_GRAPHS, "scene_graphs")
         self.corpus = TrainingText.read(decomposed, graphs)
 
     @torch.no_grad()

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from stylecap.store.cache import key_of
 from stylecap.store.manifest import FACTUAL
-from stylecap.ui.inspection.artifacts import folded
+from stylecap.ui.inspection.artifacts import casefolded
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ CRITERIA = {
 REFERENCES = "references"
 SAMPLES = 50  # photos, as in the paper
 
-Written = Mapping[str, Mapping[str, str]]  # by photo and style
+CaptionsByPhoto = Mapping[str, Mapping[str, str]]  # by photo and style
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Ballot:
 
 
 @dataclass(frozen=True)
-class Reading:
+class RatingItem:
     photo: str
     style: str
     model: str
@@ -78,10 +78,10 @@ class Reading:
 
 def rater_key(name: str) -> str:
     """The same for every way of writing one name."""
-    return " ".join(folded(name).split())
+    return " ".join(casefolded(name).split())
 
 
-def ballots(written: Mapping[str, Written], rater: str) -> list[Ballot]:
+def ballots(written: Mapping[str, CaptionsByPhoto], rater: str) -> list[Ballot]:
     """Every rater gets the same photos of two models, in an order and on sides of their own."""
     ((one, ours), (other, theirs)), rater = sorted(written.items()), rater_key(rater)
     pairs = [
@@ -100,7 +100,9 @@ def ballots(written: Mapping[str, Written], rater: str) -> list[Ballot]:
     return found
 
 
-def readings(models: Mapping[str, Written], references: Written, rater: str) -> list[Reading]:
+def rating_items(
+    models: Mapping[str, CaptionsByPhoto], references: CaptionsByPhoto, rater: str
+) -> list[RatingItem]:
     """Every rater gets the same photos, with the styles in turn, in an order of their own.
 
     A photo's captions follow one another, so a reading that stops early is still of like photos.
@@ -113,7 +115,7 @@ def readings(models: Mapping[str, Written], references: Written, rater: str) -> 
     photos = sorted((photo for photo in common if common[photo]), key=key_of)[:SAMPLES]
     styles = {photo: common[photo][n % len(common[photo])] for n, photo in enumerate(photos)}
     found = [
-        Reading(photo, style, model, written[photo][style])
+        RatingItem(photo, style, model, written[photo][style])
         for photo, style in styles.items()
         for model, written in {**models, REFERENCES: references}.items()
         if style in written.get(photo, {})
@@ -121,7 +123,7 @@ def readings(models: Mapping[str, Written], references: Written, rater: str) -> 
     return sorted(found, key=lambda r: (key_of(rater, r.photo), key_of(rater, r.photo, r.model)))
 
 
-__all__ = ["QUESTIONS", "Ballot", "Mark", "Vote", "ballots", "cast", "read_votes", "summed"]
+__all__ = ["QUESTIONS", "Ballot", "Rating", "Vote", "ballots", "cast", "read_votes", "summed"]
 
 GOOD = "good"  # a reading's three criteria at once
 Z = 1.959964  # for 95%
@@ -135,15 +137,15 @@ class Vote:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Rating:
     """A vote on a reading."""
 
     rater: str
-    ballot: Reading
+    ballot: RatingItem
     answers: dict[str, bool]  # for each of the criteria
 
 
-def cast(path: Path, vote: Vote | Mark) -> None:
+def cast(path: Path, vote: Vote | Rating) -> None:
     """On the disk before this returns. A line that a crash cut short does not spoil the next."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")), path.open("a+b") as file:
@@ -155,9 +157,9 @@ def cast(path: Path, vote: Vote | Mark) -> None:
         os.fsync(file.fileno())
 
 
-def read_votes(path: Path) -> list[Vote | Mark]:
+def read_votes(path: Path) -> list[Vote | Rating]:
     """A rater's latest vote on each ballot."""
-    votes: dict[Hashable, Vote | Mark] = {}
+    votes: dict[Hashable, Vote | Rating] = {}
     for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
         try:
             vote = _parsed(json.loads(line))
@@ -167,34 +169,34 @@ def read_votes(path: Path) -> list[Vote | Mark]:
     return list(votes.values())
 
 
-def summed(votes: Iterable[Vote | Mark]) -> list[dict[str, Any]]:
+def summed(votes: Iterable[Vote | Rating]) -> list[dict[str, Any]]:
     """A row for each question, with the share of `wins`, x100, and its 95% interval.
 
     In a pair, `model` wins when it is preferred to `against`. In a reading, it wins with a yes.
     """
     pairs: dict[tuple[str, ...], list[Vote]] = defaultdict(list)
-    marks: dict[str, list[Mark]] = defaultdict(list)
+    ratings: dict[str, list[Rating]] = defaultdict(list)
     for vote in votes:
         if isinstance(vote, Vote):
             pairs[tuple(sorted(vote.ballot.models))].append(vote)
         else:
-            marks[vote.ballot.model].append(vote)
+            ratings[vote.ballot.model].append(vote)
     rows = []
     for (model, against), own in sorted(pairs.items()):
         for question in QUESTIONS:
             won = [None if (w := v.winners.get(question)) is None else w == model for v in own]
             rows.append(_row(model, against, question, own, won))
-    for model, read in sorted(marks.items()):
+    for model, read in sorted(ratings.items()):
         for criterion in CRITERIA:
             rows.append(_row(model, None, criterion, read, [m.answers[criterion] for m in read]))
         rows.append(_row(model, None, GOOD, read, [all(m.answers.values()) for m in read]))
     return rows
 
 
-def _parsed(row: Mapping[str, Any]) -> Vote | Mark:
+def _parsed(row: Mapping[str, Any]) -> Vote | Rating:
     if "answers" in row:
         answers = {name: {True: True, False: False}[row["answers"][name]] for name in CRITERIA}
-        return Mark(row["rater"], Reading(**row["ballot"]), answers)
+        return Rating(row["rater"], RatingItem(**row["ballot"]), answers)
     photo, style, models, captions = map(row["ballot"].get, Ballot.__dataclass_fields__)
     ballot = Ballot(photo, style, tuple(models), tuple(captions))
     return Vote(row["rater"], ballot, dict(row["winners"]))
@@ -204,7 +206,7 @@ def _row(
     model: str,
     against: str | None,
     question: str,
-    votes: Sequence[Vote | Mark],
+    votes: Sequence[Vote | Rating],
     won: Sequence[bool | None],
 ) -> dict[str, Any]:
     photos: dict[str, list[bool]] = defaultdict(list)

@@ -19,7 +19,7 @@ from stylecap.ui.report.columns import tuned_against
 from stylecap.ui.report.drawing import as_uri, open_picture
 from stylecap.ui.report.html import render
 from stylecap.ui.report.page import references_title
-from stylecap.ui.report.scores import Entry, confusions, score_tables, styles_of
+from stylecap.ui.report.scores import System, confusions, score_tables, styles_of
 from stylecap.ui.report.verdict import verdict
 
 METHODS = {"saco": "methods.saco", "memcap": "methods.memcap", "baseline": "methods.baselines"}
@@ -33,25 +33,25 @@ def write_experiments(
     """`metric` picks the `top` photos of each end. A photo that `files` lacks is only named."""
     runs = {name: run for group in rows.values() for name, run in group.items()}
     tuned = {row: _tuned(next(iter(group.values()))) for row, group in rows.items()}
-    entries = [
-        Entry(row, {name: run.evaluation for name, run in group.items()}, tuned[row] or {})
+    systems = [
+        System(row, {name: run.evaluation for name, run in group.items()}, tuned[row] or {})
         for row, group in rows.items()
     ]
     known = (run.settings.get("data.sources", ()) for run in runs.values())
     human = references_title([source for sources in known for source in sources])
-    styles = [POOLED, *styles_of(entries)] if style == POOLED else [style]
+    styles = [POOLED, *styles_of(systems)] if style == POOLED else [style]
     firsts = {row: next(iter(group.values())) for row, group in rows.items()}
     html = render(
         "experiments.html",
-        entries=entries,
+        systems=systems,
         style=style,
-        verdict=verdict(entries, style),
+        verdict=verdict(systems, style),
         differences=_by_row(differing_settings(runs) | differing_code(runs), rows),
         unknown=[name for name, run in runs.items() if not run.settings],
         unmarked=[row for row in rows if tuned[row] is None],
         stale={name: run.stale for name, run in runs.items() if run.stale},
-        tables={each: score_tables(entries, each, human) for each in styles},
-        confusions=confusions(entries, human),
+        tables={each: score_tables(systems, each, human) for each in styles},
+        confusions=confusions(systems, human),
         changes={row: _changes(firsts, row, style, metric, top) for row in list(rows)[1:]},
         uri=lambda photo: as_uri(open_picture(files[photo]), 280) if photo in files else None,
     )

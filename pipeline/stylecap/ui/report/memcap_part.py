@@ -8,7 +8,7 @@ from stylecap.store.cache import fixed_subset
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.ui.report.drawing import graph_view
-from stylecap.ui.report.parts import GALLERY, Part, Written
+from stylecap.ui.report.parts import GALLERY, CaptionsByPhoto, ReportPart
 
 SENTENCES, PHOTOS = 6, 4
 
@@ -16,9 +16,13 @@ Graphs = Mapping[str, SceneGraph]
 
 
 def describe_memcap(
-    rows: Sequence[Decomposition], graphs: Graphs, seen: Graphs, plain: Written, written: Written
-) -> Part:
-    """`seen` holds the photos' graphs, and `plain` the descriptions that they came from."""
+    rows: Sequence[Decomposition],
+    graphs: Graphs,
+    photo_graphs: Graphs,
+    plain: CaptionsByPhoto,
+    written: CaptionsByPhoto,
+) -> ReportPart:
+    """`photo_graphs` holds the photos' graphs, and `plain` the descriptions that they came from."""
     stylized = {row.id: row for row in rows if row.style != FACTUAL and row.split == "train"}
     cut = [name for name, row in stylized.items() if any(row.labels)]
     return {
@@ -34,15 +38,18 @@ def describe_memcap(
         ],
         "plain": _descriptions(plain, written),
         "readings": {
-            photo: {"plain": plain[photo][FACTUAL], "graph": graph_view(seen[photo])}
+            photo: {"plain": plain[photo][FACTUAL], "graph": graph_view(photo_graphs[photo])}
             for photo in fixed_subset(written, PHOTOS)
         },
     }
 
 
 def describe_voice(
-    pairs: Sequence[Pair], recalled: Sequence[Recalled], plain: Written, written: Written
-) -> Part:
+    pairs: Sequence[Pair],
+    recalled: Sequence[Recalled],
+    plain: CaptionsByPhoto,
+    written: CaptionsByPhoto,
+) -> ReportPart:
     """The same for a pretrained writer: some pairs, and the lines that some captions drew on."""
     photos = fixed_subset(written, PHOTOS)
     drew_on: dict[str, dict[str, list[str]]] = {p: {} for p in fixed_subset(written, GALLERY)}
@@ -58,5 +65,5 @@ def describe_voice(
     }
 
 
-def _descriptions(plain: Written, written: Written) -> dict[str, str]:
+def _descriptions(plain: CaptionsByPhoto, written: CaptionsByPhoto) -> dict[str, str]:
     return {photo: plain[photo][FACTUAL] for photo in fixed_subset(written, GALLERY)}

@@ -17,12 +17,12 @@ from stylecap.text.language import language_of
 from stylecap.ui.report.drawing import as_uri, attention_map, open_picture
 from stylecap.ui.report.html import render
 from stylecap.ui.report.mining import NOTHING_MINED, mining_table
-from stylecap.ui.report.parts import GALLERY, Part, evaluation_of
+from stylecap.ui.report.parts import GALLERY, ReportPart, evaluation_of
 from stylecap.ui.report.scores import (
-    Entry,
-    Table,
+    ScoreTable,
+    System,
     confusions,
-    other_row,
+    context_row,
     score_table,
     score_tables,
     styles_of,
@@ -57,7 +57,7 @@ MARGINS = {"timm": 256 / 224}  # of a photo's edge, which the other back ends do
 
 def write_report(
     path: Path,
-    parts: Sequence[Part],
+    parts: Sequence[ReportPart],
     photos: Sequence[Photo],
     captions: Sequence[Caption],
     root: Path,
@@ -80,8 +80,10 @@ def write_report(
         )
 
     sources = sorted({caption.source for caption in captions})
-    entries = [Entry(p["title"], {p["title"]: evaluation_of(p)}, p.get("tuned", {})) for p in parts]
-    styles, human = styles_of(entries), references_title(sources)
+    systems = [
+        System(p["title"], {p["title"]: evaluation_of(p)}, p.get("tuned", {})) for p in parts
+    ]
+    styles, human = styles_of(systems), references_title(sources)
     saco = next((part for part in parts if "mined" in part), None)
     language = language_of(caption.text for caption in captions)
     html = render(
@@ -96,11 +98,11 @@ def write_report(
         counts=Counter(photo.split for photo in photos),
         styles=styles,
         stylized=[style for style in styles if style != FACTUAL],
-        entries=entries,
-        verdict=verdict(entries, POOLED),
-        tables={style: score_tables(entries, style, human) for style in (POOLED, *styles)},
-        confusions=confusions(entries, human),
-        papers=_beside_the_papers(entries, sources),
+        systems=systems,
+        verdict=verdict(systems, POOLED),
+        tables={style: score_tables(systems, style, human) for style in (POOLED, *styles)},
+        confusions=confusions(systems, human),
+        papers=_beside_the_papers(systems, sources),
         gallery=fixed_subset({photo for part in parts for photo in part["gallery"]}, GALLERY),
         references=references,
         has_photos=bool(photos),
@@ -117,15 +119,15 @@ def references_title(sources: Collection[str]) -> str:
     return "The demo's generated references" if set(sources) == {"demo"} else "The references"
 
 
-def _beside_the_papers(entries: Sequence[Entry], sources: Sequence[str]) -> list[Table]:
+def _beside_the_papers(systems: Sequence[System], sources: Sequence[str]) -> list[ScoreTable]:
     """Only on a paper's own data set, in its own styles and columns."""
     papers, tables = published(), []
     for source in (source for source in sources if source in papers):
-        for style in (*styles_of(entries), POOLED):
+        for style in (*styles_of(systems), POOLED):
             found = {name: rows[style] for name, rows in papers[source].items() if style in rows}
-            others = [other_row(name, figures) for name, figures in found.items()]
+            others = [context_row(name, figures) for name, figures in found.items()]
             keys = {key for figures in found.values() for key in figures}
             title = f"{DATA_SETS[source]}, {'all styles' if style == POOLED else style}"
-            if table := score_table(title, entries, style, keys, others):
+            if table := score_table(title, systems, style, keys, others):
                 tables.append(table)
     return tables

@@ -21,20 +21,22 @@ from stylecap.ui.report.columns import TESTED
 FORMAT, VERSION = "report part", 1
 GALLERY, EXTREMES = 12, 4
 
-Part = dict[str, Any]
-Written = Mapping[str, Mapping[str, str]]  # by photo and style
+ReportPart = dict[str, Any]
+CaptionsByPhoto = Mapping[str, Mapping[str, str]]  # by photo and style
 
 
 def describe_model(
-    title: str, evaluation: Evaluation, written: Written, curves: Mapping[str, Path]
-) -> Part:
+    title: str, evaluation: Evaluation, written: CaptionsByPhoto, curves: Mapping[str, Path]
+) -> ReportPart:
     """`curves` names each training phase's folder of plots."""
     ranked = sorted(
         (
             (round(100 * float(cider), 1), key_of(photo), photo, style)
-            for style, tally in evaluation.per_caption.items()
-            if style != POOLED and "cider" in tally.statistics
-            for photo, (cider, _) in zip(tally.photos, tally.statistics["cider"], strict=True)
+            for style, per_caption in evaluation.per_caption.items()
+            if style != POOLED and "cider" in per_caption.statistics
+            for photo, (cider, _) in zip(
+                per_caption.photos, per_caption.statistics["cider"], strict=True
+            )
         ),
         reverse=True,
     )
@@ -62,7 +64,7 @@ def describe_model(
     }
 
 
-def evaluation_of(part: Part) -> Evaluation:
+def evaluation_of(part: ReportPart) -> Evaluation:
     """As much of it as a part holds: of the tallies, only the pooled one's sums for each photo."""
     keys = {"intervals": "intervals", "human": "human", "unstyled": "unstyled"}
     keys |= {"pet_word": "pet_words", "judges": "judges", "test_set": "test_sets"}
@@ -71,15 +73,15 @@ def evaluation_of(part: Part) -> Evaluation:
         for style in part["scores"]
     }
     sums = {metric: np.array(rows) for metric, rows in part.get("sums", {}).items()}
-    tally = CaptionStatistics(part.get("photos", []), sums)
-    return Evaluation(part["split"], part["scores"], details, {POOLED: tally})
+    per_caption = CaptionStatistics(part.get("photos", []), sums)
+    return Evaluation(part["split"], part["scores"], details, {POOLED: per_caption})
 
 
-def write_part(path: Path, part: Part) -> None:
+def write_part(path: Path, part: ReportPart) -> None:
     write_json(path, stamp(FORMAT, VERSION) | part)
 
 
-def read_parts(folder: Path, models: Sequence[str]) -> list[Part]:
+def read_parts(folder: Path, models: Sequence[str]) -> list[ReportPart]:
     parts = [read_json(folder / f"{model}.json") for model in models]
     for model, part in zip(models, parts, strict=True):
         check_stamp(folder / f"{model}.json", part, FORMAT, VERSION)

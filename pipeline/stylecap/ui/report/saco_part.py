@@ -7,12 +7,14 @@ from stylecap.saco.model import Saco
 from stylecap.store.cache import fixed_subset
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import Request
-from stylecap.ui.report.parts import Part, Written
+from stylecap.ui.report.parts import CaptionsByPhoto, ReportPart
 
 PHOTOS, MOST_STYLES, MOST_EPOCHS = 4, 4, 4
 
 
-def describe_saco(network: Saco, grids: Grids, written: Written, examples: Sequence[Any]) -> Part:
+def describe_saco(
+    network: Saco, grids: Grids, written: CaptionsByPhoto, examples: Sequence[Any]
+) -> ReportPart:
     epochs = sorted({note["epoch"] for note in examples})
     shown = {
         epochs[n * (len(epochs) - 1) // (MOST_EPOCHS - 1)]
@@ -26,7 +28,9 @@ def describe_saco(network: Saco, grids: Grids, written: Written, examples: Seque
     }
 
 
-def _maps(network: Saco, grids: Grids, photo: str, written: Written) -> list[dict[str, Any]]:
+def _maps(
+    network: Saco, grids: Grids, photo: str, written: CaptionsByPhoto
+) -> list[dict[str, Any]]:
     styles = list(dict.fromkeys([*written[photo], *network.styles]))[:MOST_STYLES]
     requests = [Request(photo, style) for style in styles]
     weights = network.style_attention(requests, grids.of(requests)).tolist()

@@ -15,7 +15,7 @@ JUDGES_DIFFER = "the judges differ"
 
 
 @dataclass(frozen=True)
-class Entry:
+class System:
     """A model, an experiment, or a group of seeds."""
 
     name: str
@@ -31,7 +31,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Figure:
+class ScoreCell:
     value: float | str  # or why there is none
     note: str = ""
     best: bool = False
@@ -39,71 +39,75 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Row:
+class ScoreRow:
     name: str
-    figures: Mapping[str, Figure]
-    is_entry: bool  # and not there only for scale
+    figures: Mapping[str, ScoreCell]
+    is_system: bool  # and not there only for scale
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     title: str
     keys: list[str]
-    rows: list[Row]
+    rows: list[ScoreRow]
 
 
-def styles_of(entries: Sequence[Entry]) -> list[str]:
-    styles = {style for entry in entries for style in entry.first.scores} - {POOLED}
+def styles_of(systems: Sequence[System]) -> list[str]:
+    styles = {style for system in systems for style in system.first.scores} - {POOLED}
     return sorted(styles, key=lambda style: (style == FACTUAL, style))
 
 
-def same_test_set(entries: Sequence[Entry], style: str) -> bool:
-    first, *others = (entry.first.details[style]["test_set"] for entry in entries)
+def same_test_set(systems: Sequence[System], style: str) -> bool:
+    first, *others = (system.first.details[style]["test_set"] for system in systems)
     return all(other == first for other in others)
 
 
-def human_value(entries: Sequence[Entry], style: str, key: str) -> float | str | None:
+def human_value(systems: Sequence[System], style: str, key: str) -> float | str | None:
     """The references' score. It depends on the judge, which experiments need not share."""
-    found = (e.first.details.get(style, {}).get("human", {}).get(key) for e in entries)
+    found = (e.first.details.get(style, {}).get("human", {}).get(key) for e in systems)
     values = [value for value in found if isinstance(value, int | float)]
     if key in JUDGED and values and max(values) - min(values) > 0.01:
         return JUDGES_DIFFER
     return values[0] if values else None
 
 
-def score_tables(entries: Sequence[Entry], style: str, references: str) -> list[Table]:
+def score_tables(systems: Sequence[System], style: str, references: str) -> list[ScoreTable]:
     """`references` is the title of their row."""
-    human = {key: human_value(entries, style, key) for key in COLUMNS}
-    plain = (entry.first.details.get(style, {}).get("unstyled") for entry in entries)
+    human = {key: human_value(systems, style, key) for key in COLUMNS}
+    plain = (system.first.details.get(style, {}).get("unstyled") for system in systems)
     others = [
-        other_row(references, {key: value for key, value in human.items() if value is not None}),
-        other_row("The unstyled captions", next(filter(None, plain), {})),
+        context_row(references, {key: value for key, value in human.items() if value is not None}),
+        context_row("The unstyled captions", next(filter(None, plain), {})),
     ]
-    tables = (score_table(title, entries, style, keys, others) for title, keys in GROUPS.items())
+    tables = (score_table(title, systems, style, keys, others) for title, keys in GROUPS.items())
     return [table for table in tables if table]
 
 
 def score_table(
-    title: str, entries: Sequence[Entry], style: str, keys: Collection[str], others: Sequence[Row]
-) -> Table | None:
-    """Of those `keys` that some entry has, or None if there are no such."""
-    entries = [entry for entry in entries if style in entry.first.scores]
-    cells = [entry.cells(style) for entry in entries]
+    title: str,
+    systems: Sequence[System],
+    style: str,
+    keys: Collection[str],
+    others: Sequence[ScoreRow],
+) -> ScoreTable | None:
+    """Of those `keys` that some system has, or None if there are no such."""
+    systems = [system for system in systems if style in system.first.scores]
+    cells = [system.cells(style) for system in systems]
     shown = [key for key in COLUMNS if key in keys and any(key in own for own in cells)]
     if not shown:
         return None
-    comparable = shown if same_test_set(entries, style) else []
-    fair = (key for key in comparable if human_value(entries, style, key) != JUDGES_DIFFER)
+    comparable = shown if same_test_set(systems, style) else []
+    fair = (key for key in comparable if human_value(systems, style, key) != JUDGES_DIFFER)
     best = {key: _best(key, cells) for key in fair}
     rows = [
-        Row(entry.name, {k: _figure(entry, own.get(k), best.get(k)) for k in shown}, True)
-        for entry, own in zip(entries, cells, strict=True)
+        ScoreRow(system.name, {k: _figure(system, own.get(k), best.get(k)) for k in shown}, True)
+        for system, own in zip(systems, cells, strict=True)
     ]
-    return Table(title, shown, rows + [row for row in others if row.figures.keys() & shown])
+    return ScoreTable(title, shown, rows + [row for row in others if row.figures.keys() & shown])
 
 
-def other_row(name: str, values: Mapping[str, Any]) -> Row:
-    return Row(name, {key: Figure(value) for key, value in values.items()}, False)
+def context_row(name: str, values: Mapping[str, Any]) -> ScoreRow:
+    return ScoreRow(name, {key: ScoreCell(value) for key, value in values.items()}, False)
 
 
 def spread(cell: Cell) -> str:
@@ -120,13 +124,13 @@ def _best(key: str, cells: Sequence[Mapping[str, Cell]]) -> float | None:
     return (max if COLUMNS[key].higher else min)(values) if len(values) > 1 else None
 
 
-def _figure(entry: Entry, cell: Cell | None, best: float | None) -> Figure:
+def _figure(system: System, cell: Cell | None, best: float | None) -> ScoreCell:
     if cell is None or cell.value is None:
-        return Figure(str(cell.unavailable) if cell else "not computed")
+        return ScoreCell(str(cell.unavailable) if cell else "not computed")
     note = spread(cell)
     if cell.metric == "pet_word" and cell.runs == 1:
-        note = entry.first.details[cell.style].get("pet_word") or ""
-    return Figure(cell.value, note, round(cell.value, 1) == best, entry.tuned.get(cell.metric))
+        note = system.first.details[cell.style].get("pet_word") or ""
+    return ScoreCell(cell.value, note, round(cell.value, 1) == best, system.tuned.get(cell.metric))
 
 
 # Which style a judge takes each style's captions for.
@@ -146,18 +150,18 @@ class Confusion:
     styles: list[str] | None  # of a matrix's columns; None where there are too many for one
 
 
-def confusions(entries: Sequence[Entry], references: str) -> list[Confusion]:
-    """One for each entry, with the mean of its runs, and then that of the references."""
-    found = [_confusion(entry.name, entry, "confusion") for entry in entries]
-    found.append(_confusion(references, entries[0], "human_confusion"))
+def confusions(systems: Sequence[System], references: str) -> list[Confusion]:
+    """One for each system, with the mean of its runs, and then that of the references."""
+    found = [_confusion(system.name, system, "confusion") for system in systems]
+    found.append(_confusion(references, systems[0], "human_confusion"))
     return [confusion for confusion in found if confusion]
 
 
-def _confusion(name: str, entry: Entry, key: str) -> Confusion | None:
+def _confusion(name: str, system: System, key: str) -> Confusion | None:
     for judge, title in JUDGES.items():
         rows = {}
-        for style in styles_of([entry]):
-            judged = (run.details[style]["judges"].get(judge, {}) for run in entry.runs.values())
+        for style in styles_of([system]):
+            judged = (run.details[style]["judges"].get(judge, {}) for run in system.runs.values())
             if runs := [own[key] for own in judged if key in own]:
                 rows[style] = _mean(runs)
         styles = sorted(set().union(*rows.values()), key=lambda style: (style == FACTUAL, style))
