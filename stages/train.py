@@ -1,10 +1,8 @@
 """Trains a method's network on the captions, by cross-entropy and any losses of its own."""
 
-from functools import partial
-
 from stages import run_stage
 from stylecap import distributed, paths
-from stylecap.config import FeatureSettings, Kind, Params
+from stylecap.config import Kind, Params
 from stylecap.store.files import write_json
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
@@ -13,7 +11,6 @@ from stylecap.train.checkpoint import resumable
 
 
 def saco(params: Params) -> None:
-    from stylecap.compat.word_vectors import word_vectors
     from stylecap.saco.train import IndexFiles, probe_saco, train_saco
 
     files = IndexFiles(
@@ -27,8 +24,7 @@ def saco(params: Params) -> None:
     inputs = [paths.CAPTIONS, paths.GRIDS, paths.OBJECT_INDEX, paths.INDEX_ROWS]
     with resumable(curves, params.training, params.device, settings, inputs) as run:
         captions, grids = read_captions(paths.CAPTIONS), Grids(paths.GRIDS)
-        vectors_of = partial(word_vectors, FeatureSettings(**grids.settings), run.device)
-        network = train_saco(captions, grids, files, *settings, run, vectors_of)
+        network = train_saco(captions, grids, files, *settings, run)
         if distributed.is_main_process():
             with run.saving(paths.weights("saco", "train"), saco=params.saco) as folder:
                 network.save(folder)

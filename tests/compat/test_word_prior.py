@@ -6,6 +6,7 @@ import torch
 from pydantic import ValidationError
 from torch.nn import functional as F
 
+from stylecap.compat import word_prior
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import training_triplets
 from stylecap.store.manifest import Request
@@ -27,11 +28,12 @@ def vectors(data, words):
 
 
 @pytest.fixture
-def network(toy_data):
+def network(toy_data, monkeypatch):
+    monkeypatch.setattr(word_prior, "word_vectors", lambda _, __, words: vectors(toy_data, words))
     torch.manual_seed(0)
     settings = toy.params(saco__network=OURS, features=SIGLIP).saco.network
     triplets = training_triplets(toy_data.captions)
-    return Saco.untrained(settings, triplets, toy_data.grids, lambda w: vectors(toy_data, w)).eval()
+    return Saco.untrained(settings, triplets, toy_data.grids).eval()
 
 
 def test_a_match_is_a_cosine_less_its_means_over_training_photos_and_words(network, toy_data):
@@ -42,7 +44,7 @@ def test_a_match_is_a_cosine_less_its_means_over_training_photos_and_words(netwo
     expected = cosines - cosines[training].mean(dim=0)
     expected -= expected.mean(dim=1, keepdim=True)
     expected[:, :3] = 0  # the end, the start and the unknown word
-    found = network.matches(requests, toy_data.grids.of(requests))
+    found = network.read(requests, toy_data.grids.of(requests)).matches
     torch.testing.assert_close(found, expected / expected[training].std(), atol=1e-4, rtol=1e-4)
     best = [network.vocabulary.tokens[i] for i in found[-3:].argmax(dim=1)]
     assert best == list(toy.PLACES)
@@ -53,7 +55,7 @@ def test_the_logits_gain_the_gate_times_the_match(network, toy_data):
     grids, start = toy_data.grids.of(requests), torch.full([2], network.vocabulary.start)
     without = network.decoder(network.encode(requests, grids)).decoding_state().step(start)
     ours = network.read(requests, grids).decoding_state().step(start)
-    torch.testing.assert_close(ours - without, 0.3 * network.matches(requests, grids))
+    torch.testing.assert_close(ours - without, 0.3 * network.read(requests, grids).matches)
 
 
 def test_each_caption_keeps_its_own_photos_matches_as_others_end(network, toy_data):

@@ -10,7 +10,7 @@ import torch
 from stylecap.captioner.folder import check_files
 from stylecap.captioner.inputs import check_destination
 from stylecap.captioner.loading import saved_backbone
-from stylecap.compat.ranker import NEIGHBOURS
+from stylecap.compat import NEIGHBOURS
 from stylecap.config import DescribeSettings, FeatureSettings, ObjectSettings
 from stylecap.data.downloads.catalogue import RELEASES
 from stylecap.errors import InputError

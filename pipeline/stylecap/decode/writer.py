@@ -18,8 +18,9 @@ from stylecap.decode.search import Banning, Guided, in_shared_batches
 from stylecap.decode.select import selection_scores
 from stylecap.errors import StylecapError
 from stylecap.hardware import keep_freed_memory, within_memory
-from stylecap.lm.decoder import Decoder, Matching, Seeing
+from stylecap.lm.decoder import Decoder
 from stylecap.store.cache import key_of
+from stylecap.store.grids import photo_vectors
 from stylecap.store.manifest import FACTUAL, Request
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.words import split_words
@@ -158,14 +159,14 @@ class Writer:
         found = [Evidence(pool.texts) for pool in factual]
         if not self.settings.ranking:
             return found
-        if isinstance(styled, Matching) and styled.matches is not None:
+        if getattr(styled, "matches", None) is not None:
             words = styled.vocabulary.tokens
             for row, excess in enumerate(styled.matches.cpu().numpy() - FITS):
                 fitting = {words[i]: float(excess[i]) for i in np.flatnonzero(excess > 0)}
                 found[row] = replace(found[row], matches=fitting)
         neighbours = self.ranker.neighbours if self.ranker else None
-        if neighbours and isinstance(styled, Seeing) and styled.photos:
-            for row, photo in enumerate(styled.photos()):
+        if neighbours and (source := getattr(styled, "source", None)):
+            for row, photo in enumerate(photo_vectors(source.grids, source.settings)[source.rows]):
                 found[row] = replace(found[row], expected=neighbours.expected(photo))
         return found
 

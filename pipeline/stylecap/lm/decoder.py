@@ -1,8 +1,12 @@
-"""What search and training need from a network, be it GPT-2 or an LSTM."""
+"""The protocol that search and training need from a decoder, be it GPT-2 or an LSTM.
+
+It comes with what every decoder is trained by: teacher forcing, and the cross-entropy of a caption
+(SACO's Eq. 8, MemCap's Eq. 7).
+"""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -14,7 +18,7 @@ from stylecap.text.vocabulary import Vocabulary
 
 
 class DecodingState(Protocol):
-    """Captions that are being written, one to a row."""
+    """Captions that are being written, one to a row: a KV cache, or an LSTM's states."""
 
     def step(self, tokens: Tensor) -> Tensor:
         """Appends `tokens` [rows], and returns the next token's logits [rows, vocabulary]."""
@@ -24,35 +28,30 @@ class DecodingState(Protocol):
 
 
 class Decoder(Protocol):
-    """A network that has read a batch of inputs (photos with styles, or graphs)."""
+    """A network that has read a batch of inputs: photos with styles, or scene graphs."""
 
     vocabulary: Vocabulary
     device: torch.device
 
-    def __len__(self) -> int: ...
+    def __len__(self) -> int:
+        """The number of inputs."""
 
     def decoding_state(self) -> DecodingState:
         """An empty caption for each input."""
 
     def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Reads `tokens` [rows, T] about `inputs` [rows]; logits where `mask` [rows, T] holds."""
+        """Teacher forcing: the logits [unmasked tokens, vocabulary] that follow `tokens` [rows, T].
+
+        `inputs` [rows] says which input each row is about, and `mask` is false on padding.
+        """
 
 
-@runtime_checkable
-class Matching(Protocol):
-    """A decoder that may know how well each word fits each input, in standard deviations."""
+class SourceFeatures(NamedTuple):
+    """The image features that a decoder's inputs were encoded from. Only `compat` reads them."""
 
-    matches: Tensor | None  # [inputs, vocabulary]
-
-
-@runtime_checkable
-class Seeing(Protocol):
-    """A decoder that may know what each input looks like."""
-
-    photos: Callable[[], NDArray[np.float32]] | None  # their `photo_vectors`, [inputs, width]
-
-
-# Teacher forcing, and the cross-entropy of captions (SACO's Eq. 8, MemCap's Eq. 7).
+    grids: NDArray[np.float16]  # [photos, cells, width]
+    rows: list[int]  # each input's place among the grids
+    settings: Mapping[str, Any]  # with which the grids were made
 
 
 class TeacherForced(NamedTuple):
@@ -80,9 +79,9 @@ def teacher_forcing(
 
 
 def caption_loss(logits: Tensor, targets: Tensor, mask: Tensor, label_smoothing: float) -> Tensor:
-    """The mean over captions of each one's mean negative log-probability.
+    """SACO's Eq. 8 and MemCap's Eq. 7: the mean over captions of their tokens' cross-entropy.
 
-    `logits` [real tokens, vocabulary] covers only the places where `mask` [rows, T] holds.
+    `logits` [unmasked tokens, vocabulary] covers only the places where `mask` [rows, T] is true.
     """
     losses = F.cross_entropy(
         logits.float(), targets[mask], reduction="none", label_smoothing=label_smoothing
@@ -100,8 +99,6 @@ def likelihood_loss(
     return caption_loss(logits, targets, mask, label_smoothing)
 
 
-# The style-aware visual encoder (Eq. 2-4).
-
-
 def attention_weights(query: Tensor, key: Tensor) -> Tensor:
+    """The weights of scaled dot-product attention: [..., queries, keys]."""
     return (query / math.sqrt(key.shape[-1]) @ key.mT).softmax(dim=-1)

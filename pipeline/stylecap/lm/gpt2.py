@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 from transformers import GPT2Config, GPT2Model
 
-from stylecap.compat.word_prior import WordPrior
 from stylecap.config import SacoNetworkSettings
-from stylecap.lm.decoder import attention_weights
+from stylecap.lm.decoder import SourceFeatures, attention_weights
 from stylecap.lm.pretrained import Base, add_lora
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
@@ -126,14 +123,11 @@ class Gpt2Decoder:
         vocabulary: Vocabulary,
         memory: Tensor,
         exact_head: bool = False,
-        prior: WordPrior | None = None,
-        matches: Tensor | None = None,
+        source: SourceFeatures | None = None,
     ) -> None:
         """A published GPT-2 needs `exact_head`: its logits lie where bfloat16 is too coarse."""
         self.gpt2, self.vocabulary, self.memory = gpt2, vocabulary, memory  # [inputs, 50, width]
-        self.device, self.exact_head = memory.device, exact_head
-        self.prior, self.matches = prior, matches  # [inputs, vocabulary]
-        self.photos: Callable[[], NDArray[np.float32]] | None = None  # see `Seeing`
+        self.device, self.exact_head, self.source = memory.device, exact_head, source
 
     def __len__(self) -> int:
         return len(self.memory)
@@ -158,10 +152,7 @@ class Gpt2Decoder:
         if self.exact_head:
             with torch.autocast(self.device.type, enabled=False):
                 return F.linear(states.float(), self.gpt2.wte.weight)
-        logits = F.linear(states, self.gpt2.wte.weight)
-        if self.prior is None or self.matches is None:
-            return logits
-        return self.prior(logits, states, self.matches.to(logits).index_select(0, inputs))
+        return F.linear(states, self.gpt2.wte.weight)
 
     def logits_of(self, states: Tensor, inputs: Tensor, mask: Tensor) -> Tensor:
         """Of whole captions' `states` [rows, T, width], wherever `mask` holds."""

@@ -1,17 +1,15 @@
 """A causal language model that has no cross-attention, reading embeddings as a prefix."""
 
-from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cached_property
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import DynamicCache
 
 from stylecap.errors import StylecapError
+from stylecap.lm.decoder import SourceFeatures
 from stylecap.lm.pretrained import KEY, Base, Prompt, add_lora
 from stylecap.lm.tree_attention import IMPLEMENTATION, TreeCache, takes_tree
 from stylecap.text.vocabulary import Vocabulary
@@ -52,10 +50,15 @@ class PrefixModel(nn.Module):
 class PrefixDecoder:
     """A `PrefixModel` with a batch of prefixes to go on from."""
 
-    def __init__(self, model: PrefixModel, vocabulary: Vocabulary, memory: Tensor) -> None:
+    def __init__(
+        self,
+        model: PrefixModel,
+        vocabulary: Vocabulary,
+        memory: Tensor,
+        source: SourceFeatures | None = None,
+    ) -> None:
         self.model, self.vocabulary, self.memory = model, vocabulary, memory  # [inputs, P, width]
-        self.device = memory.device
-        self.photos: Callable[[], NDArray[np.float32]] | None = None  # see `Seeing`
+        self.device, self.source = memory.device, source
 
     def __len__(self) -> int:
         return len(self.memory)

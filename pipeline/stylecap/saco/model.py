@@ -1,6 +1,6 @@
 """SACO's network, and its folder on disk."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -9,18 +9,18 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from stylecap.compat.word_prior import WordPrior
+from stylecap import compat
 from stylecap.config import SacoNetworkSettings
 from stylecap.errors import StylecapError
 from stylecap.hardware import compute_dtype
-from stylecap.lm.decoder import TeacherForced, attention_weights, teacher_forcing
+from stylecap.lm.decoder import SourceFeatures, TeacherForced, attention_weights, teacher_forcing
 from stylecap.lm.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.lm.prefix import PrefixDecoder, PrefixModel
 from stylecap.lm.pretrained import KEY, Base, Prompt, merge_lora
 from stylecap.lm.tokenizer import SubwordVocabulary
 from stylecap.saco.encoder import PrefixEncoder, StyleAwareEncoder, mlp
 from stylecap.store.cache import fixed_subset
-from stylecap.store.grids import GridBatch, Grids, photo_vectors
+from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import Caption, Request
 from stylecap.store.models import (
     BACKBONE,
@@ -33,8 +33,7 @@ from stylecap.store.models import (
 from stylecap.text.vocabulary import Vocabulary, read_tokenizer
 
 FITTED_ON = 500  # photos, for the features' mean
-
-WordVectors = Callable[[Sequence[str]], Tensor]
+CPU = torch.device("cpu")
 
 CARD = """\
 # SACO captioner
@@ -81,8 +80,8 @@ class Saco(nn.Module):
         self.width = width = self.lm.width if self.lm else settings.width  # of outputs
         self.triplet = mlp(width, settings.width, width)  # Eq. 9
         self.match = nn.Linear(width, 1)  # only for the rival losses of Table 5
-        shape = len(vocabulary), feature_width, settings.width
-        self.prior = WordPrior(*shape) if settings.word_prior else None
+        shape = vocabulary, feature_width, settings.width
+        self.prior = compat.new_word_prior(*shape) if settings.word_prior else None
 
     @classmethod
     def untrained(
@@ -90,9 +89,9 @@ class Saco(nn.Module):
         settings: SacoNetworkSettings,
         triplets: Sequence[Caption],
         grids: Grids,
-        vectors_of: WordVectors | None = None,
+        device: torch.device = CPU,
     ) -> "Saco":
-        """`vectors_of` serves the word prior."""
+        """The network is built on the CPU. Only a word prior's vectors are computed on `device`."""
         base = Base.pinned(settings.pretrained) if settings.pretrained else None
         prompt: Prompt | None = None
         vocabulary: Vocabulary
@@ -108,16 +107,14 @@ class Saco(nn.Module):
         network = cls(settings, vocabulary, styles, grids.settings, grids.width, base, prompt)
         if settings.centred or settings.word_prior:
             photos = fixed_subset({str(row.image) for row in triplets}, FITTED_ON)
-            network._fit_to(torch.from_numpy(grids.read(photos)), vectors_of)
+            network._fit_to(torch.from_numpy(grids.read(photos)), device)
         return network
 
-    def _fit_to(self, grids: Tensor, vectors_of: WordVectors | None) -> None:
+    def _fit_to(self, grids: Tensor, device: torch.device) -> None:
         if self.encoder.centre is not None:
             self.encoder.centre.copy_(grids.mean(dim=(0, 1), dtype=torch.float32))
-        if self.prior and vectors_of:
-            placeholders = [self.vocabulary.end, *self.vocabulary.unwritable]
-            self.prior.fit(vectors_of(self.vocabulary.tokens), placeholders, grids)
-            self.prior.start_embeddings(self.gpt2.wte.weight)
+        if self.prior:
+            self.prior.fit(grids, self.features, self.gpt2.wte.weight, device)
 
     def to_train(self, dtype: torch.dtype) -> "Saco":
         """Holds a language model's frozen weights in the type that training computes in."""
@@ -159,26 +156,21 @@ class Saco(nn.Module):
             self.encode(requests, grids)
         return torch.stack(maps).mean(dim=0)
 
-    def matches(self, requests: Sequence[Request], grids: GridBatch) -> Tensor | None:
-        """With a word prior, how well each word fits each photo: [requests, vocabulary]."""
-        if self.prior is None:
-            return None
-        first_cells = torch.from_numpy(grids.cells[:, :1]).to(self.device)
-        return self.prior.matches(first_cells)[grids.rows_of(requests)]
+    def source(self, requests: Sequence[Request], grids: GridBatch) -> SourceFeatures:
+        return SourceFeatures(grids.cells, grids.rows_of(requests), self.features)
 
     def decoder(
-        self, encoded: Tensor, matches: Tensor | None = None
+        self, encoded: Tensor, source: SourceFeatures | None = None
     ) -> Gpt2Decoder | PrefixDecoder:
         memory = encoded if self.settings.decoder_reads_style else encoded[:, :-1].contiguous()
         if self.lm:
-            return PrefixDecoder(self.lm, self.vocabulary, memory)
+            return PrefixDecoder(self.lm, self.vocabulary, memory, source)
         exact = bool(self.settings.pretrained)
-        return Gpt2Decoder(self.gpt2, self.vocabulary, memory, exact, self.prior, matches)
+        decoder = Gpt2Decoder(self.gpt2, self.vocabulary, memory, exact, source)
+        return self.prior.added_to(decoder, source) if self.prior and source else decoder
 
     def read(self, requests: Sequence[Request], grids: GridBatch) -> Gpt2Decoder | PrefixDecoder:
-        decoder = self.decoder(self.encode(requests, grids), self.matches(requests, grids))
-        decoder.photos = lambda: photo_vectors(grids.cells, self.features)[grids.rows_of(requests)]
-        return decoder
+        return self.decoder(self.encode(requests, grids), self.source(requests, grids))
 
     def triplet_vectors(self, states: Tensor, mask: Tensor) -> Tensor:
         """Eq. 9, without its stray minus sign: the mean of MLP(h_i) over each caption's tokens."""
@@ -288,7 +280,7 @@ class Pass(Outputs):
         pairs = torch.tensor([distinct[request] for request in requests], device=network.device)
         encoded = network.encode(list(distinct), grids)
         forced = teacher_forcing(captions, network.vocabulary.start, pairs.device)
-        decoder = network.decoder(encoded, network.matches(list(distinct), grids))
+        decoder = network.decoder(encoded, network.source(list(distinct), grids))
         states = decoder.states(pairs, forced.tokens, forced.mask)
         seen = cls(decoder, encoded, pairs, forced, states)
         seen.photos, seen.styles = zip(*requests, strict=True)

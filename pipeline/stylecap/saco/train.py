@@ -20,7 +20,7 @@ from stylecap.config import SacoSettings, SacoTrainSettings
 from stylecap.saco.encoder import pooled_visual
 from stylecap.saco.losses import Objective
 from stylecap.saco.mining import NONE, Examples, Miner
-from stylecap.saco.model import Mined, Pass, Saco, WordVectors
+from stylecap.saco.model import Mined, Pass, Saco
 from stylecap.saco.probes import probe, probed_triplets
 from stylecap.saco.retrieval import (
     Floats,
@@ -208,11 +208,10 @@ def train_saco(
     saco: SacoSettings,
     settings: SacoTrainSettings,
     run: TrainingRun,
-    vectors_of: WordVectors | None = None,
 ) -> Saco:
     triplets = indexed_triplets(captions, files.rows)
     index = load_object_index(files.objects, files.rows, triplets)
-    network = Saco.untrained(saco.network, triplets, grids, vectors_of).to_train(run.dtype)
+    network = Saco.untrained(saco.network, triplets, grids, run.device).to_train(run.dtype)
     validation = stylized_validation(captions, network.styles, run.settings.val_size)
     task = SacoTraining(network, triplets, grids, index, validation, saco, settings)
     log.info("%s: the weights in force are %s", run.name, _listed(task.weights))

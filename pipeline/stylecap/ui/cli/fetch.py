@@ -81,7 +81,7 @@ def fetch_models() -> None:
 
     import torch
 
-    from stylecap.compat.word_vectors import text_tower
+    from stylecap.compat import load_text_tower
     from stylecap.eval.judges import BertJudge, Relevance, Sense
     from stylecap.lm.pretrained import Base
     from stylecap.memcap.graphs.parsing import load_parser
@@ -103,7 +103,7 @@ def fetch_models() -> None:
         "memcap.writer.embedder": lambda name: Embedder(name, cpu),
         "memcap.writer.checker": lambda name: Checker(name, cpu),
         "saco.network.pretrained": partial(language_model, "saco.network.pretrained"),
-        "saco.network.word_prior": text_tower,
+        "saco.network.word_prior": load_text_tower,
         "parse.model": lambda _: load_parser(params.parser()),
         "judge.model": lambda name: BertJudge.pretrained(name, styles=["one", "another"]),
         "evaluate.relevance_model": lambda name: Relevance(name, {}, "cpu"),
