@@ -16,8 +16,8 @@ from ruamel.yaml import YAML
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = "pipeline/stylecap"
 CODE = "pipeline/", "stages/"
-# Nearly every stage uses much of these packages, so a stage that uses any of one declares it all.
-WHOLE = "store", "text"
+# These packages serve all methods alike, so a stage that uses any of one declares it all.
+WHOLE = "store", "text", "train", "vision", "ui/report"
 # These print messages or start processes, and cannot change what a stage writes.
 INERT = {"stylecap", "stylecap.errors", "stylecap.progress", "stylecap.damage"}
 RUNNER = {"stylecap.console", "stylecap.launch"}  # likewise, as stages/__init__.py uses them
@@ -66,6 +66,7 @@ def imports_in(nodes):
     return (found & import_graph().modules) - INERT
 
 
+@cache
 def code_of(command):
     """The files and folders whose contents decide what `command` writes."""
     runner = ast.walk(ast.parse((ROOT / "stages/__init__.py").read_text()))
@@ -97,7 +98,7 @@ def _folded(folder, used):
     found = [path for path in entries if path.is_file() and path in used]
     found += [path for entry in entries if entry.is_dir() for path in _folded(entry, used)]
     is_all = {*entries} <= {*found, folder / "__init__.py"}
-    is_whole = folder.parent == ROOT / LIBRARY and folder.name in WHOLE
+    is_whole = folder.relative_to(ROOT / LIBRARY).as_posix() in WHOLE
     return [folder] if found and (is_all or is_whole) else found
 
 
