@@ -5,7 +5,7 @@ import pytest
 from huggingface_hub import constants
 from typer.testing import CliRunner
 
-from stylecap.eval import coco as spice
+from stylecap.eval import coco
 from stylecap.ui.cli.main import app
 from stylecap.ui.cli.overlay import ParamsFile
 from tests.data.folders import write
@@ -18,7 +18,7 @@ def machine(tmp_path, monkeypatch):
     """With Java 17, and no CoreNLP or pretrained model."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(spice, "JAR", tmp_path / "spice.jar")
+    monkeypatch.setattr(coco, "SPICE_JAR", tmp_path / "spice.jar")
     monkeypatch.delenv("JAVA_HOME", raising=False)
     fake_java(tmp_path / "bin")
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))

@@ -1,5 +1,4 @@
 import subprocess
-import sys
 
 import pytest
 
@@ -23,9 +22,3 @@ def test_a_workspace_is_a_clone_but_for_the_projects_own_ci(tmp_path, monkeypatc
     assert tracked(ROOT) - tracked(tmp_path / "new one") <= {".ci/run", "dvc.lock", "votes.jsonl"}
     with pytest.raises(InputError, match="already there"):
         init(tmp_path / "new one")
-
-
-def test_the_help_loads_no_heavy_library():
-    heavy = {"torch", "numpy", "pydantic", "dvc", "PIL", "gradio", "requests"}
-    script = f"import sys, stylecap.ui.cli.main; print({heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

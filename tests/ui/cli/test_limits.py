@@ -22,9 +22,9 @@ import resource
 resource.setrlimit(resource.RLIMIT_DATA, (800 * 10**6,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 """
-COMMAND = "from stylecap.cli.main import main; main()"
+COMMAND = "from stylecap.ui.cli.main import main; main()"
 OPEN_ALL = """
-from stylecap.captioner.photos import each_photo, open_frames
+from stylecap.captioner.inputs import each_photo, open_frames
 from stylecap.errors import InputError
 batch = []
 for path in each_photo("."):

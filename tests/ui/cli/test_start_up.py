@@ -1,4 +1,4 @@
-"""Commands that compute nothing import no network library."""
+"""Commands that compute nothing import no heavy library."""
 
 import json
 import shutil
@@ -45,3 +45,9 @@ def test_bad_arguments_and_the_doctor_need_no_heavy_import(tmp_path):
     for (words, answer), line in zip(ANSWERS.items(), printed.splitlines(), strict=True):
         said, heavy = json.loads(line)
         assert (answer in said, heavy) == (True, []), (words, said)
+
+
+def test_the_help_loads_no_heavy_library():
+    heavy = {"torch", "numpy", "pydantic", "dvc", "PIL", "gradio", "requests"}
+    script = f"import sys, stylecap.ui.cli.main; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -3,12 +3,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from stylecap.config import DemoSettings
 from stylecap.data.demo.generate import draw_demo
 from stylecap.errors import StylecapError
 from stylecap.paths import PARAMS
 from stylecap.store.params import load_params
+from stylecap.ui.cli.main import app
 from stylecap.ui.cli.overlay import preset_names
 from stylecap.ui.cli.use import use
 from tests.data.folders import add_photos, album, write
@@ -202,3 +204,8 @@ def test_voice_lists_only_what_it_uses_and_another_size_brings_saco_back(tmp_pat
     use(["voice"], album(tmp_path / "album", 12))
     use(["tiny"])
     assert "saco" in switched_on()
+
+
+def test_the_help_names_every_size():
+    words = CliRunner().invoke(app, "use --help", env={"COLUMNS": "200"}).stdout
+    assert set(preset_names("sizes")) <= set(re.findall(r"[a-z-]+", words))

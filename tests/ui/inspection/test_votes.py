@@ -84,15 +84,15 @@ def test_a_name_is_one_rater_however_it_is_written_and_whichever_side_was_shown(
     assert (row["raters"], row["votes"], row["wins"]) == (1, 2, 0)
 
 
-def test_a_reading_mixes_the_references_in_photo_by_photo_in_each_raters_own_order():
+def test_rating_mixes_the_references_in_photo_by_photo_in_each_raters_own_order():
     models, human = {m: written(m) for m in "ab"}, written("human")
     one, other = (rating_items(models, human, rater) for rater in ("first", "second"))
     assert one != other
     assert set(one) == set(other) >= set(rating_items({"a": models["a"]}, human, "third"))
-    by_photo = [list(own) for _, own in groupby(one, lambda reading: reading.photo)]
+    by_photo = [list(own) for _, own in groupby(one, lambda item: item.photo)]
     assert len(by_photo) == 50
     assert all(sorted(r.model for r in own) == ["a", "b", "references"] for own in by_photo)
-    assert Counter(reading.style for reading in one) == {"sad": 75, "wry": 75}
+    assert Counter(item.style for item in one) == {"sad": 75, "wry": 75}
     assert min(Counter(own[0].model for own in by_photo).values()) >= 8
     assert len({own[0].model for own in by_photo}) == 3
     everyone = models | {"references": human}

@@ -1,4 +1,4 @@
-"""The tab that finds photos, and shows one with its captions and neighbours."""
+"""The two tabs that browse a workspace: its photos, and its other artifacts."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -23,7 +23,11 @@ BY_NAME, WORST, BEST = ORDERS = "By name", "Worst first", "Best first"
 ANY_SPLIT, SPLITS = "any", ("train", "val", "test")
 
 
+ASK_AGAIN = "element.onclick = (event) => event.target.matches('button') && trigger('click');"
+
+
 def photos_tab(context: AppContext, tab: gr.Tab) -> None:
+    """Builds the tab that finds photos, and shows one with its captions and neighbours."""
     photos = PhotoViews(context.artifacts)
     try:
         available = photos.scores.available()
@@ -69,7 +73,7 @@ def photos_tab(context: AppContext, tab: gr.Tab) -> None:
     tab.select(listing, [*search, page], found, **queue)
     gr.on(
         [found.click, details.click],
-        _opener(context, photos),
+        _photo_handler(context, photos),
         gr.State({}),
         details,
         concurrency_limit=None,
@@ -77,7 +81,56 @@ def photos_tab(context: AppContext, tab: gr.Tab) -> None:
     )
 
 
-def _opener(context: AppContext, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
+def artifacts_tab(context: AppContext, tab: gr.Tab) -> None:
+    """Builds the tab that takes a sentence apart, reads MemCap's memory and lists artifacts."""
+    rows: list[dict[str, Any]] = []  # kept between searches, since asking DVC is slow
+
+    @showing_errors
+    def listing(words: str) -> str:
+        rows[:] = rows or context.status()
+        query = Query(words)
+        texts = (
+            casefolded(f"{r['path']} {r['stage']} {r['state']} {r['why'] or ''}") for r in rows
+        )
+        found = [row for row, text in zip(rows, texts, strict=True) if query.matches(text)]
+        return panel("status", found, len(rows), words)
+
+    def status(words: str) -> Iterator[str]:
+        if not rows:
+            yield panel("busy", "Asking DVC for the state of each artifact.")
+        yield listing(words)
+
+    def refresh(words: str) -> Iterator[str]:
+        rows.clear()
+        yield from status(words)
+
+    def sentence(text: str) -> str:
+        kind = "content" if context.memcap.decompose.model else "sentence"
+        return panel(kind, context.memcap.sentence(text))
+
+    def slot(words: str) -> str:
+        style, _, number = words.strip().rpartition(" ")
+        style, chosen = (style, int(number)) if style and number.isdecimal() else (words, None)
+        return panel("slots", context.memcap.slots(style_name(style), chosen))
+
+    label = "Take a sentence apart"
+    text = gr.Textbox(
+        "", label=label, placeholder="any sentence, or a caption's id", submit_btn="Go"
+    )
+    text.submit(_with_busy_note(sentence), text, gr.HTML(elem_id="sentence"), **queued("memcap"))
+    label = "Read MemCap's memory"
+    words = gr.Textbox("", label=label, placeholder="a style, and perhaps a slot", submit_btn="Go")
+    words.submit(_with_busy_note(slot), words, gr.HTML(elem_id="slots"), **queued("memcap"))
+    query = gr.Textbox(
+        "", label="Search the artifacts", placeholder="saco stale", submit_btn="Search"
+    )
+    listed = gr.HTML(elem_id="status", js_on_load=ASK_AGAIN)
+    gr.on([query.submit, tab.select], status, query, listed, **queued("status"))
+    listed.click(refresh, query, listed, **queued("status"))
+
+
+def _photo_handler(context: AppContext, photos: PhotoViews) -> Callable[..., Iterator[Any]]:
+    """Returns the handler of a click on a photo."""
     triplets = locked_cache(lambda: TripletViews(context.artifacts, context.mining))
     similar = locked_cache(lambda: SimilarPhotos(context.artifacts))
 
@@ -90,7 +143,7 @@ def _opener(context: AppContext, photos: PhotoViews) -> Callable[..., Iterator[A
 
     @lru_cache(maxsize=1000)
     def write(model: str, photo: str) -> dict[str, str]:
-        """In the photo's own styles, where the model knows many."""
+        """Captions a photo. A model with many styles writes in a few, the photo's own first."""
         captioner, artifacts = context.captioner(model), context.artifacts
         own = {caption.style for caption in artifacts.references[photo]}
         styles = usual_styles(sorted(captioner.styles, key=lambda style: style not in own))
@@ -134,60 +187,9 @@ def _opener(context: AppContext, photos: PhotoViews) -> Callable[..., Iterator[A
     return show
 
 
-# The tab that takes a sentence apart, reads MemCap's memory, and lists the artifacts.
+def _with_busy_note(show: Callable[[str], str]) -> Callable[[str], Iterator[str]]:
+    """Shows a note until the slow `show` is done."""
 
-
-ASK_AGAIN = "element.onclick = (event) => event.target.matches('button') && trigger('click');"
-
-
-def artifacts_tab(context: AppContext, tab: gr.Tab) -> None:
-    rows: list[dict[str, Any]] = []  # kept, since DVC takes many seconds to tell
-
-    @showing_errors
-    def listing(words: str) -> str:
-        rows[:] = rows or context.status()
-        query = Query(words)
-        texts = (
-            casefolded(f"{r['path']} {r['stage']} {r['state']} {r['why'] or ''}") for r in rows
-        )
-        found = [row for row, text in zip(rows, texts, strict=True) if query.matches(text)]
-        return panel("status", found, len(rows), words)
-
-    def status(words: str) -> Iterator[str]:
-        if not rows:
-            yield panel("busy", "Asking DVC for the state of each artifact.")
-        yield listing(words)
-
-    def refresh(words: str) -> Iterator[str]:
-        rows.clear()
-        yield from status(words)
-
-    def sentence(text: str) -> str:
-        kind = "content" if context.memcap.decompose.model else "sentence"
-        return panel(kind, context.memcap.sentence(text))
-
-    def slot(words: str) -> str:
-        style, _, number = words.strip().rpartition(" ")
-        style, chosen = (style, int(number)) if style and number.isdecimal() else (words, None)
-        return panel("slots", context.memcap.slots(style_name(style), chosen))
-
-    label = "Take a sentence apart"
-    text = gr.Textbox(
-        "", label=label, placeholder="any sentence, or a caption's id", submit_btn="Go"
-    )
-    text.submit(_slow(sentence), text, gr.HTML(elem_id="sentence"), **queued("memcap"))
-    label = "Read MemCap's memory"
-    words = gr.Textbox("", label=label, placeholder="a style, and perhaps a slot", submit_btn="Go")
-    words.submit(_slow(slot), words, gr.HTML(elem_id="slots"), **queued("memcap"))
-    query = gr.Textbox(
-        "", label="Search the artifacts", placeholder="saco stale", submit_btn="Search"
-    )
-    listed = gr.HTML(elem_id="status", js_on_load=ASK_AGAIN)
-    gr.on([query.submit, tab.select], status, query, listed, **queued("status"))
-    listed.click(refresh, query, listed, **queued("status"))
-
-
-def _slow(show: Callable[[str], str]) -> Callable[[str], Iterator[str]]:
     def shown(text: str) -> Iterator[str]:
         yield panel("busy", "Working. The first use loads a model.")
         yield showing_errors(show)(text)

@@ -42,7 +42,7 @@ def captioning_tab(context: AppContext) -> None:
         return voices[pasted]
 
     def choices(name: str | None, before: Sequence[str]) -> tuple[Any, float, str]:
-        """The model's styles, its usual strength, and a word on the chosen styles that it lacks."""
+        """Returns the model's styles, its strength, and a note on chosen styles that it lacks."""
         known = read_config(context.models[name])["styles"] if name else []
         chosen = [style for style in before if style in known] or usual_styles(known)
         lost = ", ".join(style for style in before if style not in known)
@@ -130,7 +130,7 @@ def _preview(file: str | None) -> tuple[Any, str]:
 
 
 def _mistake(error: StylecapError, file: str) -> str:
-    """With the name that the user knows, and not the path of Gradio's copy."""
+    """Shows an error under the file's own name, and not the path of Gradio's copy."""
     return panel("mistake", str(error).replace(file, Path(file).name))
 
 
@@ -145,7 +145,7 @@ def _region(file: str, corners: Corners) -> tuple[int, int, int, int]:
 
 
 def _size(file: str) -> tuple[int, int]:
-    """Before a clip's frames are shrunk, since a region is cut from them as they were."""
+    """Returns the size before a clip's frames are shrunk, since a region is cut before that."""
     sizes = []
 
     def measured(frame: Image) -> Image:

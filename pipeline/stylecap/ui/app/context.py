@@ -1,4 +1,4 @@
-"""What the app's tabs show, and how they show a user's mistake."""
+"""What the app's tabs share: the workspace and its models, and helpers for Gradio's events."""
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -39,7 +39,7 @@ class AppContext:
 
     @cached_property
     def captioner(self) -> Callable[[str], Captioner]:
-        """Of a model's name."""
+        """A function that loads a model by its name, once."""
         return locked_cache(lambda name: Captioner.load(self.models[name]))
 
 
@@ -56,12 +56,12 @@ def locked_cache(make: Callable[P, T]) -> Callable[P, T]:
 
 
 def queued(queue: str) -> dict[str, Any]:
-    """An event's options. By default, Gradio drops an event while an earlier one is running."""
+    """Returns options that queue an event. By default, Gradio drops it while another runs."""
     return {"trigger_mode": "multiple", "concurrency_id": queue, "show_progress": "hidden"}
 
 
 def labelled(names: Iterable[str]) -> list[tuple[str, str]]:
-    """Choices for Gradio's own controls."""
+    """Returns choices for Gradio's controls, with control characters spelt out in the labels."""
     return [(printable(name), name) for name in names]
 
 
@@ -70,12 +70,12 @@ def script(name: str) -> str:
 
 
 def panel(name: str, *arguments: Any) -> str:
-    """A macro of panels.html. All that comes from the data reaches the page through here."""
+    """Renders a macro of panels.html. All data reach the page through here, and are escaped."""
     return printable_lines(f'<div class="sheet">{getattr(_panels.module, name)(*arguments)}</div>')
 
 
 def showing_errors(show: Callable[P, str]) -> Callable[P, str]:
-    """Shows a mistake in the panel's place."""
+    """Wraps `show` so that a user's mistake appears in the panel's place."""
 
     @wraps(show)
     def guarded(*arguments: P.args, **named: P.kwargs) -> str:

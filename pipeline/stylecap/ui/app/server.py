@@ -1,4 +1,4 @@
-"""Putting the tabs together, and serving them to this machine alone."""
+"""Puts the tabs together, and serves them to this machine alone."""
 
 from collections.abc import Awaitable, Callable
 

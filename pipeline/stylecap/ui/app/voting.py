@@ -60,8 +60,10 @@ def voting_tab(context: AppContext, tab: gr.Tab, page: gr.Blocks) -> None:
         written.pop(REFERENCES, None)
         return rating_items(written, writers()[REFERENCES], rater)
 
-    def follow(kind: str, rater: str, chosen: list[str], shown: str, note: str = "") -> list[Any]:
-        """The rater's next ballot. The answers are cleared unless it is the one that is shown."""
+    def next_ballot(
+        kind: str, rater: str, chosen: list[str], shown: str, note: str = ""
+    ) -> list[Any]:
+        """Shows the rater's next ballot, and clears the answers unless it is already shown."""
         try:
             own = all_ballots(kind, rater, chosen)
             theirs = (
@@ -73,7 +75,7 @@ def voting_tab(context: AppContext, tab: gr.Tab, page: gr.Blocks) -> None:
                 raise StylecapError(ended if own else "These have no stylized captions to compare.")
             place = len(own) - len(left) + 1, len(own)
             mixed = {ballot.model for ballot in own if isinstance(ballot, RatingItem)}
-            view = _drawn(context, left[0], rater, sorted(mixed or chosen), place)
+            view = _ballot_panel(context, left[0], rater, sorted(mixed or chosen), place)
             token = _token(rater, left[0])
         except StylecapError as error:
             view, token = panel("hint", str(error)), ""
@@ -85,16 +87,16 @@ def voting_tab(context: AppContext, tab: gr.Tab, page: gr.Blocks) -> None:
         try:
             ballot = {_token(rater, b): b for b in all_ballots(kind, rater, chosen)}[shown]
         except (StylecapError, KeyError):
-            return follow(kind, rater, chosen, shown, OUTDATED)
+            return next_ballot(kind, rater, chosen, shown, OUTDATED)
         answers = given[: len(QUESTIONS)] if kind == PAIR else given[len(QUESTIONS) :]
         if None in answers:
-            return follow(kind, rater, chosen, shown, UNANSWERED)
+            return next_ballot(kind, rater, chosen, shown, UNANSWERED)
         try:
             cast(context.votes, _vote(rater.strip(), ballot, answers))
         except OSError as error:
             lost = f"That vote was not stored. {context.votes}: {error.strerror}."
-            return follow(kind, rater, chosen, shown, lost)
-        return follow(kind, rater, chosen, shown)
+            return next_ballot(kind, rater, chosen, shown, lost)
+        return next_ballot(kind, rater, chosen, shown)
 
     with gr.Row():
         rater = gr.Textbox("", label="Your name", max_lines=1)
@@ -118,7 +120,7 @@ def voting_tab(context: AppContext, tab: gr.Tab, page: gr.Blocks) -> None:
     changes, queue = [each.change for each in who], queued("vote")
     restore = f"() => ({script('rater')})({json.dumps([PAIR, names])})"
     page.load(None, None, who, js=restore)
-    gr.on([tab.select, *changes], follow, [*who, shown], outputs, **queue)
+    gr.on([tab.select, *changes], next_ballot, [*who, shown], outputs, **queue)
     gr.on(changes, None, who, js="(...who) => { localStorage.rater = JSON.stringify(who); }")
     voted = gr.on(send, vote, [*who, shown, *answers], outputs, **queue | {"trigger_mode": "once"})
     voted.then(
@@ -140,14 +142,14 @@ def _vote(rater: str, ballot: Ballot | RatingItem, answers: Sequence[str | None]
     return Vote(rater, ballot, {q: sides[str(a)] for q, a in zip(QUESTIONS, answers, strict=True)})
 
 
-def _drawn(
+def _ballot_panel(
     context: AppContext,
     ballot: Ballot | RatingItem,
     rater: str,
     names: list[str],
     place: tuple[int, int],
 ) -> str:
-    """Where the data have no photos, the plain sentence that stood in for one is shown."""
+    """Draws a ballot. Where the data have no photos, it shows the plain sentence instead."""
     captions = ballot.captions if isinstance(ballot, Ballot) else [ballot.caption]
     uri = context.uri(ballot.photo) if ballot.photo in context.artifacts.photos else None
     plain = None if uri else context.artifacts.descriptions.get(ballot.photo)
@@ -155,7 +157,7 @@ def _drawn(
 
 
 def _writers(context: AppContext) -> Mapping[str, CaptionsByPhoto]:
-    """All are spelt alike, or capitals would give a writer away."""
+    """Returns each model's captions and the references, normalised so that no case betrays one."""
     writers = {name: own for name, own in context.artifacts.written.items() if name != UNSTYLED}
     photos = {photo for written in writers.values() for photo in written}
     references = context.artifacts.references

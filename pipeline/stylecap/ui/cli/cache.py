@@ -15,7 +15,7 @@ from stylecap.store.files import expanded, remove_abandoned
 
 log = logging.getLogger(__name__)
 
-# What lies in STYLECAP_CACHE. Nothing else in that folder is ours to delete.
+# The folders that stylecap makes in STYLECAP_CACHE. It deletes nothing else there.
 PARTS = ("features", "objects", "descriptions", "contents", "checked", "checkpoints", "models")
 
 app = typer.Typer(help="Show, clear, repair or move the caches.")
@@ -59,7 +59,7 @@ def clear(
         if folder.is_dir():
             freed += _size(folder)
             shutil.rmtree(folder.resolve())
-            folder.resolve().mkdir()  # it may be where a link from `move` leads
+            folder.resolve().mkdir()  # a link that `move` left may lead here
     print(f"Freed {freed / 1e6:,.1f} MB. {others}")
 
 

@@ -1,4 +1,4 @@
-"""`stylecap caption`: captions photos with a trained model, or in a voice."""
+"""`stylecap caption`, `restyle` and `export`: the commands that use a trained model or a voice."""
 
 import json
 import logging
@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-# Which model or voice a command writes with, and the options that such commands share.
-
-
 METHODS = ("saco", "memcap", "baselines/*")
 
+COLUMNS = ("path", "style", "caption")
+
+
+# The options that these commands share.
 Model = Annotated[
     Path | None,
     typer.Option(help="A model's folder, or its Hub id.", show_default="the workspace's first"),
@@ -46,72 +47,6 @@ Block = Annotated[
 AllowOffensive = Annotated[
     bool, typer.Option("--allow-offensive", help="Switch the filter of offensive words off.")
 ]
-
-
-def open_captioner(
-    model: Path | None,
-    voice: str | None,
-    styles: Sequence[str],
-    length_penalty: float | None = None,
-    photos: bool = True,
-) -> "Captioner":
-    """Without `photos`, the workspace's model must be MemCap's, which alone restyles text."""
-    if model and voice:
-        raise StylecapError("give --model or --voice, not both")
-    if voice is None and model is None:
-        model = model_for(styles, METHODS if photos else ["memcap"])
-    if model:
-        check_model(model, styles)
-    elif voice:
-        _check_voice(voice, styles)
-
-    from stylecap.captioner.captioner import Captioner
-    from stylecap.hardware import keep_freed_memory
-
-    keep_freed_memory()
-    if voice is None:
-        return Captioner.load(str(model), length_penalty=length_penalty)
-    return Captioner.from_voice(voice, length_penalty=length_penalty)
-
-
-def check_model(model: Path, styles: Sequence[str]) -> None:
-    """Before torch is imported. A model on the Hub is checked only once it is fetched."""
-    from stylecap.captioner.folder import check_files
-    from stylecap.captioner.inputs import known_styles
-    from stylecap.store.models import opening, read_config
-
-    if model.parent.exists():
-        with opening(model):
-            check_files(model)
-            known_styles(styles, read_config(model)["styles"])
-
-
-def _check_voice(voice: str, styles: Sequence[str]) -> None:
-    from stylecap.captioner.inputs import bundled_voice, known_styles, voice_file_style
-
-    if "\n" not in voice:  # which would make it the lines themselves
-        known_styles(styles, [bundled_voice(voice) or voice_file_style(Path(voice))])
-
-
-def workspace_models(names: Sequence[str] = METHODS) -> list[Path]:
-    folders = [folder for name in names for folder in sorted(MODELS.glob(name))]
-    return [folder for folder in folders if (folder / "config.json").is_file()]
-
-
-def model_for(styles: Sequence[str], names: Sequence[str] = METHODS) -> Path:
-    """The workspace's first model that knows the styles, or else its first, which will say so."""
-    from stylecap.data.entries import style_name
-    from stylecap.store.models import read_config
-
-    if not (folders := workspace_models(names)):
-        raise StylecapError(
-            "there is no trained model here: run `dvc repro`, or give --model or --voice"
-        )
-    wanted = set(map(style_name, styles)) - {"all"}
-    return next((f for f in folders if wanted <= set(read_config(f)["styles"])), folders[0])
-
-
-COLUMNS = ("path", "style", "caption")
 
 
 def caption(
@@ -191,25 +126,6 @@ def caption(
         raise typer.Exit(1)
 
 
-def _region(text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(edge) for edge in text.split(",")]
-    except ValueError:
-        raise StylecapError(f"--region takes four numbers, such as 0,0,640,480: {text}") from None
-
-
-def _rows(results: Iterable["Captioned"], failed: list["Captioned"]) -> Iterator[Sequence[str]]:
-    for found in results:
-        if found.error:
-            log.warning("%s", found.error)
-            failed.append(found)
-        for style, texts in found.captions.items():
-            yield from ((str(found.photo), style, text) for text in texts)
-
-
-# `stylecap restyle`: puts plain sentences into a voice.
-
-
 def restyle(
     file: Annotated[Path, typer.Argument(help="Plain sentences, or prose; - is standard input.")],
     voice: Voice = None,
@@ -265,9 +181,6 @@ def restyle(
         raise typer.Exit(1)
 
 
-# `stylecap export`: a model as one folder that works offline.
-
-
 def export(out: Annotated[Path, typer.Argument(help="A new folder.")], model: Model = None) -> None:
     """Write a model, with its image network, as one folder that works offline anywhere."""
     from stylecap.captioner.inputs import check_destination
@@ -280,3 +193,86 @@ def export(out: Annotated[Path, typer.Argument(help="A new folder.")], model: Mo
 
     Captioner.load(str(model), "cpu").export(out)
     print(printable(f"Exported {model} to {out}. Its README.md gives each part's licence."))
+
+
+def open_captioner(
+    model: Path | None,
+    voice: str | None,
+    styles: Sequence[str],
+    length_penalty: float | None = None,
+    photos: bool = True,
+) -> "Captioner":
+    """Checks the model or the voice, and loads it. Given neither, it takes one of the workspace's.
+
+    Without `photos` that one must be MemCap's, since no other restyles text.
+    """
+    if model and voice:
+        raise StylecapError("give --model or --voice, not both")
+    if voice is None and model is None:
+        model = model_for(styles, METHODS if photos else ["memcap"])
+    if model:
+        check_model(model, styles)
+    elif voice:
+        _check_voice(voice, styles)
+
+    from stylecap.captioner.captioner import Captioner
+    from stylecap.hardware import keep_freed_memory
+
+    keep_freed_memory()
+    if voice is None:
+        return Captioner.load(str(model), length_penalty=length_penalty)
+    return Captioner.from_voice(voice, length_penalty=length_penalty)
+
+
+def check_model(model: Path, styles: Sequence[str]) -> None:
+    """Refuses a bad folder or style before torch is imported. A Hub model is checked later."""
+    from stylecap.captioner.folder import check_files
+    from stylecap.captioner.inputs import known_styles
+    from stylecap.store.models import opening, read_config
+
+    if model.parent.exists():
+        with opening(model):
+            check_files(model)
+            known_styles(styles, read_config(model)["styles"])
+
+
+def _check_voice(voice: str, styles: Sequence[str]) -> None:
+    from stylecap.captioner.inputs import bundled_voice, known_styles, voice_file_style
+
+    if "\n" not in voice:  # a voice with a line break is its own example lines
+        known_styles(styles, [bundled_voice(voice) or voice_file_style(Path(voice))])
+
+
+def workspace_models(names: Sequence[str] = METHODS) -> list[Path]:
+    folders = [folder for name in names for folder in sorted(MODELS.glob(name))]
+    return [folder for folder in folders if (folder / "config.json").is_file()]
+
+
+def model_for(styles: Sequence[str], names: Sequence[str] = METHODS) -> Path:
+    """Returns the first model that knows the styles, or else the first, which will refuse them."""
+    from stylecap.data.entries import style_name
+    from stylecap.store.models import read_config
+
+    if not (folders := workspace_models(names)):
+        raise StylecapError(
+            "there is no trained model here: run `dvc repro`, or give --model or --voice"
+        )
+    wanted = set(map(style_name, styles)) - {"all"}
+    return next((f for f in folders if wanted <= set(read_config(f)["styles"])), folders[0])
+
+
+def _region(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(edge) for edge in text.split(",")]
+    except ValueError:
+        raise StylecapError(f"--region takes four numbers, such as 0,0,640,480: {text}") from None
+
+
+def _rows(results: Iterable["Captioned"], failed: list["Captioned"]) -> Iterator[Sequence[str]]:
+    """Yields a row for each caption, and adds the photos that gave an error to `failed`."""
+    for found in results:
+        if found.error:
+            log.warning("%s", found.error)
+            failed.append(found)
+        for style, texts in found.captions.items():
+            yield from ((str(found.photo), style, text) for text in texts)

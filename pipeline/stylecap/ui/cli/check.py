@@ -1,11 +1,11 @@
-"""`stylecap check`: what would be made of a data set, before any work."""
+"""`stylecap check`: what `prepare` would make of a data set, and which methods it can train."""
 
 import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 TITLES = {"saco": "SACO", "memcap": "MemCap"}
 GRID_BYTES = 49 * 2048 * 2  # float16
 REGION_BYTES = 2048 * 2
-CAPTION_BYTES = 2000  # generous, for its row in the manifest, its parse, its graph and the index
+CAPTION_BYTES = 2000  # an upper bound on its manifest row, parse, graph and index entry
 SHOWN = 10  # styles and skipped items, without --all
 _SAMPLE = 5000  # captions, in which dropped characters are looked for
 _OUTSIDE_A_WORKSPACE = {"seed": 0, "val_share": 0.1, "test_share": 0.1, "max_skipped": 0.05}
@@ -61,7 +61,9 @@ def check(
         "media": data.media,
         "splits": {split: splits[split] for split in ("train", "val", "test")},
         "styles_as_written": dict(sorted(data.stated.items())),
-        "notes": data.notes + cautions(data.captions) + _losses([c.text for c in data.captions]),
+        "notes": data.notes
+        + cautions(data.captions)
+        + _vocabulary_notes([c.text for c in data.captions]),
         "obstacles": [obstacle for obstacle in obstacles if obstacle],
         "unmet_needs": unmet_needs(data, params),
         "disk_bytes": disk_bytes(data, params),
@@ -73,7 +75,7 @@ def check(
 
 
 def unmet_needs(data: "Dataset", params: "Params | None") -> dict[str, str | None]:
-    """For each method, what it needs and the data or the settings lack, or None."""
+    """Says for each method what the data or the settings lack, or None if they lack nothing."""
     from stylecap.store.manifest import FACTUAL
 
     training = [caption for caption in data.captions if caption.split == "train"]
@@ -98,7 +100,7 @@ def unmet_needs(data: "Dataset", params: "Params | None") -> dict[str, str | Non
 
 
 def cautions(captions: Iterable["Caption"]) -> list[str]:
-    """What a user may not expect of the styles."""
+    """Warns of styles that lack photos, test captions or training captions."""
 
     from stylecap.data.entries import first_few
 
@@ -118,7 +120,7 @@ def cautions(captions: Iterable["Caption"]) -> list[str]:
 
 
 def disk_bytes(data: "Dataset", params: "Params | None") -> dict[str, int]:
-    """What grows with the data. Per-photo results are in the workspace and again in the cache."""
+    """Estimates the disk that the data need. The workspace and the cache each hold the features."""
     crops = params.features.crops if params else 0
     grid = 0 if params and params.features.backend == "none" else GRID_BYTES
     per_photo = sum(grid * (1 + crops * (photo.split == "train")) for photo in data.photos)
@@ -127,8 +129,8 @@ def disk_bytes(data: "Dataset", params: "Params | None") -> dict[str, int]:
     return {"workspace": per_photo + len(data.captions) * CAPTION_BYTES, "cache": per_photo}
 
 
-def _losses(texts: list[str]) -> list[str]:
-    """What a model that learns its own vocabulary does not see of the captions."""
+def _vocabulary_notes(texts: list[str]) -> list[str]:
+    """Says which marks and words are lost to a model that learns its own vocabulary."""
     from stylecap.text.vocabulary import MAX_TOKENS
     from stylecap.text.words import split_words
 
@@ -147,9 +149,7 @@ def _losses(texts: list[str]) -> list[str]:
 
 
 def _settings(path: Path, sources: list[str], params: "Params | None") -> "DataSettings":
-    """The workspace's seed and shares, so that the splits are those that `prepare` will make."""
-    from typing import get_args
-
+    """Uses the workspace's seed and shares, so that the splits are those that `prepare` makes."""
     from stylecap.config import DataSettings, Source
     from stylecap.data.own.folder import locate
     from stylecap.data.prepare import recognise

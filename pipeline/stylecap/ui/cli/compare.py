@@ -1,4 +1,4 @@
-"""`stylecap compare`: runs, or groups of seeds, on one test set."""
+"""`stylecap compare`: compares runs, or groups of seeds, on one test set."""
 
 import json
 import logging
@@ -61,22 +61,15 @@ def compare(
 ) -> None:
     """Show what differs between runs and their scores, and test each against the first."""
     from stylecap.eval import compare as comparison
-    from stylecap.eval.compare import (
-        METRIC_OF,
-        changes_by_photo,
-        differing_code,
-        differing_settings,
-        extremes,
-    )
     from stylecap.store.manifest import POOLED
     from stylecap.ui.cli import compare_tables as tables
     from stylecap.ui.cli.runs import load_run
 
     if as_json + as_csv + as_latex > 1:
         raise StylecapError("choose one of --json, --csv and --latex")
-    known = list(METRIC_OF) if by_photo else comparison.NAMES
+    known = list(comparison.METRIC_OF) if by_photo else comparison.NAMES
     wanted = [] if metrics is None else chosen_metrics(metrics, known)
-    named = dict(map(_named, rows))
+    named = dict(map(_parse_row, rows))
     if len(named) < len(rows):
         raise StylecapError("two rows have the same name: put NAME= in front of one")
     if by_photo and (list(map(len, named.values())) != [1, 1] or len(wanted) > 1 or as_latex):
@@ -88,16 +81,16 @@ def compare(
     runs = {name: load_run(name, with_captions=by_photo or bool(html)) for name in names}
     _refuse_stale(runs, allow_stale)
     _warn_of_mixed_groups(named, runs)
-    differences = differing_settings(runs) | differing_code(runs)
+    differences = comparison.differing_settings(runs) | comparison.differing_code(runs)
     styles = dict.fromkeys(style or [POOLED])
     records: Sequence[Any]
     if by_photo:
         pair = {row: runs[name] for row, (name,) in named.items()}
-        found = {one: changes_by_photo(pair, one, *wanted) for one in styles}
+        found = {one: comparison.changes_by_photo(pair, one, *wanted) for one in styles}
         first, second = pair
         blocks = (tables.photos_as_text(first, second, c, top or TOP) for c in found.values())
         text = "\n\n".join(blocks)
-        kept = (chain(*extremes(c, top)) if top else c for c in found.values())
+        kept = (chain(*comparison.extremes(c, top)) if top else c for c in found.values())
         records = list(chain.from_iterable(kept))
         objects = list(map(asdict, records))
     else:
@@ -106,7 +99,7 @@ def compare(
         text = (tables.as_latex if as_latex else tables.as_text)(records)
         own = {row: _of_runs(differences, group) for row, group in named.items()}
         objects = [asdict(cell) | {"settings": own[cell.name]} for cell in records]
-    _warn_of_twins({name: run.evaluation for name, run in runs.items()})
+    _warn_of_equal_scores({name: run.evaluation for name, run in runs.items()})
     if html:
         _write_page(html, named, runs, list(styles), wanted, top)
 
@@ -146,15 +139,15 @@ def _warn_of_mixed_groups(
 
 
 def _of_runs(differences: "Differences", names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """By run, then by key."""
+    """Returns these runs' values of the settings that differ, by run and then by key."""
     return {
         name: {key: values[name] for key, values in differences.items() if name in values}
         for name in names
     }
 
 
-def _warn_of_twins(runs: Mapping[str, "Evaluation"]) -> None:
-    """A revision stands for its SACO, which an experiment on another model leaves as it was."""
+def _warn_of_equal_scores(runs: Mapping[str, "Evaluation"]) -> None:
+    """Equal scores usually mean that the experiments changed another model than SACO."""
     for (one, first), (other, second) in combinations(runs.items(), 2):
         if first.scores == second.scores:
             log.warning(
@@ -165,8 +158,8 @@ def _warn_of_twins(runs: Mapping[str, "Evaluation"]) -> None:
             return
 
 
-def _named(row: str) -> tuple[str, list[str]]:
-    """A row's name and runs. A folder that exists is taken as it is, whatever its name holds."""
+def _parse_row(row: str) -> tuple[str, list[str]]:
+    """Splits NAME=RUN,RUN. A folder that exists is one run, whatever its name holds."""
     if row and Path(row).exists():
         return row, [row]
     name, _, listed = row.rpartition("=")
@@ -184,7 +177,7 @@ def _write_page(
     metrics: Sequence[str],
     top: int | None,
 ) -> None:
-    """The photos are picked by the first of `metrics` that each caption has of its own."""
+    """Writes the page of `--html`. The first per-caption metric in `metrics` picks its photos."""
     from stylecap.eval.compare import METRIC_OF
     from stylecap.store.manifest import read_photos
     from stylecap.store.params import load_params

@@ -1,4 +1,4 @@
-"""A comparison as text, CSV or LaTeX."""
+"""What `stylecap compare` prints: a comparison as text, CSV or LaTeX."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ TESTS = {
     "paired": "paired: approximate randomization over photos. It does not cover another seed.",
     "welch": "welch: Welch's t-test over the runs of two groups.",
 }
-_SPELT_OUT = {
+_LATEX_ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -37,7 +37,7 @@ _SPELT_OUT = {
 def differences_as_text(
     differences: Differences, rows: Mapping[str, Sequence[str]], runs: Mapping[str, EvaluatedRun]
 ) -> str:
-    """A line for each setting, with its values in each row. Empty if there is nothing to say."""
+    """Lists each differing setting's value in each row, if two runs' settings are known."""
     known = {row: [name for name in names if runs[name].settings] for row, names in rows.items()}
     if sum(map(len, known.values())) < 2:
         return ""
@@ -74,7 +74,7 @@ def photos_as_text(first: str, second: str, changes: Sequence[Change], count: in
 
 
 def as_text(cells: Sequence[Cell]) -> str:
-    """A block for each row and style, with a line for each figure."""
+    """Writes a block for each row and style, with a line for each metric."""
     blocks = []
     for (style, name, runs), block in groupby(cells, lambda c: (c.style, c.name, c.runs)):
         about = f"mean +- deviation of {runs} runs" if runs > 1 else f"[{CONFIDENCE}% interval]"
@@ -104,14 +104,14 @@ def _interval(low: float | None, high: float | None, sign: str) -> str:
 
 
 def as_csv(cells: Sequence[Cell | Change]) -> str:
-    """A line for each cell, with the keys of the JSON as columns."""
+    """Writes a line for each cell, with the keys of the JSON as columns."""
     rows = ([Decimal(f"{v:.6g}") if isinstance(v, float) else v for v in astuple(c)] for c in cells)
     header = csv_line(field.name for field in fields(cells[0] if cells else Change))
     return "\n".join([header, *map(csv_line, rows)])
 
 
 def as_latex(cells: Sequence[Cell]) -> str:
-    """A row for each run and style, and a column for each figure, as the papers have it."""
+    """Writes a row for each run and style and a column for each metric, as the papers do."""
     metrics = list(dict.fromkeys(cell.metric for cell in cells))
     lines = [
         f"% Needs booktabs. Subscripts: a run's {CONFIDENCE}% interval, or a group's deviation.",
@@ -146,4 +146,4 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return text.translate(str.maketrans(_SPELT_OUT))
+    return text.translate(str.maketrans(_LATEX_ESCAPES))

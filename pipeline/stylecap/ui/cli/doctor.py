@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 LIBRARIES = ("torch", "transformers", "peft", "timm", "spacy", "dvc", "pycocoevalcap")
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-READ_TEXT = ("saco.network.word_prior", "evaluate.relevance_model")
+NEED_A_TOKENIZER = ("saco.network.word_prior", "evaluate.relevance_model")
 GET_DETECTRON2 = (
     "CUDA_VISIBLE_DEVICES= pip install --no-build-isolation "
     "'git+https://github.com/facebookresearch/detectron2.git' 'setuptools<82'"
@@ -42,7 +42,7 @@ GET_IDENTITY = "For `dvc exp run`: git config --global user.name NAME, and likew
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["ok", "download", "missing"]  # `download`: the first run that needs it does
+    status: Literal["ok", "download", "missing"]  # a `download` happens on first use
     needed: bool
     detail: str
     remedy: str | None = None
@@ -51,23 +51,26 @@ class Check:
 def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Check this machine against params.yaml, and the outputs for damage. Downloads nothing."""
     checks = list(run_checks())
-    unmet = [found.name for found in checks if found.needed and found.status == "missing"]
+    unmet = [check.name for check in checks if check.needed and check.status == "missing"]
     if as_json:
         print(json.dumps(list(map(asdict, checks))))
     else:
-        width = max(len(found.name) for found in checks)
-        for found in checks:
-            status = found.status if found.needed or found.status == "ok" else "optional"
-            print(f"{status:9} {found.name:{width}}  {found.detail}")
-            if found.remedy:
-                print(textwrap.indent(found.remedy, " " * (width + 12)))
+        width = max(len(check.name) for check in checks)
+        for check in checks:
+            status = check.status if check.needed or check.status == "ok" else "optional"
+            print(f"{status:9} {check.name:{width}}  {check.detail}")
+            if check.remedy:
+                print(textwrap.indent(check.remedy, " " * (width + 12)))
         print(f"\nNeeded and missing: {', '.join(unmet)}" if unmet else "\nNo need is unmet.")
     if unmet:
         raise typer.Exit(1)
 
 
 def run_checks() -> Iterator[Check]:
-    """Outside a workspace, or with faulty params, only what every run needs counts as needed."""
+    """Checks the machine without going online.
+
+    Outside a workspace, or with a faulty params.yaml, only what every run needs counts as needed.
+    """
     from stylecap.config import COCO_METRICS
     from stylecap.eval.coco import find_java_8, has_corenlp
     from stylecap.store.params import load_params
@@ -174,7 +177,7 @@ def _java() -> str | None:
 
 
 def _models(params: "Params") -> Iterator[Check]:
-    """detectron2 and stanza keep their own, which are not looked for."""
+    """Looks for each pretrained model in its cache, but not in detectron2's or stanza's own."""
     from stylecap.memcap.graphs.spacy_models import local_model
 
     weights = {
@@ -191,15 +194,15 @@ def _models(params: "Params") -> Iterator[Check]:
         else:
             by_timm = key == "features.backbone" and params.features.backend == "timm"
             cached = _is_cached(_repository(name) if by_timm else name, *WEIGHTS)
-            if key in READ_TEXT:  # a backbone alone is fetched without its tokenizer
+            if key in NEED_A_TOKENIZER:  # a backbone alone is fetched without its tokenizer
                 cached &= _is_cached(name, "tokenizer_config.json")
         yield _model(key, name, cached)
 
 
 def _repository(backbone: str) -> str:
-    """Where timm keeps a model, whose name may leave the tag of its weights out."""
+    """Returns the Hub repository of a timm model, whose name may omit its weights' tag."""
     if "." not in backbone:
-        from timm.models import get_pretrained_cfg, is_model  # only now: it brings in torch
+        from timm.models import get_pretrained_cfg, is_model  # this imports torch
 
         if is_model(backbone):
             return getattr(get_pretrained_cfg(backbone), "hf_hub_id", None) or backbone

@@ -1,4 +1,7 @@
-"""`stylecap evaluate`: scores another system's captions as the pipeline scores its own."""
+"""`stylecap evaluate` and `score`: the commands that score captions from any system.
+
+`evaluate` uses a workspace's references and judges. `score` needs only two files.
+"""
 
 import json
 import logging
@@ -57,7 +60,7 @@ def evaluate(
         raise InputError(folder, "not a folder: expected one that holds a <style>.json for a style")
     elsewhere = out.resolve() != folder.resolve()
     _check_free(out, elsewhere)
-    artifacts = _artifacts(Path(params.data.root))
+    artifacts = _evaluation_inputs(Path(params.data.root))
     name = split or params.generate.split
     evaluation = evaluate_folder(
         source,
@@ -80,58 +83,6 @@ def evaluate(
     print_scores(printable(str(folder)), evaluation)
     log.info("\nEvery score is in %s. Next:", out / SCORES)
     log.info("  stylecap compare %s %s", shlex.quote(str(out)), paths.results("saco"))
-
-
-def _artifacts(photos: Path) -> "EvaluationInputs":
-    from stylecap.eval.evaluate import EvaluationInputs
-
-    folders = (
-        paths.PREPARED,
-        paths.DESCRIPTIONS,
-        paths.LANGUAGE_MODELS,
-        paths.CLASSIFIERS,
-        paths.JUDGE,
-    )
-    for folder in folders:
-        if not folder.is_dir():
-            cause = "scoring needs it: run `dvc repro references language_models classifiers judge`"
-            raise InputError(folder, cause)
-    return EvaluationInputs(photos, *folders)
-
-
-def _graph_parser(settings: "ParseSettings", device: "Device") -> "GraphParser":
-    """MemCap's scene graphs, for `tuple_f`. The parser is loaded only if that metric is wanted."""
-
-    def scene_graphs(texts: Sequence[str]) -> list["SceneGraph"]:
-        from stylecap.hardware import find_device
-        from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
-
-        return sentence_graphs(load_parser(settings, str(find_device(device))), texts)
-
-    return scene_graphs
-
-
-def _check_free(out: Path, for_captions: bool) -> None:
-    """Only an earlier evaluation is overwritten, and never one that the pipeline made."""
-    from stylecap.eval.compare import CAPTIONS
-    from stylecap.eval.results import FILES, SCORES, Evaluation
-    from stylecap.ui.cli.runs import output_at, workspace_of
-
-    advice = "name another folder for the scores with --out"
-    if out.exists() and not out.is_dir():
-        raise InputError(out, f"this is a file: {advice}")
-    with workspace_of(out.resolve()) as repo:
-        if repo and output_at(repo, str(out.resolve() / SCORES)):
-            raise InputError(out, f"a stage of the pipeline writes here: {advice}")
-    names = [*FILES, CAPTIONS] if for_captions else FILES
-    if taken := [out / name for name in names if (out / name).exists()]:
-        try:
-            Evaluation.load(out)
-        except InputError as error:
-            raise InputError(taken[0], f"it would be overwritten: {advice}") from error
-
-
-# `stylecap score`: scores a file of captions against a file of references.
 
 
 def score(
@@ -173,9 +124,58 @@ def score(
 
 
 def chosen_metrics(listed: str, known: Sequence[Name]) -> list[Name]:
-    """The names that a `--metrics` option lists, in its order."""
+    """Returns the names that a `--metrics` option lists, in its order."""
     names = dict.fromkeys(name.strip().lower() for name in listed.split(","))
     by_name: dict[str, Name] = {name: name for name in known}
     if unknown := [name for name in names if name not in by_name]:
         raise StylecapError(f"--metrics: `{unknown[0]}` is not among {', '.join(known)}")
     return [by_name[name] for name in names]
+
+
+def _evaluation_inputs(photos: Path) -> "EvaluationInputs":
+    from stylecap.eval.evaluate import EvaluationInputs
+
+    folders = (
+        paths.PREPARED,
+        paths.DESCRIPTIONS,
+        paths.LANGUAGE_MODELS,
+        paths.CLASSIFIERS,
+        paths.JUDGE,
+    )
+    for folder in folders:
+        if not folder.is_dir():
+            cause = "scoring needs it: run `dvc repro references language_models classifiers judge`"
+            raise InputError(folder, cause)
+    return EvaluationInputs(photos, *folders)
+
+
+def _graph_parser(settings: "ParseSettings", device: "Device") -> "GraphParser":
+    """MemCap's scene graphs, for `tuple_f`. The parser is loaded only if that metric is wanted."""
+
+    def scene_graphs(texts: Sequence[str]) -> list["SceneGraph"]:
+        from stylecap.hardware import find_device
+        from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
+
+        return sentence_graphs(load_parser(settings, str(find_device(device))), texts)
+
+    return scene_graphs
+
+
+def _check_free(out: Path, for_captions: bool) -> None:
+    """Refuses to overwrite anything but an earlier evaluation that no stage made."""
+    from stylecap.eval.compare import CAPTIONS
+    from stylecap.eval.results import FILES, SCORES, Evaluation
+    from stylecap.ui.cli.runs import output_at, workspace_of
+
+    advice = "name another folder for the scores with --out"
+    if out.exists() and not out.is_dir():
+        raise InputError(out, f"this is a file: {advice}")
+    with workspace_of(out.resolve()) as repo:
+        if repo and output_at(repo, str(out.resolve() / SCORES)):
+            raise InputError(out, f"a stage of the pipeline writes here: {advice}")
+    names = [*FILES, CAPTIONS] if for_captions else FILES
+    if taken := [out / name for name in names if (out / name).exists()]:
+        try:
+            Evaluation.load(out)
+        except InputError as error:
+            raise InputError(taken[0], f"it would be overwritten: {advice}") from error

@@ -1,4 +1,4 @@
-"""`stylecap fetch`: a published data set, or the pretrained models."""
+"""`stylecap fetch`: downloads a published data set, or the pretrained models."""
 
 import json
 import logging
@@ -64,17 +64,11 @@ def fetch(
         typer.echo(use)
 
 
-def _ask(question: str) -> bool:
-    """With nobody at a terminal, the answer is no."""
-    return _has_terminal() and typer.confirm(question, err=True)
-
-
-def _has_terminal() -> bool:
-    return sys.stdin.isatty()
-
-
 def fetch_models() -> None:
-    """Works on a machine with no GPU, such as a cluster's login node, whatever `device` says."""
+    """Loads each model that params.yaml needs, so that its library caches it.
+
+    It loads them on the CPU whatever `device` says, so that it works on a cluster's login node.
+    """
     from stylecap.store.params import load_params
 
     params = load_params()
@@ -113,3 +107,12 @@ def fetch_models() -> None:
         log.info("%s: %s", key, name)
         loaders[key](name)
     print("The models are in the caches: `dvc repro` now needs no network.")
+
+
+def _ask(question: str) -> bool:
+    """With nobody at a terminal, the answer is no."""
+    return _has_terminal() and typer.confirm(question, err=True)
+
+
+def _has_terminal() -> bool:
+    return sys.stdin.isatty()

@@ -36,7 +36,7 @@ def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
 
 
 def _copy_project(out: Path) -> None:
-    """The files are those that pyproject.toml packs, from the wheel or from a checkout."""
+    """Copies the files that pyproject.toml packs, from the wheel or from a checkout."""
     root = PACKAGE / TEMPLATE if (PACKAGE / TEMPLATE).is_dir() else PACKAGE.parents[1]
     project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
     shutil.copytree(PACKAGE, out / "pipeline/stylecap", ignore=LEFT_OUT)
@@ -49,7 +49,7 @@ def _copy_project(out: Path) -> None:
 
 
 def _commit(folder: Path) -> None:
-    """DVC's experiments start from a commit. It is stylecap's, so git need not know the user."""
+    """Makes the commit that DVC's experiments need, as stylecap, since git may know no user."""
     settings = ["user.name=stylecap", "user.email=stylecap@localhost", "commit.gpgsign=false"]
     git = ["git", *(word for setting in settings for word in ("-c", setting))]
     message = f"Start from stylecap {__version__}"

@@ -1,4 +1,4 @@
-"""`stylecap inspect`: the cached artifacts, in the terminal."""
+"""`stylecap inspect` and `browse`: the cached artifacts, in the terminal and in a browser."""
 
 import json
 import os
@@ -31,9 +31,10 @@ def inspect(context: typer.Context, as_json: AsJson = False) -> None:
     """Look inside the artifacts. By itself: each one's size, its stage, and whether it is stale."""
     context.obj = as_json
     if context.invoked_subcommand is None:
+        from stylecap.store.params import load_params
         from stylecap.ui.cli.status import artifact_status
 
-        open_workspace()
+        load_params()  # its errors are clearer than DVC's
         _show(context, artifact_status(), inspect_text.workspace, as_json)
 
 
@@ -128,7 +129,7 @@ def browse(
     if not find_spec("gradio"):
         raise UnavailableError("`stylecap browse` needs Gradio: pip install 'stylecap[browse]'")
     params, artifacts = open_workspace()
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # which it reads as it is imported
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # Gradio reads this as it is imported
     # Gradio calls its own server as it starts, and a proxy cannot reach that.
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     os.environ["no_proxy"] = ",".join(filter(None, [direct, "127.0.0.1"]))

@@ -1,4 +1,4 @@
-"""What `stylecap inspect` finds, as lines of text."""
+"""What `stylecap inspect` prints. Each function turns one view into lines of text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any

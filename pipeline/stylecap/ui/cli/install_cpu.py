@@ -24,7 +24,7 @@ def wants_cpu_build(index: str) -> bool:
 
 
 def get_uv(folder: Path) -> Path:
-    """uv knows where the CPU builds are. It is kept out of the environment."""
+    """Installs uv, which knows where the CPU builds are, into a folder of its own."""
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", str(folder), "uv"]
     subprocess.run(pip, check=True, capture_output=True)
     return folder / "bin" / "uv"

@@ -25,7 +25,7 @@ print(torch.cuda.get_device_name(), "for torch;", faiss.get_num_gpus(), "GPUs fo
 
 
 def torch_backend() -> str:
-    """One that has kernels for the oldest card."""
+    """Chooses a build of torch that has kernels for the oldest card."""
     query = ["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"]
     try:
         oldest = min(map(float, subprocess.check_output(query, text=True).split()))

@@ -1,4 +1,8 @@
-"""The `stylecap` command. Each subcommand imports what it needs only when it runs."""
+"""The `stylecap` command.
+
+Every subcommand's module is imported for `--help`, so each imports numpy, torch, DVC and the
+settings' schema only inside its functions, and checks its arguments before it does.
+"""
 
 from typing import Annotated
 

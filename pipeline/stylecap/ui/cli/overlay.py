@@ -35,7 +35,7 @@ def read_presets(names: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def _read_preset(path: Path) -> dict[str, Any]:
-    """One may be `based_on` a neighbour, and give only what differs."""
+    """A preset may be `based_on` another in its folder, and give only what differs from it."""
     own = YAML(typ="safe", pure=True).load(path) or {}
     base = own.pop("based_on", None)
     return _merged(_read_preset(path.with_stem(base)), own) if base else own
@@ -52,6 +52,8 @@ def list_presets() -> str:
 
 
 class ParamsFile:
+    """A params.yaml in memory, which can be changed and written back with its comments."""
+
     def __init__(self, path: Path) -> None:
         self._document = read_yaml(path, _round_trip())
         if not isinstance(self._document, Mapping):
@@ -67,7 +69,7 @@ class ParamsFile:
         return text.getvalue()
 
     def values(self) -> dict[str, Any]:
-        """What a stage would read from the file."""
+        """Returns what a stage would read from the file."""
         return YAML(typ="safe", pure=True).load(self.text())
 
     def changes(self) -> list[Change]:
@@ -109,7 +111,7 @@ def _keep_gap(section: Any, key: str) -> None:
 
 
 def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value of nested mappings, under its dotted key."""
+    """Yields each value of nested mappings, under its dotted key."""
     for key, value in values.items():
         if isinstance(value, Mapping):
             yield from leaves(value, f"{prefix}{key}.")

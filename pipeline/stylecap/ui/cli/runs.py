@@ -1,4 +1,8 @@
-"""Finding the run that a user names: in a folder, or in a DVC experiment or git revision."""
+"""Loads the run that a user names, from a folder, a DVC experiment or a git revision.
+
+dvc.lock tells which settings and code made a run's scores, and whether they have changed since.
+`dvc status` cannot tell that here: it knows only the workspace, and it needs DVC's lock.
+"""
 
 import tempfile
 from collections.abc import Iterator
@@ -32,13 +36,15 @@ class NotEvaluatedError(StylecapError):
 
 
 class Provenance(NamedTuple):
+    """The params sections and the code's hashes behind an output, and why it is stale, if it is."""
+
     sections: frozenset[str] = frozenset()
     sources: dict[str, str] = {}  # noqa: RUF012
     stale: str | None = None
 
 
 def load_run(name: str, with_captions: bool = False) -> EvaluatedRun:
-    """`name` is a folder, else `REVISION` or `REVISION:MODEL`, the model being under reports/."""
+    """`name` is a folder, `REVISION`, or `REVISION:MODEL` with a model's folder under reports/."""
     if (folder := expanded(name)).exists():
         return _from_folder(folder)
     revision, _, model = name.partition(":")
@@ -55,9 +61,9 @@ def load_revision(revision: str, model: str, with_captions: bool = False) -> Eva
                 (folder / file).write_bytes(files.read_bytes(f"/{reports}/{file}"))
             (folder / paths.PARAMS).write_bytes(files.read_bytes(f"/{paths.PARAMS}"))
             if with_captions:
-                with suppress(FileNotFoundError):  # whoever needs them says that they are missing
+                with suppress(FileNotFoundError):  # a caller that needs them reports it
                     files.get(f"/{reports}/{CAPTIONS}", str(folder / CAPTIONS), recursive=True)
-            (folder / CAPTIONS).mkdir(exist_ok=True)  # or a style named `details` would misread
+            (folder / CAPTIONS).mkdir(exist_ok=True)  # or details.json would pass for captions
             repo = files.repo
             made = provenance(repo, repo.fs.join(repo.root_dir, reports, SCORES))
         except (NotDvcRepoError, RevError, SCMError) as error:
@@ -76,7 +82,7 @@ def load_revision(revision: str, model: str, with_captions: bool = False) -> Eva
 
 @contextmanager
 def workspace_of(folder: Path) -> Iterator[Any]:
-    """DVC's view of the workspace in which `folder` lies, or None."""
+    """Opens the DVC repository in which `folder` lies, or yields None if there is none."""
     try:
         with Repo(str(next(p for p in (folder, *folder.parents) if p.is_dir()))) as repo:
             yield repo
@@ -88,7 +94,7 @@ def workspace_of(folder: Path) -> Iterator[Any]:
 
 
 def _from_folder(folder: Path) -> EvaluatedRun:
-    """A stage's scores have the workspace's settings, and a published row has its own beside it."""
+    """A stage's scores take the workspace's params.yaml, and any others the one beside them."""
     evaluation, place = Evaluation.load(folder), folder.resolve()
     if paths.REPORTS.name in place.parts:
         with workspace_of(place) as repo:
@@ -106,7 +112,7 @@ def _run(folder: Path, evaluation: Evaluation, params: Path, made: Provenance) -
 
 
 def _settings(path: Path, of_stages: bool) -> dict[str, Any]:
-    """With the defaults of the keys that the file leaves out."""
+    """Reads the settings by dotted key, with the defaults of those that the file leaves out."""
     values = read_yaml(path, YAML(typ="safe", pure=True))
     try:
         return dict(leaves(check_params(values, path).model_dump()))
@@ -115,12 +121,12 @@ def _settings(path: Path, of_stages: bool) -> dict[str, Any]:
 
 
 def output_at(repo: Any, path: str) -> Any:
-    """The output of a stage that is `path` or holds it, or None."""
+    """Returns the stage's output that is `path` or holds it, or None."""
     return next((out for out in repo.index.outs if out.fs.isin_or_eq(path, out.fs_path)), None)
 
 
 def provenance(repo: Any, path: str) -> Provenance:
-    """`repo` is a workspace or one of its revisions. Nothing is known of a file of no stage."""
+    """`repo` is a workspace or a revision of it. The result is empty if no stage made `path`."""
     output = output_at(repo, path)
     if output is None:
         return Provenance()
@@ -129,11 +135,11 @@ def provenance(repo: Any, path: str) -> Provenance:
     keys = [key for dep in deps if isinstance(dep, ParamsDependency) for key in dep.params]
     code = [dep for dep in deps if dep.def_path.startswith(CODE) and dep.hash_info]
     sources = {dep.def_path: dep.hash_info.value[:7] for dep in code}
-    return Provenance(frozenset(keys), sources, next(_faults(repo, stages), None))
+    return Provenance(frozenset(keys), sources, next(_reasons_for_staleness(repo, stages), None))
 
 
-def _faults(repo: Any, stages: list[Any]) -> Iterator[str]:
-    """The earliest stage's come first."""
+def _reasons_for_staleness(repo: Any, stages: list[Any]) -> Iterator[str]:
+    """Yields each reason why the last of `stages` is out of date, the earliest stage's first."""
     checked = set()
     for stage in (stage for stage in stages if not stage.frozen):
         name = getattr(stage, "name", stage.relpath)  # what `dvc add` tracks has no name

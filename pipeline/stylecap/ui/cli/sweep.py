@@ -74,7 +74,10 @@ def sweep(
 def sweep_points(
     trials: Iterable[Trial], base: Mapping[str, Any], key: str, by: str | None, score: str
 ) -> tuple[str, list[Point]]:
-    """The split and the points of the trials that differ from `base` in nothing else."""
+    """Averages over seeds the trials that differ from `base` only in `key` and `by`.
+
+    It uses the validation split if any trial has it, and returns the split with the points.
+    """
     trials = [trial for trial in trials if _differs_only_in({key, by, SEED, SPLIT}, trial, base)]
     if not trials:
         raise StylecapError(

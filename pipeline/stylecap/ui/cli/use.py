@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from stylecap.ui.cli.overlay import ParamsFile
 
 
-OPEN_UP_TO = 200  # photos: in so few, one broken file or copy can empty a split
+OPEN_UP_TO = 200  # photos; among so few, one broken file or duplicate can empty a split
 _OUTPUTS = (paths.PREPARED, paths.MODELS, paths.REPORTS)
 
 
@@ -25,8 +25,8 @@ def use(
     presets: Annotated[
         list[str] | None,
         typer.Argument(
-            help="A size (tiny, cpu, paper, best, cider, bench, voice, voice-lstm), data sets such as "
-            "flickrstyle, a language (english, chinese) and media (photos, clips)."
+            help="A size (tiny, cpu, paper, best, cider, bench, voice, voice-lstm), data sets "
+            "such as flickrstyle, a language (english, chinese) and media (photos, clips)."
         ),
     ] = None,
     data: Annotated[
@@ -51,20 +51,7 @@ def use(
     _suit_language(params)
     remarks: list[str] = []
     if named or data is not None:
-        methods = {"saco": ["saco"] * _has_features(params.values()), "memcap": ["memcap"]}
-        was_on = {method for method, on in before.get("methods", {}).items() if on}
-        place = _place(list(dict.fromkeys(named)), data, before.get("data", {}))
-        params.overlay({"data": place, "methods": methods})
-        if "demo" not in named:
-            media = [o["data"]["media"] for o in overlays if "media" in o.get("data", {})]
-            params.overlay({"data": {"media": media[0] if media else "both"}})
-            remarks, found = _inspect(check_params(params.values(), paths.PARAMS), was_on)
-            for overlay in overlays:  # again, since the language may prove not to be Chinese
-                params.overlay({k: v for k, v in overlay.items() if k not in found})
-                if "train_photos" in (own := overlay.get("data", {})):
-                    params.overlay({"data": {"train_photos": own["train_photos"]}})
-            params.overlay(found)
-            _suit_language(params)
+        remarks = _use_data(params, overlays, named, data, before)
     elif _has_features(params.values()) and not _has_features(before):
         remarks = _switch_saco_on(params)
     _suit_metrics(params, overlays, chose_data=bool(named) or data is not None)
@@ -80,12 +67,40 @@ def use(
     print(*map(printable, remarks), "Next: dvc repro", sep="\n")
 
 
+def _use_data(
+    params: "ParamsFile",
+    overlays: list[dict[str, Any]],
+    named: list[str],
+    data: Path | None,
+    before: dict[str, Any],
+) -> list[str]:
+    """Points the settings at the `named` sources or at `data`, and returns remarks for the user."""
+    from stylecap.store.params import check_params
+
+    methods = {"saco": ["saco"] * _has_features(params.values()), "memcap": ["memcap"]}
+    was_on = {method for method, on in before.get("methods", {}).items() if on}
+    place = _locate_data(list(dict.fromkeys(named)), data, before.get("data", {}))
+    params.overlay({"data": place, "methods": methods})
+    if "demo" in named:
+        return []
+    media = [o["data"]["media"] for o in overlays if "media" in o.get("data", {})]
+    params.overlay({"data": {"media": media[0] if media else "both"}})
+    remarks, found = _read_data(check_params(params.values(), paths.PARAMS), was_on)
+    for overlay in overlays:  # again, since the language may prove not to be Chinese
+        params.overlay({k: v for k, v in overlay.items() if k not in found})
+        if "train_photos" in (own := overlay.get("data", {})):
+            params.overlay({"data": {"train_photos": own["train_photos"]}})
+    params.overlay(found)
+    _suit_language(params)
+    return remarks
+
+
 def _has_features(values: dict[str, Any]) -> bool:
     return bool(values.get("features", {}).get("backend") != "none")
 
 
 def _switch_saco_on(params: "ParamsFile") -> list[str]:
-    """After a `voice` size, which switched it off, unless the data are known not to feed it."""
+    """Switches SACO on again after a `voice` size, unless the data are known not to suit it."""
     from stylecap.store.params import check_params
 
     was_on = {method for method, on in params.values()["methods"].items() if on}
@@ -94,7 +109,7 @@ def _switch_saco_on(params: "ParamsFile") -> list[str]:
         return []
     checked = check_params(params.values(), paths.PARAMS)
     try:
-        remarks, found = _inspect(checked, was_on)
+        remarks, found = _read_data(checked, was_on)
     except InputError as error:
         return [f"`dvc repro` will fail until other data are named: {error}"]
     params.overlay({"methods": found["methods"]})
@@ -102,12 +117,12 @@ def _switch_saco_on(params: "ParamsFile") -> list[str]:
 
 
 def _suit_language(params: "ParamsFile") -> None:
-    """Sizes are written for English, so Chinese's own settings go on top of any."""
+    """Puts the Chinese preset on top of any size, since the sizes are written for English."""
     from stylecap.ui.cli.overlay import read_presets
 
     if params.values().get("data", {}).get("language") == "zh":
         if params.values().get("features", {}).get("backend") == "vlm":
-            params.overlay(*read_presets(["cider"]))  # `best` is nothing without its decoder
+            params.overlay(*read_presets(["cider"]))  # `best`'s decoder knows only English
         elif params.values().get("memcap", {}).get("writer"):
             params.overlay(*read_presets(["voice-lstm"]))  # the writer's models know only English
         params.overlay(*read_presets(["chinese"]))
@@ -116,7 +131,7 @@ def _suit_language(params: "ParamsFile") -> None:
 
 
 def _suit_metrics(params: "ParamsFile", overlays: list[dict[str, Any]], chose_data: bool) -> None:
-    """Real photos are scored for `relevance` at any size, and the demo's if its size says so."""
+    """Lists `relevance` for real photos at any size, and for the demo only if its size does."""
     listed = [overlay["evaluate"]["metrics"] for overlay in overlays if "evaluate" in overlay]
     values = params.values()
     if (listed or chose_data) and (metrics := values.get("evaluate", {}).get("metrics")):
@@ -127,8 +142,8 @@ def _suit_metrics(params: "ParamsFile", overlays: list[dict[str, Any]], chose_da
             params.overlay({"evaluate": {"metrics": others + ["relevance"] * wanted}})
 
 
-def _place(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:
-    """The sources, root and table that the presets and the path come to."""
+def _locate_data(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:
+    """Works out `data.sources`, `data.root` and `data.table` from the presets and the path."""
     from stylecap.data.own.folder import locate
     from stylecap.data.prepare import PUBLISHED, recognise
 
@@ -171,8 +186,8 @@ def _refuse_workspace(root: Path, path: Path) -> None:
         raise InputError(path, cause)
 
 
-def _inspect(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, Any]]:
-    """What to tell the user about the data, and their language, media and methods as params."""
+def _read_data(params: "Params", was_on: set[str]) -> tuple[list[str], dict[str, Any]]:
+    """Returns remarks for the user, and the language, media and methods that suit the data."""
     from stylecap.data.prepare import read_dataset, summary, too_few_photos, too_many_skipped
 
     settings = params.data

@@ -1,1 +1,1 @@
-"""Views of the artifacts, for the commands, the report and the app."""
+"""Views of the artifacts, as plain data that `stylecap inspect` prints and the app draws."""

@@ -1,4 +1,4 @@
-"""A workspace's artifacts, each read when it is first asked for."""
+"""Reads a workspace's artifacts, each when it is first asked for, and searches their text."""
 
 import re
 import unicodedata
@@ -25,6 +25,10 @@ UNSTYLED = "unstyled"
 WRITERS = ("saco", "memcap", "baselines/*", UNSTYLED)
 
 
+# Chinese has no spaces, so its characters end no word. An underscore ends one, as in `saco_train`.
+_LETTER = rf"(?!{HAN})[^\W_]"
+
+
 class ArtifactReader:
     def __init__(self, workspace: Path, photo_root: Path) -> None:
         self.workspace, self.photo_root = workspace, photo_root
@@ -33,7 +37,7 @@ class ArtifactReader:
         return (self.workspace / name).exists()
 
     def path(self, name: Path, stage: str) -> Path:
-        """Of an artifact that must be there."""
+        """Returns an artifact's path, or fails with the name of the stage that makes it."""
         if not self.has(name):
             raise InputError(name, f"not made yet: run `dvc repro {stage}`")
         return self.workspace / name
@@ -49,7 +53,7 @@ class ArtifactReader:
 
     @cached_property
     def references(self) -> dict[str, list[Caption]]:
-        """Of each photo."""
+        """The reference captions of each photo."""
         references: dict[str, list[Caption]] = {name: [] for name in self.photos}
         for caption in self.captions.values():
             if caption.image:
@@ -75,7 +79,7 @@ class ArtifactReader:
         return read_recalled(self.workspace / paths.RECALLED)
 
     def photo(self, name: str) -> Photo:
-        """By its id, or by a path that ends as its own does."""
+        """Finds a photo by its id, or by a path that ends as its own does."""
         if name in self.photos:
             return self.photos[name]
         for photo in self.photos.values():
@@ -85,16 +89,10 @@ class ArtifactReader:
 
 
 def unknown(kind: str, name: str, known: Collection[str]) -> StylecapError:
+    """Makes the error for a name that does not exist, with the nearest ones that do."""
     holding = [each for each in known if name.lower() in each.lower()][:3]
     nearest = holding or get_close_matches(name, list(known)[:20_000], n=3, cutoff=0)
     return StylecapError(f"there is no {kind} `{name}`. The nearest: {'; '.join(nearest)}")
-
-
-# How every search box matches: by whole words, whatever their case.
-
-
-# Chinese has no spaces, so its characters end no word. An underscore ends one, as in `saco_train`.
-_LETTER = rf"(?!{HAN})[^\W_]"
 
 
 def casefolded(text: str) -> str:
@@ -102,6 +100,8 @@ def casefolded(text: str) -> str:
 
 
 class Query:
+    """The text of a search box, which matches whole words whatever their case."""
+
     def __init__(self, text: str) -> None:
         self._terms = {term: _as_word(term) for term in casefolded(text).split()}
 

@@ -19,7 +19,40 @@ if TYPE_CHECKING:
     from stylecap.ui.inspection.slots import SlotViews
 
 
+class MemcapViews:
+    """Chooses the views that suit the workspace's MemCap, and loads their models on first use."""
+
+    def __init__(
+        self, artifacts: ArtifactReader, parse: ParseSettings, decompose: DecomposeSettings
+    ) -> None:
+        self.artifacts, self.parse, self.decompose = artifacts, parse, decompose
+
+    def sentence(self, text: str) -> dict[str, Any]:
+        return self._pairs.sentence(text) if self.decompose.model else self._sentences.view(text)
+
+    def slots(self, style: str, slot: int | None) -> dict[str, Any]:
+        return (self._pairs.slots if self.decompose.model else self._slots.view)(style, slot)
+
+    @cached_property
+    def _pairs(self) -> "PairViews":
+        from stylecap.ui.inspection.pairs import PairViews
+
+        return PairViews(self.artifacts, str(self.decompose.model))
+
+    @cached_property
+    def _sentences(self) -> "SentenceViews":
+        return SentenceViews(self.artifacts, self.parse, self.decompose.margin)
+
+    @cached_property
+    def _slots(self) -> "SlotViews":
+        from stylecap.ui.inspection.slots import SlotViews
+
+        return SlotViews(self.artifacts)
+
+
 class SentenceViews:
+    """Follows a sentence through MemCap's text stages: tree, pruning, style words and graph."""
+
     def __init__(self, artifacts: ArtifactReader, parse: ParseSettings, margin: float) -> None:
         self.artifacts, self.margin = artifacts, margin
         self.factual = load_language_model(
@@ -28,7 +61,7 @@ class SentenceViews:
         self.parser = load_parser(parse)
 
     def view(self, sentence: str) -> dict[str, Any]:
-        """Of any text, or of the caption with that id."""
+        """`sentence` is any text, or a caption's id."""
         caption = self.artifacts.captions.get(sentence)
         text = caption.text if caption else sentence
         (tree,) = parse_texts(self.parser, [text])
@@ -60,35 +93,3 @@ class SentenceViews:
             "style_words": [word for word, label in zip(words, labels, strict=True) if label],
             "graph": graph_view(content_graph(tree, labels)),
         }
-
-
-class MemcapViews:
-    """Each kind of view imports and loads its models when it is first asked for."""
-
-    def __init__(
-        self, artifacts: ArtifactReader, parse: ParseSettings, decompose: DecomposeSettings
-    ) -> None:
-        self.artifacts, self.parse, self.decompose = artifacts, parse, decompose
-
-    def sentence(self, text: str) -> dict[str, Any]:
-        return self._pairs.sentence(text) if self.decompose.model else self._sentences.view(text)
-
-    def slots(self, style: str, slot: int | None) -> dict[str, Any]:
-        return (self._pairs.slots if self.decompose.model else self._slots.view)(style, slot)
-
-    @cached_property
-    def _pairs(self) -> "PairViews":
-        from stylecap.ui.inspection.pairs import PairViews
-
-        return PairViews(self.artifacts, str(self.decompose.model))
-
-    @cached_property
-    def _sentences(self) -> "SentenceViews":
-
-        return SentenceViews(self.artifacts, self.parse, self.decompose.margin)
-
-    @cached_property
-    def _slots(self) -> "SlotViews":
-        from stylecap.ui.inspection.slots import SlotViews
-
-        return SlotViews(self.artifacts)

@@ -27,7 +27,7 @@ class PairViews:
         )
 
     def sentence(self, sentence: str) -> dict[str, Any]:
-        """Of any text, or of the caption with that id. Only a new line loads the decomposer."""
+        """`sentence` is any text, or a caption's id. Only a new line loads the decomposer."""
         caption = self.artifacts.captions.get(sentence)
         if not (text := as_written(caption) if caption else sentence.strip()):
             raise StylecapError("the sentence holds no words")
@@ -44,7 +44,7 @@ class PairViews:
         return {"text": text, "style": style, "content": pairs[0].content, "nearest": nearest}
 
     def slots(self, style: str, slot: int | None = None) -> dict[str, Any]:
-        """A slot is one pair. Of one, or in brief of all the style's, the most read first."""
+        """Shows one slot, which is one pair, or all of a style's in brief, the most read first."""
         memory = self.voice.memory
         if style not in memory.rows:
             raise unknown("style", style, list(memory.rows))

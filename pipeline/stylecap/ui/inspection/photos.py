@@ -20,47 +20,15 @@ from stylecap.text.scene_graph import SceneGraph, read_graphs
 from stylecap.ui.inspection.artifacts import ArtifactReader, Query, casefolded
 from stylecap.ui.report.drawing import graph_view
 
-# Those that mean something for one caption. Higher is better in each.
+# The metrics that mean something for one caption. Higher is better in each.
 BY_PHOTO: tuple[Metric, ...] = ("relevance", "sense", "cider", "own_style", "cls", "meteor")
 
 
-class PhotoScores:
-    def __init__(self, artifacts: ArtifactReader) -> None:
-        self.artifacts = artifacts
-
-    def available(self) -> list[tuple[str, Metric]]:
-        """Each model with each of its scores."""
-        return [
-            (model, metric)
-            for model, run in self._runs.items()
-            for metric in BY_PHOTO
-            if metric in run.per_caption[POOLED].statistics
-        ]
-
-    def of_photos(self, model: str, metric: Metric) -> dict[str, float]:
-        """Over each photo's stylized captions."""
-        pooled = self._runs[model].per_caption[POOLED]
-        values = figures(metric, pooled.by_photo()[metric])[metric]
-        return dict(zip(sorted(set(pooled.photos)), values.tolist(), strict=True))
-
-    def of_caption(self, model: str, style: str, photo: str) -> dict[str, float]:
-        per_caption = self._runs[model].per_caption.get(style) if model in self._runs else None
-        if per_caption is None or photo not in per_caption.photos:
-            return {}
-        row, known = (
-            per_caption.photos.index(photo),
-            (m for m in BY_PHOTO if m in per_caption.statistics),
-        )
-        return {m: round(float(figures(m, per_caption.statistics[m][row])[m]), 1) for m in known}
-
-    @cached_property
-    def _runs(self) -> dict[str, Evaluation]:
-        folders = {m: self.artifacts.workspace / paths.REPORTS / m for m in self.artifacts.written}
-        return {m: Evaluation.load(f) for m, f in folders.items() if (f / ITEMS).is_file()}
+MOST_SEARCHED, AT_ONCE, NEAREST = 10_000, 100, 8
 
 
 class PhotoViews:
-    """What no stage has made yet is None."""
+    """Gathers what is known of a photo. A part that no stage has made yet is None."""
 
     def __init__(self, artifacts: ArtifactReader) -> None:
         self.artifacts, self.scores = artifacts, PhotoScores(artifacts)
@@ -123,7 +91,7 @@ class PhotoViews:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        """Photos that have captions come first."""
+        """The searchable text of each photo. Test photos, which have captions, come first."""
         artifacts, texts = self.artifacts, {}
         detected = self._objects.ids if self._objects else []
         tags = (
@@ -135,8 +103,8 @@ class PhotoViews:
         for photo in sorted(artifacts.photos.values(), key=lambda p: order.index(p.split)):
             written = (t for w in artifacts.written.values() for t in w.get(photo.id, {}).values())
             human = (f"{c.id} {c.text}" for c in artifacts.references[photo.id])
-            seen = (*tags.get(photo.id, ()), artifacts.descriptions.get(photo.id, ""))
-            texts[photo.id] = casefolded(" ".join((photo.id, *seen, *human, *written)))
+            described = (*tags.get(photo.id, ()), artifacts.descriptions.get(photo.id, ""))
+            texts[photo.id] = casefolded(" ".join((photo.id, *described, *human, *written)))
         return texts
 
     @cached_property
@@ -164,10 +132,46 @@ class PhotoViews:
         )
 
 
-MOST_SEARCHED, AT_ONCE, NEAREST = 10_000, 100, 8
+class PhotoScores:
+    """Each caption's and each photo's own scores, from the statistics that `evaluate` stored."""
+
+    def __init__(self, artifacts: ArtifactReader) -> None:
+        self.artifacts = artifacts
+
+    def available(self) -> list[tuple[str, Metric]]:
+        """Lists each model with each of its scores."""
+        return [
+            (model, metric)
+            for model, run in self._runs.items()
+            for metric in BY_PHOTO
+            if metric in run.per_caption[POOLED].statistics
+        ]
+
+    def of_photos(self, model: str, metric: Metric) -> dict[str, float]:
+        """Averages a score over each photo's stylized captions."""
+        pooled = self._runs[model].per_caption[POOLED]
+        values = figures(metric, pooled.by_photo()[metric])[metric]
+        return dict(zip(sorted(set(pooled.photos)), values.tolist(), strict=True))
+
+    def of_caption(self, model: str, style: str, photo: str) -> dict[str, float]:
+        per_caption = self._runs[model].per_caption.get(style) if model in self._runs else None
+        if per_caption is None or photo not in per_caption.photos:
+            return {}
+        row, known = (
+            per_caption.photos.index(photo),
+            (m for m in BY_PHOTO if m in per_caption.statistics),
+        )
+        return {m: round(float(figures(m, per_caption.statistics[m][row])[m]), 1) for m in known}
+
+    @cached_property
+    def _runs(self) -> dict[str, Evaluation]:
+        folders = {m: self.artifacts.workspace / paths.REPORTS / m for m in self.artifacts.written}
+        return {m: Evaluation.load(f) for m, f in folders.items() if (f / ITEMS).is_file()}
 
 
 class SimilarPhotos:
+    """Finds the training photos that look most like a photo, by the cosine of stored features."""
+
     def __init__(self, artifacts: ArtifactReader) -> None:
         if not artifacts.has(paths.GRIDS):
             raise StylecapError(

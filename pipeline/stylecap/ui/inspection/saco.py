@@ -30,7 +30,7 @@ class TripletViews:
     def __init__(
         self, artifacts: ArtifactReader, settings: MiningSettings, first: bool = False
     ) -> None:
-        """In the last epoch of training, or the `first` if so asked or there is no other."""
+        """Mines as in the last epoch, or as in the first if asked or if SACO is not trained."""
         self.artifacts, self.settings, self.epoch = artifacts, settings, 0
         path = artifacts.path(paths.OBJECT_INDEX, "index")
         rows = artifacts.path(paths.INDEX_ROWS, "index")
@@ -49,7 +49,7 @@ class TripletViews:
             )
 
     def view(self, name: str) -> dict[str, Any]:
-        """Of a caption by its id, or of a photo's first stylized one."""
+        """`name` is a caption's id, or a photo's name for its first stylized caption."""
         anchor, rng = np.array([self._row(name)]), np.random.default_rng(0)
         photos, styles = (
             np.unique([str(getattr(c, key)) for c in self.triplets], return_inverse=True)[1]
@@ -59,7 +59,7 @@ class TripletViews:
         examples = miner.pick(anchor, rng.permutation(len(self.index))[:BATCH])
         positives = miner.choices[anchor[0]] if len(examples.anchors) else examples.anchors
         best, negatives = miner.best[anchor], examples.negatives.ravel()
-        of_own_photo = photos[negatives] == photos[anchor]  # which no threshold holds for
+        of_own_photo = photos[negatives] == photos[anchor]  # no threshold applies to these
         return {
             "anchor": self._about(anchor[0]),
             "epoch": self.epoch,

@@ -29,7 +29,7 @@ class SlotViews:
 
     @torch.no_grad()
     def view(self, style: str, slot: int | None = None) -> dict[str, Any]:
-        """Of one slot, or in brief of all the style's, the most read first."""
+        """Shows one slot, or all of a style's in brief, the most read first."""
         network, memory = self.network, self.network.memory
         if style not in network.styles:
             raise unknown("style", style, network.styles)

@@ -1,4 +1,8 @@
-"""The file of votes, and their sum."""
+"""The blind human evaluation: its ballots, the file of votes, and their sum.
+
+There are two kinds of ballot. A pairwise one is SACO's human evaluation (its Table 6). A rating
+item asks three questions about one caption by itself.
+"""
 
 import json
 import logging
@@ -19,17 +23,12 @@ from stylecap.ui.inspection.artifacts import casefolded
 log = logging.getLogger(__name__)
 
 
-# The two kinds of blind ballot, and which of them a rater gets.
-#
-# A pair is SACO's human evaluation (its Table 6). A reading judges one caption by itself.
-
-
 QUESTIONS = {
     "engagingness": "Which caption is more engaging, and reads more naturally?",
     "visual_relevance": "Which caption describes the photo better?",
     "style_relevance": "Which caption fits the style better?",
 }
-# Each question of a reading, with its rubric.
+# Each question of a rating, with its rubric.
 CRITERIA = {
     "sense": (
         "Does it make sense?",
@@ -49,12 +48,16 @@ CRITERIA = {
 }
 REFERENCES = "references"
 SAMPLES = 50  # photos, as in the paper
+GOOD = "good"  # a rating's three criteria at once
+Z = 1.959964  # for 95%
 
 CaptionsByPhoto = Mapping[str, Mapping[str, str]]  # by photo and style
 
 
 @dataclass(frozen=True)
 class Ballot:
+    """Two models' captions of one photo, side by side."""
+
     photo: str
     style: str
     models: tuple[str, str]  # in the order shown
@@ -67,6 +70,8 @@ class Ballot:
 
 @dataclass(frozen=True)
 class RatingItem:
+    """One caption, to be rated by itself."""
+
     photo: str
     style: str
     model: str
@@ -76,8 +81,26 @@ class RatingItem:
         return self
 
 
+@dataclass(frozen=True)
+class Vote:
+    """A rater's answers to a pairwise ballot."""
+
+    rater: str
+    ballot: Ballot
+    winners: dict[str, str | None]  # for each question a model, or None for "cannot tell"
+
+
+@dataclass(frozen=True)
+class Rating:
+    """A rater's answers to a rating item."""
+
+    rater: str
+    ballot: RatingItem
+    answers: dict[str, bool]  # for each of the criteria
+
+
 def rater_key(name: str) -> str:
-    """The same for every way of writing one name."""
+    """Returns the same key for every spacing and case of one name."""
     return " ".join(casefolded(name).split())
 
 
@@ -105,7 +128,8 @@ def rating_items(
 ) -> list[RatingItem]:
     """Every rater gets the same photos, with the styles in turn, in an order of their own.
 
-    A photo's captions follow one another, so a reading that stops early is still of like photos.
+    A photo's captions follow one another, so a rater who stops early has still rated every model
+    on the same photos.
     """
     (first, *others), rater = models.values(), rater_key(rater)
     common = {
@@ -123,30 +147,8 @@ def rating_items(
     return sorted(found, key=lambda r: (key_of(rater, r.photo), key_of(rater, r.photo, r.model)))
 
 
-__all__ = ["QUESTIONS", "Ballot", "Rating", "Vote", "ballots", "cast", "read_votes", "summed"]
-
-GOOD = "good"  # a reading's three criteria at once
-Z = 1.959964  # for 95%
-
-
-@dataclass(frozen=True)
-class Vote:
-    rater: str
-    ballot: Ballot
-    winners: dict[str, str | None]  # for each question a model, or None for "cannot tell"
-
-
-@dataclass(frozen=True)
-class Rating:
-    """A vote on a reading."""
-
-    rater: str
-    ballot: RatingItem
-    answers: dict[str, bool]  # for each of the criteria
-
-
 def cast(path: Path, vote: Vote | Rating) -> None:
-    """On the disk before this returns. A line that a crash cut short does not spoil the next."""
+    """Appends a vote and syncs it to disk. A line that a crash cut short spoils no later one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")), path.open("a+b") as file:
         if size := file.seek(0, os.SEEK_END):
@@ -158,7 +160,7 @@ def cast(path: Path, vote: Vote | Rating) -> None:
 
 
 def read_votes(path: Path) -> list[Vote | Rating]:
-    """A rater's latest vote on each ballot."""
+    """Returns each rater's latest vote on each ballot."""
     votes: dict[Hashable, Vote | Rating] = {}
     for number, line in enumerate(path.read_bytes().splitlines() if path.exists() else [], 1):
         try:
@@ -170,9 +172,9 @@ def read_votes(path: Path) -> list[Vote | Rating]:
 
 
 def summed(votes: Iterable[Vote | Rating]) -> list[dict[str, Any]]:
-    """A row for each question, with the share of `wins`, x100, and its 95% interval.
+    """Returns a row for each question, with the share of `wins`, x100, and its 95% interval.
 
-    In a pair, `model` wins when it is preferred to `against`. In a reading, it wins with a yes.
+    In a pair, `model` wins when it is preferred to `against`. In a rating, it wins with a yes.
     """
     pairs: dict[tuple[str, ...], list[Vote]] = defaultdict(list)
     ratings: dict[str, list[Rating]] = defaultdict(list)
@@ -220,7 +222,11 @@ def _row(
 
 
 def _share(photos: Sequence[Sequence[bool]]) -> dict[str, float | None]:
-    """Wilson's interval. Votes on one photo count for less the more that its raters agree."""
+    """Returns the share of wins with Wilson's interval.
+
+    Votes on one photo are not independent, so the interval uses an effective sample size from the
+    variance between photos. Raters who always agree count as one.
+    """
     if not (count := sum(map(len, photos))):
         return dict.fromkeys(("wins", "low", "high"))
     p = sum(map(sum, photos)) / count

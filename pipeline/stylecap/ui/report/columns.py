@@ -1,7 +1,9 @@
-"""The scores that the report shows: what each measures, which way is good, and where it stands."""
+"""What the report says of each score: its meaning, which way is good, and who was tuned for it."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+
+Settings = Mapping[str, Any]  # sections of params.yaml
 
 
 class Column(NamedTuple):
@@ -44,17 +46,21 @@ GROUPS = {
 }
 COLUMNS = LEADING | OVERLAP | WORDING | NOT_FACTUAL
 
-# What a verdict speaks of. `cls` stands in only where no judge gave an `own_style`.
+# The scores that the verdict tests. `cls` stands in only where no judge gave an `own_style`.
 TESTED = ("own_style", "cls", "sense", "relevance", "cider")
 
-Settings = Mapping[str, Any]  # sections of params.yaml
 REWARDED, CHOSEN = "fine-tuning rewards it", "it helps to choose among captions"
 DRAFTED = "the writer avoids drafts that repeat a word"
 SAME_ENCODER = "the model sees photos through a SigLIP, as the judge does"
 
 
 def tuned_against(model: str, settings: Settings) -> dict[str, str]:
-    """The reasons, by score. `model` is `saco`, `memcap`, or any other name for a baseline."""
+    """Says, by score, why it is no evidence for this model. The report marks those with a dagger.
+
+    They are the rewards of fine-tuning, the scores that choose among captions, `repeats` and
+    `sense` for a pretrained writer, and `relevance` for a model that sees through SigLIP.
+    `model` is `saco`, `memcap`, or any other name for a baseline.
+    """
     method = model if model in ("saco", "memcap") else "baseline"
     reasons: dict[str, list[str]] = {}
     for score, reason in _reasons(method, settings):

@@ -28,7 +28,7 @@ DARKEST = 0.15
 
 
 def open_picture(path: Path) -> Image.Image:
-    """Plain grey where the photo is not on this machine, as after `dvc pull` of features alone."""
+    """Opens a photo, or draws plain grey if it is not on this machine, as after `dvc pull`."""
     try:
         return middle(open_media(path))
     except InputError:
@@ -45,7 +45,7 @@ def as_uri(picture: Image.Image, side: int) -> str:
 def attention_map(
     picture: Image.Image, weights: Sequence[float], most: float, margin: float
 ) -> Image.Image:
-    """The square that the backbone saw, brighter in a cell the nearer its weight is to `most`."""
+    """Draws the square that the backbone saw, each cell brighter as its weight nears `most`."""
     side, edge = 224, round(112 * (margin - 1))
     square = picture.resize((side + 2 * edge,) * 2).crop((edge, edge, side + edge, side + edge))
     cells = np.reshape(weights, (math.isqrt(len(weights)), -1)).astype(np.float32) / max(most, 1e-9)
@@ -69,7 +69,7 @@ def chart(points: Sequence[Sequence[float]]) -> dict[str, Any]:
 
 
 def graph_view(graph: SceneGraph) -> dict[str, Any]:
-    """By name, and with each object's number too, since two objects may share a name."""
+    """Gives a graph by name and by number too, since two objects may share a name."""
     numbered = [graph.attributes, graph.relations]
     return graph.named() | {"numbered": [list(map(list, part)) for part in numbered]}
 

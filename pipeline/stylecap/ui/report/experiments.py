@@ -30,7 +30,7 @@ Rows = Mapping[str, Mapping[str, EvaluatedRun]]  # each row's runs, which differ
 def write_experiments(
     path: Path, rows: Rows, style: str, metric: str | None, top: int, files: Mapping[str, Path]
 ) -> None:
-    """`metric` picks the `top` photos of each end. A photo that `files` lacks is only named."""
+    """Shows the `top` photos that gained and lost most by `metric`, drawing those in `files`."""
     runs = {name: run for group in rows.values() for name, run in group.items()}
     tuned = {row: _tuned(next(iter(group.values()))) for row, group in rows.items()}
     systems = [
@@ -61,7 +61,7 @@ def write_experiments(
 def _changes(
     runs: Mapping[str, EvaluatedRun], row: str, style: str, metric: str | None, top: int
 ) -> Any:
-    """From the first row to this one, or why they are not known."""
+    """Returns the photos that changed from the first row to this one, or why that is not known."""
     first = next(iter(runs))
     try:
         changes = changes_by_photo({first: runs[first], row: runs[row]}, style, metric)
@@ -84,7 +84,7 @@ def _by_row(differences: Mapping[str, Mapping[str, Any]], rows: Rows) -> dict[st
 
 
 def _tuned(run: EvaluatedRun) -> dict[str, str] | None:
-    """None where the run does not tell which of its settings' models it is of."""
+    """Returns the scores that a run was tuned against, or None if its method cannot be told."""
     methods: Sequence[str] = [m for m in METHODS if f"generate.{m}" in run.sections]
     methods = methods or [m for m, key in METHODS.items() if run.settings.get(key)]
     if len(methods) != 1:

@@ -1,4 +1,4 @@
-"""Filling templates. Every value is escaped, so a caption or a name can only ever be text."""
+"""Fills the templates. Every value is escaped, so a caption or a name can only ever be text."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,7 +38,7 @@ def render(template: str, **values: Any) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    """As in "a, b and c"."""
+    """Joins names as in "a, b and c"."""
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
 

@@ -22,7 +22,7 @@ def describe_memcap(
     plain: CaptionsByPhoto,
     written: CaptionsByPhoto,
 ) -> ReportPart:
-    """`photo_graphs` holds the photos' graphs, and `plain` the descriptions that they came from."""
+    """`plain` holds the photos' descriptions, which `photo_graphs` were parsed from."""
     stylized = {row.id: row for row in rows if row.style != FACTUAL and row.split == "train"}
     cut = [name for name, row in stylized.items() if any(row.labels)]
     return {
@@ -50,7 +50,7 @@ def describe_voice(
     plain: CaptionsByPhoto,
     written: CaptionsByPhoto,
 ) -> ReportPart:
-    """The same for a pretrained writer: some pairs, and the lines that some captions drew on."""
+    """Describes a pretrained writer: some pairs, and the lines that some captions drew on."""
     photos = fixed_subset(written, PHOTOS)
     drew_on: dict[str, dict[str, list[str]]] = {p: {} for p in fixed_subset(written, GALLERY)}
     for row in (row for row in recalled if row.photo in drew_on):

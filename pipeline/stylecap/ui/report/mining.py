@@ -34,7 +34,7 @@ def read_mining(epochs: Path, probes: Path) -> dict[str, Any]:
 
 
 def mining_table(mining: Mapping[str, Any]) -> dict[str, Any]:
-    """The figures that this run has, as text."""
+    """Formats the figures that this run has as text."""
     epochs, probes = mining["epochs"], mining["probes"]
     columns = [column for column in COLUMNS if epochs and column[0] in epochs[0]]
     return {

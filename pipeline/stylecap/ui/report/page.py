@@ -29,17 +29,6 @@ from stylecap.ui.report.scores import (
 )
 from stylecap.ui.report.verdict import verdict
 
-# The figures that the two papers publish.
-
-
-Figures = dict[str, dict[str, dict[str, float]]]  # by table, style and metric
-
-
-def published() -> dict[str, Figures]:
-    """By data set."""
-    return tomllib.loads(Path(__file__).with_name("papers.toml").read_text(encoding="utf-8"))
-
-
 DATA_SETS = {
     "flickrstyle": "FlickrStyle",
     "flickr8k": "Flickr8k",
@@ -52,7 +41,9 @@ DATA_SETS = {
     "demo": "the drawn demo",
     "own": "your own data",
 }
-MARGINS = {"timm": 256 / 224}  # of a photo's edge, which the other back ends do not cut
+MARGINS = {"timm": 256 / 224}  # timm crops a photo's edge, and the other back ends do not
+
+Figures = dict[str, dict[str, dict[str, float]]]  # by table, style and metric
 
 
 def write_report(
@@ -119,8 +110,13 @@ def references_title(sources: Collection[str]) -> str:
     return "The demo's generated references" if set(sources) == {"demo"} else "The references"
 
 
+def published() -> dict[str, Figures]:
+    """Reads the figures that the two papers publish, by data set."""
+    return tomllib.loads(Path(__file__).with_name("papers.toml").read_text(encoding="utf-8"))
+
+
 def _beside_the_papers(systems: Sequence[System], sources: Sequence[str]) -> list[ScoreTable]:
-    """Only on a paper's own data set, in its own styles and columns."""
+    """Sets the models beside the papers' figures, on a paper's own data set, styles and metrics."""
     papers, tables = published(), []
     for source in (source for source in sources if source in papers):
         for style in (*styles_of(systems), POOLED):

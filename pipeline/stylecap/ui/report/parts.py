@@ -65,7 +65,7 @@ def describe_model(
 
 
 def evaluation_of(part: ReportPart) -> Evaluation:
-    """As much of it as a part holds: of the tallies, only the pooled one's sums for each photo."""
+    """Rebuilds an evaluation from a part, which keeps only the pooled statistics of each photo."""
     keys = {"intervals": "intervals", "human": "human", "unstyled": "unstyled"}
     keys |= {"pet_word": "pet_words", "judges": "judges", "test_set": "test_sets"}
     details = {

@@ -1,4 +1,4 @@
-"""Tables of scores, with a row for each model or experiment and the best value marked."""
+"""The report's tables: scores with the best value marked, and the confusion between styles."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,10 @@ from stylecap.store.manifest import FACTUAL, POOLED
 from stylecap.ui.report.columns import COLUMNS, GROUPS
 
 JUDGES_DIFFER = "the judges differ"
+JUDGES = {"cls_bert": "the BERT that gives own style", "cls": "the logistic regression of cls"}
+MOST_ROWS = 10
+
+Shares = Mapping[str, float]  # by the style that they were taken for
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class ScoreCell:
 class ScoreRow:
     name: str
     figures: Mapping[str, ScoreCell]
-    is_system: bool  # and not there only for scale
+    is_system: bool  # false for a row that only gives a scale
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def same_test_set(systems: Sequence[System], style: str) -> bool:
 
 def human_value(systems: Sequence[System], style: str, key: str) -> float | str | None:
     """The references' score. It depends on the judge, which experiments need not share."""
-    found = (e.first.details.get(style, {}).get("human", {}).get(key) for e in systems)
+    found = (s.first.details.get(style, {}).get("human", {}).get(key) for s in systems)
     values = [value for value in found if isinstance(value, int | float)]
     if key in JUDGED and values and max(values) - min(values) > 0.01:
         return JUDGES_DIFFER
@@ -90,7 +94,7 @@ def score_table(
     keys: Collection[str],
     others: Sequence[ScoreRow],
 ) -> ScoreTable | None:
-    """Of those `keys` that some system has, or None if there are no such."""
+    """Makes a table of those `keys` that some system has, or returns None if none has any."""
     systems = [system for system in systems if style in system.first.scores]
     cells = [system.cells(style) for system in systems]
     shown = [key for key in COLUMNS if key in keys and any(key in own for own in cells)]
@@ -107,6 +111,7 @@ def score_table(
 
 
 def context_row(name: str, values: Mapping[str, Any]) -> ScoreRow:
+    """Makes a row that only gives a scale, such as the references' or a paper's."""
     return ScoreRow(name, {key: ScoreCell(value) for key, value in values.items()}, False)
 
 
@@ -118,7 +123,7 @@ def spread(cell: Cell) -> str:
 
 
 def _best(key: str, cells: Sequence[Mapping[str, Cell]]) -> float | None:
-    """As it is shown. There is none where all are alike."""
+    """Returns the best value, rounded as it is shown, or None where all are alike."""
     found = (own[key].value for own in cells if key in own)
     values = {round(value, 1) for value in found if value is not None}
     return (max if COLUMNS[key].higher else min)(values) if len(values) > 1 else None
@@ -133,17 +138,10 @@ def _figure(system: System, cell: Cell | None, best: float | None) -> ScoreCell:
     return ScoreCell(cell.value, note, round(cell.value, 1) == best, system.tuned.get(cell.metric))
 
 
-# Which style a judge takes each style's captions for.
-
-
-JUDGES = {"cls_bert": "the BERT that gives own style", "cls": "the logistic regression of cls"}
-MOST_ROWS = 10
-
-Shares = Mapping[str, float]  # by the style that they were taken for
-
-
 @dataclass(frozen=True)
 class Confusion:
+    """A confusion matrix: which style a judge takes each style's captions for."""
+
     name: str
     judge: str
     rows: dict[str, Shares]  # by the style that was asked for
@@ -151,7 +149,7 @@ class Confusion:
 
 
 def confusions(systems: Sequence[System], references: str) -> list[Confusion]:
-    """One for each system, with the mean of its runs, and then that of the references."""
+    """Returns one matrix for each system, averaged over its runs, and one for the references."""
     found = [_confusion(system.name, system, "confusion") for system in systems]
     found.append(_confusion(references, systems[0], "human_confusion"))
     return [confusion for confusion in found if confusion]

@@ -20,11 +20,13 @@ CAVEATS = {
     "sense": "It favours plain wording, so the references can score below a model.",
 }
 
-Test = Callable[[System, System, str], float | None]  # the p of a metric's difference
+Test = Callable[[System, System, str], float | None]  # gives the p-value of a metric's difference
 
 
 @dataclass(frozen=True)
 class MetricVerdict:
+    """What the verdict says of one metric."""
+
     metric: str
     outcome: str | None  # a sentence about this and like findings, with {} for their scores' names
     sentences: list[str]
@@ -55,7 +57,7 @@ def verdict(systems: Sequence[System], style: str) -> Verdict:
         if scored and not (metric == "cls" and "own_style" in findings):
             ranked = sorted(scored, key=lambda pair: -(pair[1].value or 0))
             findings[metric] = finding = _finding(ranked, style, test)
-            if lacking := [e.name for e in systems if e.name not in {e.name for e, _ in scored}]:
+            if lacking := [s.name for s in systems if s.name not in {s.name for s, _ in scored}]:
                 finding.sentences.append(f"It is not known for {listed(lacking)}.")
     outcomes = defaultdict(list)
     for finding in findings.values():
@@ -106,6 +108,7 @@ def _finding(ranked: Sequence[tuple[System, Cell]], style: str, test: Test) -> M
 
 
 def _alone(system: System, cell: Cell, human: float | None) -> str | None:
+    """Sets the only system against the references."""
     if human is None or cell.low is None or cell.high is None:
         return None
     if cell.low <= human <= cell.high:
