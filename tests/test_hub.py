@@ -1,11 +1,13 @@
-"""Wherever a pretrained model is loaded, a weight that its file lacks is an error."""
+"""Pretrained models come from the cache first, and a weight that a file lacks is an error."""
 
 import shutil
+import socket
 from types import SimpleNamespace
 
 import pytest
+import timm
 import torch
-from huggingface_hub import scan_cache_dir
+from huggingface_hub import constants, scan_cache_dir
 from safetensors.torch import load_file, save_file
 from transformers import BertConfig, BertModel, BertTokenizer, SiglipConfig, SiglipModel
 
@@ -13,10 +15,11 @@ from stylecap.compat.word_vectors import text_tower
 from stylecap.config import DescribeSettings
 from stylecap.errors import StylecapError, UnavailableError
 from stylecap.eval.judges import BertJudge, Sense
-from stylecap.hub import announce_downloads
+from stylecap.hub import announce_downloads, from_hub, weights_digest
 from stylecap.lm.pretrained import Base
 from stylecap.vision.backbone import Backbone
 from stylecap.vision.describer import Describer
+from stylecap.vision.timm_tower import TimmTower
 from tests import toy
 from tests.lm import tiny
 
@@ -99,3 +102,54 @@ def test_a_revision_is_the_commit_that_the_hub_names():
         for revision in repository.revisions
         if repository.repo_id == base.name and "main" in revision.refs
     }
+
+
+@pytest.mark.parametrize(
+    ("error", "attempts"), [(FileNotFoundError, [True, False]), (RuntimeError, [True])]
+)
+def test_only_a_missing_file_is_a_reason_to_go_online(error, attempts):
+    made = []
+
+    def load(name, local_files_only):
+        made.append(local_files_only)
+        raise error("it went wrong")
+
+    with pytest.raises(UnavailableError, match=r"a\.key: cannot load `some/model`.*it went wrong"):
+        from_hub("some/model", "a.key", load)
+    assert made == attempts
+
+
+@pytest.fixture
+def snapshot(tmp_path, monkeypatch):
+    """Gives a repository's folder in an empty cache of the Hub's, and fails on any look-up."""
+    looked_up = []
+
+    def refuse(host, *_, **__):
+        looked_up.append(host)
+        raise AssertionError(f"{host} was looked up")
+
+    def folder_of(name):
+        repository, commit = tmp_path / f"models--{name.replace('/', '--')}", "a" * 40
+        (repository / "refs").mkdir(parents=True)
+        (repository / "refs/main").write_text(commit)
+        (folder := repository / "snapshots" / commit).mkdir(parents=True)
+        return folder
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    yield folder_of
+    assert not looked_up
+
+
+def test_a_cached_model_of_transformers_needs_no_network(snapshot):
+    saved("bert", None, snapshot("some/bert"))
+    assert BertJudge.pretrained("some/bert", ["sad", "glad"]).bert.name_or_path == "some/bert"
+
+
+@pytest.mark.parametrize("name", ["test_resnet", "hf-hub:timm/test_resnet.r160_in1k"])
+def test_a_cached_model_of_timm_needs_no_network(snapshot, name):
+    published = TimmTower("test_resnet", pretrained=False)
+    expected = weights_digest(published.network)
+    published.network.reset_classifier(1000)
+    published.save(snapshot(timm.get_pretrained_cfg("test_resnet").hf_hub_id))
+    assert weights_digest(backbone("timm")(name).network) == expected

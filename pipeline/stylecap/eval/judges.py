@@ -57,15 +57,16 @@ class BertJudge(nn.Module):
     def pretrained(cls, name: str, styles: Sequence[str]) -> "BertJudge":
         """The published encoder under a fresh output layer."""
 
-        def load(name: str) -> "BertJudge":
+        def load(name: str, **hub: Any) -> "BertJudge":
             bert = load_whole(
                 AutoModelForSequenceClassification,
                 name,
                 _OUTPUT_LAYERS.search,
                 id2label=dict(enumerate(styles)),
                 ignore_mismatched_sizes=True,
+                **hub,
             )
-            wrapper = load_tokenizer(name)
+            wrapper = load_tokenizer(name, **hub)
             if len(wrapper) <= len(wrapper.all_special_tokens):
                 raise LookupError("its vocabulary is missing")  # transformers makes an empty one up
             tokenizer = wrapper.backend_tokenizer

@@ -74,5 +74,5 @@ class Detr:
         return fused(self.network, self.device, self.dtype)
 
 
-def _with_random_weights(name: str) -> torch.nn.Module:
-    return AutoModelForObjectDetection.from_config(AutoConfig.from_pretrained(name))
+def _with_random_weights(name: str, **hub: bool) -> torch.nn.Module:
+    return AutoModelForObjectDetection.from_config(AutoConfig.from_pretrained(name, **hub))

@@ -21,8 +21,8 @@ class TransformersTower:
     grid_side = GRID_SIDE
     licence = None  # which transformers does not record
 
-    def __init__(self, name: str, pretrained: bool) -> None:
-        whole = AutoConfig.from_pretrained(name)
+    def __init__(self, name: str, pretrained: bool, **hub: Any) -> None:
+        whole = AutoConfig.from_pretrained(name, **hub)
         config = getattr(whole, "vision_config", whole)
         architecture = MODEL_MAPPING.get(type(config), None)
         sees = getattr(architecture, "main_input_name", None) == "pixel_values"
@@ -32,11 +32,16 @@ class TransformersTower:
                 f"features.backbone: `{name}` is a `{whole.model_type}` model, which gives no grid "
                 "of a photo's features"
             )
-        self.processor = AutoImageProcessor.from_pretrained(name)
+        self.processor = AutoImageProcessor.from_pretrained(name, **hub)
         if pretrained:
             # A classifier's checkpoint has no pooler, and the grid does not pass through one.
             self.network = load_whole(
-                architecture, name, lambda key: "pooler." in key, config=config, dtype=torch.float32
+                architecture,
+                name,
+                lambda key: "pooler." in key,
+                config=config,
+                dtype=torch.float32,
+                **hub,
             )
         else:
             self.network = architecture(config)
@@ -87,11 +92,11 @@ class SiglipTower:
     grid_side = GRID_SIDE
     licence = None  # which transformers does not record
 
-    def __init__(self, name: str, pretrained: bool) -> None:
+    def __init__(self, name: str, pretrained: bool, **hub: Any) -> None:
         if pretrained:
-            self.network = load_whole(SiglipVisionModel, name, dtype=torch.float32)
+            self.network = load_whole(SiglipVisionModel, name, dtype=torch.float32, **hub)
         else:
-            config = AutoConfig.from_pretrained(name)
+            config = AutoConfig.from_pretrained(name, **hub)
             self.network = SiglipVisionModel(getattr(config, "vision_config", config))
         self.side: int = self.network.config.image_size
         self.network.head.register_forward_pre_hook(_patches_first)

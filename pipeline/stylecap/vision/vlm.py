@@ -19,8 +19,8 @@ class VlmTower:
     grid_side = None  # its tokens are stored as they are, since its language model reads them
     licence = None  # which transformers does not record
 
-    def __init__(self, name: str, pretrained: bool, size: int | None = None) -> None:
-        config = AutoConfig.from_pretrained(name)
+    def __init__(self, name: str, pretrained: bool, size: int | None = None, **hub: Any) -> None:
+        config = AutoConfig.from_pretrained(name, **hub)
         if config.model_type not in FAMILIES:
             raise StylecapError(
                 f"features.backbone: `{name}` is a `{config.model_type}` model, and the `vlm` back "
@@ -29,11 +29,11 @@ class VlmTower:
         self.side: int = size or config.vision_config.image_size
         if self.side % (stride := config.vision_config.patch_size * config.scale_factor):
             raise StylecapError(f"features.size: `{name}` needs a multiple of {stride}")
-        self.processor = AutoProcessor.from_pretrained(name)
+        self.processor = AutoProcessor.from_pretrained(name, **hub)
         self.mean = self.processor.image_processor.image_mean
         self.std = self.processor.image_processor.image_std
         if pretrained:
-            self._whole = load_whole(AutoModelForImageTextToText, name)
+            self._whole = load_whole(AutoModelForImageTextToText, name, **hub)
         else:
             self._whole = AutoModelForImageTextToText.from_config(config)
         parts = {"vision": self._whole.model.vision_model, "connector": self._whole.model.connector}
