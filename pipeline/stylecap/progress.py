@@ -1,4 +1,4 @@
-"""Progress bars on stderr: live in a terminal, and a line now and then in a log. And sizes."""
+"""Progress on stderr: a live bar in a terminal, and a line now and then in a log."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def bar(label: str, total: int | None, unit: str, done: int = 0) -> "tqdm[Any]":
-    """A bar to update by hand. Work that ends within a second shows none, nor do helpers."""
+    """A bar to update by hand. It shows only in the main process, and only after a second."""
     live = sys.stderr.isatty()
     return tqdm(
         desc=label,
@@ -38,6 +38,7 @@ def track(items: Iterable[T], label: str, unit: str, total: int | None = None) -
 
 
 def readable_size(count: float) -> str:
+    """A number of bytes as people write it, such as `1.1 GB`."""
     for unit in ("B", "kB", "MB"):
         if count < 999.5:
             return f"{count:.3g} {unit}"

@@ -5,11 +5,14 @@ import pickle
 import shutil
 import tarfile
 from collections import Counter
+from typing import get_args
 
 import pytest
 
-from stylecap.data.entries import Listing
+from stylecap.config import Source
+from stylecap.data.entries import Entry, Listing
 from stylecap.data.prepare import read_dataset, recognise
+from stylecap.data.published import PUBLISHED, Published
 from stylecap.errors import InputError
 from tests.data.folders import add_photos, read, settings, splits, triples, write
 
@@ -122,6 +125,43 @@ def test_common_file_names_are_not_taken_for_published_sets(root):
     write(root / "captions.txt", "image,caption\n1.jpg,A dog\n")
     write(root / "results.csv", "image,caption\n1.jpg,A dog\n")
     assert recognise(Listing(root), None) == []
+
+
+def test_the_settings_know_the_names_of_the_table():
+    assert set(get_args(Source)) == {"demo", "own", *PUBLISHED}
+
+
+def test_a_reader_and_a_row_of_the_table_make_a_source(root, monkeypatch):
+    def read_pets(listing, files):
+        for line in (listing.root / files[0]).read_text().splitlines():
+            name, split, text = line.split(";")
+            yield Entry(files[0], None, listing.photo(f"pets:{name}", name), "Fond", text, split)
+
+    monkeypatch.setitem(PUBLISHED, "senticap", Published("Pets", "pets.list", read_pets))
+    add_photos(root, "deep/a.png", "deep/b.png", "deep/c.png")
+    with pytest.raises(InputError, match=r"Pets is not in this folder: looked for pets\.list"):
+        read(root, "senticap")
+    rows = ["a.png;train;A dog.", "b.png;val;A cat.", "c.png;test;A hen.", "d.png;test;A cow."]
+    write(root / "more/pets.list", "\n".join(rows))
+    data = read(root, "senticap")
+    assert recognise(Listing(root), None) == ["senticap"]
+    assert splits(data) == {"a.png": "train", "b.png": "val", "c.png": "test"}
+    assert triples(data)[0] == ("a.png", "fond", "A dog.")
+    assert [(item.file, item.reason) for item in data.skipped] == [
+        ("d.png", "the photo is missing")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "file"),
+    [("flickr8k_cn", "flickr8kzhc.caption.txt"), ("msvd_cn", "msvd_cn_captions_release_utf8.csv")],
+)
+def test_a_chinese_set_is_looked_for_under_its_own_name(root, source, file):
+    root.mkdir()
+    with pytest.raises(InputError, match=f"looked for {file}"):
+        read(root, source)
+    write(root / file, "")
+    assert recognise(Listing(root), None) == [source]
 
 
 def test_an_absent_or_malformed_source_is_named(root):

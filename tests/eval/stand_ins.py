@@ -1,4 +1,4 @@
-"""Stand-ins for Java and for the instruments, and small evaluations made with them."""
+"""Stand-ins for Java and for the metrics' models, and small evaluations made with them."""
 
 import sys
 
@@ -56,6 +56,6 @@ def write(folder, style, *captions):
 def evaluate(folder, captions, *metrics, skipped=(), judge=None):
     training = sentences_by_style(captions, "train")
     judges = {"cls": judge or (lambda: WordJudge(*training)), "cls_bert": judge or unwanted}
-    instruments = MetricLoaders(unwanted, judges, lambda style: fit_trigrams(training[style]))
+    loaders = MetricLoaders(unwanted, judges, lambda style: fit_trigrams(training[style]))
     settings = EvaluateSettings(metrics=list(metrics))
-    return evaluate_captions(folder, captions, skipped, settings, "test", instruments)
+    return evaluate_captions(folder, captions, skipped, settings, "test", loaders)

@@ -5,7 +5,7 @@ from pycocoevalcap.cider.cider import Cider
 
 from stylecap.config import COCO_METRICS
 from stylecap.errors import InputError
-from stylecap.eval import statistics as resampling
+from stylecap.eval import statistics
 from stylecap.eval.results import FILES, Evaluation
 from stylecap.store.files import write_json
 from stylecap.store.manifest import Photo, Skipped, requests_for, write_results
@@ -62,12 +62,12 @@ def test_the_files_give_the_scores_back_and_hold_no_reference(written):
 
     loaded = Evaluation.load(written / "first")
     assert loaded.scores["fond"]["ppl"] == "unavailable: the style has no training text"
-    for style, tally in loaded.per_caption.items():
+    for style, measured in loaded.per_caption.items():
         figures = {
             k: v for k, v in evaluation.per_caption[style].scores().items() if type(v) is float
         }
-        assert tally.scores() == pytest.approx(figures, rel=1e-6)
-        assert tally.photos == evaluation.per_caption[style].photos
+        assert measured.scores() == pytest.approx(figures, rel=1e-6)
+        assert measured.photos == evaluation.per_caption[style].photos
     (written / "first/items.npz").write_bytes(b"PK\x03\x04 cut short")
     with pytest.raises(InputError, match=r"items\.npz: damaged"):
         Evaluation.load(written / "first")
@@ -97,7 +97,7 @@ def test_factual_alone_is_pooled_and_skipped_test_photos_are_flagged(tmp_path, c
 
 def test_215_traits_and_no_factual_text(tmp_path, monkeypatch):
     """As in PERSONALITY-CAPTIONS: a photo has one trait, and five references if it is for tests."""
-    monkeypatch.setattr(resampling, "RESAMPLES", resampling.AT_ONCE)
+    monkeypatch.setattr(statistics, "RESAMPLES", statistics.AT_ONCE)
     traits = {n: f"Trait {n} (Odd, Even)" for n in range(215)}
     rows = [
         (None, trait, f"so w{n} today {k}", "train") for n, trait in traits.items() for k in "ab"

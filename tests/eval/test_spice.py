@@ -7,8 +7,7 @@ import pytest
 from pycocoevalcap.spice import spice as wrapper
 
 from stylecap.errors import UnavailableError
-from stylecap.eval import coco as java
-from stylecap.eval import coco as spice
+from stylecap.eval import coco
 from stylecap.eval.content import Prediction, content_statistics
 from tests.eval.stand_ins import fake_java, unwanted
 
@@ -30,7 +29,7 @@ def home(tmp_path, monkeypatch):
     (folder / "lib").mkdir(parents=True)
     for name in ("stanford-corenlp-3.6.0.jar", "stanford-corenlp-3.6.0-models.jar"):
         (folder / "lib" / name).touch()
-    monkeypatch.setattr(spice, "JAR", folder / spice.SPICE_JAR.name)
+    monkeypatch.setattr(coco, "SPICE_JAR", folder / coco.SPICE_JAR.name)
     fake_java(tmp_path / "8" / "bin", jar=JAR, version="1.8.0_402")
     fake_java(tmp_path / "17", jar="sys.exit('too new')")
     monkeypatch.setenv("JAVA_HOME", str(tmp_path / "8"))
@@ -43,9 +42,9 @@ def test_the_jar_is_asked_as_pycocoevalcap_asks_it(home, tmp_path, monkeypatch):
     items = [
         Prediction(str(n), text, tuple(references)) for n, (text, references) in enumerate(PAIRS)
     ]
-    tally = content_statistics({"x": items}, ["spice"], unwanted)["x"]
+    measured = content_statistics({"x": items}, ["spice"], unwanted)["x"]
     ours = json.loads(log.read_text())
-    assert tally.statistics["spice"][:, 0].tolist() == [0.2, 0.3]
+    assert measured.statistics["spice"][:, 0].tolist() == [0.2, 0.3]
     assert sorted(home.rglob("*")) == before
 
     monkeypatch.setattr(wrapper, "get_stanford_models", lambda: None)
@@ -53,7 +52,7 @@ def test_the_jar_is_asked_as_pycocoevalcap_asks_it(home, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path / '8/bin'}{os.pathsep}{os.environ['PATH']}")
     theirs = dict(enumerate(p[1] for p in PAIRS)), dict(enumerate([p[0]] for p in PAIRS))
     expected, _ = wrapper.Spice().compute_score(*theirs)
-    assert tally.scores() == {"spice": pytest.approx(100 * expected)}
+    assert measured.scores() == {"spice": pytest.approx(100 * expected)}
     options, rows = json.loads(log.read_text())
     options.remove("-cache")  # which needs a library that Arm lacks
     assert ours == [options, rows]
@@ -62,10 +61,10 @@ def test_the_jar_is_asked_as_pycocoevalcap_asks_it(home, tmp_path, monkeypatch):
 def test_each_unmet_need_is_named(home, monkeypatch):
     (home / "lib/stanford-corenlp-3.6.0-models.jar").unlink()
     with pytest.raises(UnavailableError, match="SPICE needs CoreNLP: see `stylecap doctor`"):
-        spice.spice_scores(PAIRS)
+        coco.spice_scores(PAIRS)
     monkeypatch.delenv("JAVA_HOME")
     with pytest.raises(UnavailableError, match="SPICE needs Java 8 and CoreNLP"):
-        spice.spice_scores(PAIRS)
+        coco.spice_scores(PAIRS)
 
 
 @pytest.mark.parametrize(
@@ -79,13 +78,13 @@ def test_each_unmet_need_is_named(home, monkeypatch):
 def test_a_failing_spice_is_unavailable(home, tmp_path, jar, reason):
     fake_java(tmp_path / "8" / "bin", jar=jar, version="1.8.0")
     with pytest.raises(UnavailableError, match=reason):
-        spice.spice_scores(PAIRS)
+        coco.spice_scores(PAIRS)
 
 
 def test_a_spice_that_hangs_is_given_up(home, tmp_path, monkeypatch):
     hanging = fake_java(tmp_path / "hanging", jar="time.sleep(600)")
-    monkeypatch.setattr(spice, "find_java_8", lambda: hanging)
-    monkeypatch.setattr(java, "PATIENCE", 0.2)
-    monkeypatch.setattr(spice, "SECONDS_A_SENTENCE", 0)
+    monkeypatch.setattr(coco, "find_java_8", lambda: hanging)
+    monkeypatch.setattr(coco, "TIMEOUT", 0.2)
+    monkeypatch.setattr(coco, "SECONDS_A_SENTENCE", 0)
     with pytest.raises(UnavailableError, match="gave no answer"):
-        spice.spice_scores(PAIRS)
+        coco.spice_scores(PAIRS)

@@ -38,7 +38,7 @@ def test_each_figure_has_the_references_beside_it(tmp_path):
     )
     write(tmp_path, "sad", "sad", "sad glad glad")
     judge = lambda: WordJudge("factual", "glad", "sad")  # noqa: E731
-    instruments = MetricLoaders(
+    loaders = MetricLoaders(
         unwanted,
         {"cls": unwanted, "cls_bert": judge},
         unwanted,
@@ -46,7 +46,7 @@ def test_each_figure_has_the_references_beside_it(tmp_path):
         sense=lambda: lambda sentences: np.array([len(words) / 10 for words in sentences]),
     )
     settings = EvaluateSettings(metrics=["own_style", "cls_bert", "sense", "relevance"])
-    evaluation = evaluate_captions(tmp_path, captions, [], settings, "test", instruments)
+    evaluation = evaluate_captions(tmp_path, captions, [], settings, "test", loaders)
     names = "own_style", "cls_bert", "sense", "relevance", "repeats", "pet_word"
     for style in ("sad", "all"):
         ours, human = evaluation.scores[style], evaluation.details[style]["human"]

@@ -38,7 +38,7 @@ MAX_STYLE_CHARACTERS = 80
 MAX_STEM_BYTES = 200
 _WORD = regex.compile(r"[\p{L}\p{N}_][\p{L}\p{N}_\p{M}]*")
 
-Sourced = tuple[str, Entry]
+SourcedEntry = tuple[str, Entry]  # with the name of its source
 
 
 @dataclass(frozen=True)
@@ -70,19 +70,19 @@ class Dataset:
 
 
 def assemble(
-    readings: Mapping[str, Entries],
+    sources: Mapping[str, Entries],
     settings: DataSettings,
     files: Collection[str] = (),
     *,
     open_photos: bool = True,
 ) -> Dataset:
-    """Those of `files` that give nothing are noted as passed over.
+    """Joins each source's entries. Those of `files` that give nothing are reported as unused.
 
     Without `open_photos`, a photo that exists counts as good, and its hash is left empty.
     """
     root = Path(settings.root)
-    entries, skipped, notes = _usable_entries(readings, root)
-    by_key = _candidates(entries)
+    entries, skipped, notes = _usable_entries(sources, root)
+    by_key = _stated_photos(entries)
     used = {entry.file for _, entry in entries} | {item.file for item in skipped}
     used |= {photo.ref.path for photo in by_key.values()}
     if passed_over := [file for file in files if file not in used]:
@@ -90,28 +90,28 @@ def assemble(
     entries = [(source, entry) for source, entry in entries if entry.text]
     if caution := language_caution([entry.text for _, entry in entries]):
         notes.insert(0, caution)
-    candidates = list(dict.fromkeys(by_key.values()))
-    for photo in candidates:
+    stated_photos = list(dict.fromkeys(by_key.values()))
+    for photo in stated_photos:
         if not photo.problem and not is_among(photo.ref.path, settings.media):
             photo.problem = f"`data.media` is {settings.media}, and this is not one"
     if open_photos:
-        notes += _open(candidates, root)
-    assign_splits(candidates, settings)
-    ids = _photo_ids([photo for photo in candidates if not photo.problem])
+        notes += _check_and_mark_copies(stated_photos, root)
+    assign_splits(stated_photos, settings)
+    ids = _photo_ids([photo for photo in stated_photos if not photo.problem])
     photos = [
         Photo(name, photo.ref.path, photo.sha256 or "", photo.split, photo.source)
         for photo, name in sorted(ids.items(), key=lambda pair: pair[1])
     ]
-    skipped += [_skipped_photo(photo) for photo in candidates if photo.problem]
+    skipped += [_skipped_photo(photo) for photo in stated_photos if photo.problem]
 
     held_out = {
-        _wording(entry)
+        _normalized(entry)
         for _, entry in entries
         if entry.photo and by_key[entry.photo.key].split in ("val", "test")
     }
     captions = []
     for source, entry in entries:
-        if entry.photo is None and _wording(entry) in held_out:
+        if entry.photo is None and _normalized(entry) in held_out:
             cause = "this text is also the caption of a validation or test photo"
             skipped.append(Skipped("caption", entry.file, entry.place, cause, None))
         elif entry.photo is None:
@@ -119,7 +119,7 @@ def assemble(
             captions.append(Caption("", None, entry.style, entry.text, split, source))
         elif (photo := by_key[entry.photo.key]).problem:
             continue
-        elif reason := _overruled(source, entry, photo):
+        elif reason := _why_overruled(source, entry, photo):
             skipped.append(Skipped("caption", entry.file, entry.place, reason, None))
         else:
             captions.append(Caption("", ids[photo], entry.style, entry.text, photo.split, source))
@@ -129,18 +129,18 @@ def assemble(
             f"{counted(len(moved), 'photo')} marked for training, such as {ids[moved[0]]}, will "
             "not train: another row, source or copy of the file holds each out"
         )
-    captions = _numbered(_without_repeats(captions))
+    captions = _with_ids(_without_repeats(captions))
     return Dataset(photos, captions, skipped, stated, notes, passed_over)
 
 
 def _usable_entries(
-    readings: Mapping[str, Entries], root: Path
-) -> tuple[list[Sourced], list[Skipped], list[str]]:
-    entries: list[Sourced] = []
+    sources: Mapping[str, Entries], root: Path
+) -> tuple[list[SourcedEntry], list[Skipped], list[str]]:
+    entries: list[SourcedEntry] = []
     skipped: list[Skipped] = []
     notes: list[str] = []
-    for source, reading in readings.items():
-        for item in track(reading, f"reading {source}", "captions"):
+    for source, items in sources.items():
+        for item in track(items, f"reading {source}", "captions"):
             if isinstance(item, Skipped):
                 skipped.append(item)
             elif isinstance(item, Note):
@@ -148,7 +148,7 @@ def _usable_entries(
             elif isinstance(item, Uncaptioned):
                 entry = Entry(item.photo.path, None, item.photo, FACTUAL, "", item.split)
                 entries.append((source, entry))
-            elif reason := _fault(text := tidy(item.text)):
+            elif reason := _why_unusable(text := tidy(item.text)):
                 skipped.append(Skipped("caption", item.file, item.place, reason, None))
             else:
                 style = _checked_style(item, root)
@@ -169,14 +169,14 @@ def _checked_style(entry: Entry, root: Path) -> str:
     return style
 
 
-def _fault(text: str) -> str | None:
+def _why_unusable(text: str) -> str | None:
     if len(text) > MAX_CAPTION_CHARACTERS:
         return f"the caption has over {MAX_CAPTION_CHARACTERS:,} characters"
     return why_no_caption(text) if _WORD.search(text) else "the caption has no word"
 
 
-def _candidates(entries: Iterable[Sourced]) -> dict[str, StatedPhoto]:
-    """The photo of each key. The first source that has its file provides it."""
+def _stated_photos(entries: Iterable[SourcedEntry]) -> dict[str, StatedPhoto]:
+    """The photo for each key. The first source that has its file provides it."""
     first: dict[str, tuple[PhotoRef, str, Entry]] = {}
     for source, entry in entries:
         if (ref := entry.photo) and (
@@ -190,26 +190,26 @@ def _candidates(entries: Iterable[Sourced]) -> dict[str, StatedPhoto]:
         by_key[key] = photo if ref.problem else by_file.setdefault(ref.path, photo)
     for _, entry in entries:
         if ref := entry.photo:
-            by_key[ref.key].claims.add(entry.split)
-            by_key[ref.key].marks.update((ref.key, ref.alias or ref.key))
+            by_key[ref.key].stated_splits.add(entry.split)
+            by_key[ref.key].identities.update((ref.key, ref.alias or ref.key))
     return by_key
 
 
-def _open(candidates: Sequence[StatedPhoto], root: Path) -> list[str]:
-    """Marks the copies among them, and returns a note of those whose bytes differ."""
-    present = [photo for photo in candidates if not photo.problem]
-    verdicts = check_photos(root, [photo.ref.path for photo in present])
+def _check_and_mark_copies(stated_photos: Sequence[StatedPhoto], root: Path) -> list[str]:
+    """Opens the photos and links their copies. Returns a note on copies whose bytes differ."""
+    present = [photo for photo in stated_photos if not photo.problem]
+    checks = check_photos(root, [photo.ref.path for photo in present])
     for photo in present:
-        verdict = verdicts[photo.ref.path]
-        photo.sha256, photo.problem = verdict.sha256, verdict.problem
-        if verdict.sha256:
-            photo.marks.add(verdict.sha256)
-    prints = {each.sha256: each.fingerprint for each in verdicts.values() if each.fingerprint}
-    groups = dict(zip(prints, group_copies(list(prints.values())), strict=True))
+        check = checks[photo.ref.path]
+        photo.sha256, photo.problem = check.sha256, check.problem
+        if check.sha256:
+            photo.identities.add(check.sha256)
+    fingerprints = {each.sha256: each.fingerprint for each in checks.values() if each.fingerprint}
+    groups = dict(zip(fingerprints, group_copies(list(fingerprints.values())), strict=True))
     versions: dict[int, dict[str | None, str]] = defaultdict(dict)
     for photo in present:
         if photo.sha256 in groups:
-            photo.marks.add(f"picture:{groups[photo.sha256]}")
+            photo.identities.add(f"picture:{groups[photo.sha256]}")
             versions[groups[photo.sha256]][photo.sha256] = photo.ref.path
     alike = sorted(sorted(paths.values()) for paths in versions.values() if len(paths) > 1)
     examples = first_few([" = ".join(paths[:3]) for paths in alike])
@@ -218,6 +218,7 @@ def _open(candidates: Sequence[StatedPhoto], root: Path) -> list[str]:
 
 
 def _photo_ids(photos: Sequence[StatedPhoto]) -> dict[StatedPhoto, str]:
+    """A photo's id is its file name, or its whole path if another photo has the same name."""
     names = Counter(name_of(photo.ref.path) for photo in photos)
     return {
         photo: name if names[name := name_of(photo.ref.path)] == 1 else photo.ref.path
@@ -240,10 +241,11 @@ def _text_split(entry: Entry, settings: DataSettings) -> Split:
 
 
 def _is_kept_out(photo: StatedPhoto) -> bool:
-    return "train" in photo.claims and photo.held_out
+    """Whether one source trains on the photo while another holds it out."""
+    return "train" in photo.stated_splits and photo.held_out
 
 
-def _overruled(source: str, entry: Entry, photo: StatedPhoto) -> str | None:
+def _why_overruled(source: str, entry: Entry, photo: StatedPhoto) -> str | None:
     """Keeps a published style's references as they are when another source holds its photo out."""
     moved = entry.split in STRICTEST_FIRST and entry.split != photo.split
     if moved and entry.style != FACTUAL and source != "own" and photo.held_out:
@@ -255,17 +257,17 @@ def _without_repeats(captions: Iterable[Caption]) -> list[Caption]:
     """Drops what an earlier source has said of the same photo, as Flickr30k repeats Flickr8k."""
     said_by: dict[tuple[str | None, str, str], str] = {}
     return [
-        c for c in captions if c.source == said_by.setdefault((c.image, *_wording(c)), c.source)
+        c for c in captions if c.source == said_by.setdefault((c.image, *_normalized(c)), c.source)
     ]
 
 
-def _wording(caption: Entry | Caption) -> tuple[str, str]:
+def _normalized(caption: Entry | Caption) -> tuple[str, str]:
     """What two captions share if they differ only in case, spacing and punctuation."""
     return caption.style, "".join(_WORD.findall(caption.text.lower()))
 
 
-def _numbered(captions: list[Caption]) -> list[Caption]:
-    """Sorted, and named by a hash of what they hold: the order of rows changes nothing."""
+def _with_ids(captions: list[Caption]) -> list[Caption]:
+    """Sorts the captions and names each by a hash of it, so the order of rows changes nothing."""
     captions.sort(key=lambda c: (c.image is None, c.image or "", c.style, c.text, c.split))
     seen: Counter[str] = Counter()
     for row, caption in enumerate(captions):

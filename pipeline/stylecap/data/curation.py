@@ -1,4 +1,8 @@
-"""Leaving out training captions that were rated low, and factual ones beyond a number."""
+"""Changes to the training captions, from CSV tables that are named after a source.
+
+The tables in ratings/ let poor captions be left out. Those in endings/ add captions: each row gives
+a factual caption a stylized ending that a teacher model wrote.
+"""
 
 import csv
 import logging
@@ -13,30 +17,11 @@ from stylecap.store.manifest import FACTUAL, Caption
 
 log = logging.getLogger(__name__)
 
-
-# The small CSV tables in which captions are rated, or given endings.
-
-
-def read_table(path: Path, columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
-    """Each row with its place. A source that has no table has no rows."""
-    if not path.is_file():
-        return []
-    try:
-        table = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(), restval="")
-    except UnicodeDecodeError as error:
-        raise InputError(path, "not UTF-8 text") from error
-    for column in columns:
-        if column not in (table.fieldnames or ()):
-            raise InputError(path, f"it needs a column `{column}`")
-    rows = [(f"line {table.line_num}", row) for row in table]
-    for place, row in rows:
-        if None in row:
-            raise InputError(path, "more cells than there are columns", place=place)
-    return rows
-
-
 RATINGS = Path(__file__).with_name("ratings")  # a table for a source, named after it
 RATING_COLUMNS = ("caption", "rating")
+
+ENDINGS = Path(__file__).with_name("endings")  # a table for a source, named after it
+ENDING_COLUMNS = ("caption", "style", "ending")
 
 
 def left_out(
@@ -45,7 +30,11 @@ def left_out(
     factual_per_photo: int | None,
     folder: Path = RATINGS,
 ) -> dict[str, str]:
-    """The reason for each caption, by its id. A caption that has no rating is kept."""
+    """The captions to leave out, by id, each with the reason.
+
+    They are those rated under `min_rating`, and a photo's factual captions beyond
+    `factual_per_photo`. A caption that has no rating is kept.
+    """
     reasons = {}
     for source in sorted({caption.source for caption in triplets}) if min_rating else ():
         ratings = read_ratings(path := folder / f"{source}.csv")
@@ -68,7 +57,7 @@ def left_out(
 
 
 def best_rated(captions: Sequence[Caption], count: int, folder: Path = RATINGS) -> list[Caption]:
-    """At most `count`. Among equals, and where there are no ratings, their text alone decides."""
+    """The `count` best-rated captions. A hash of the text decides among equal or absent ratings."""
     sources = {caption.source for caption in captions}
     ratings = {source: read_ratings(folder / f"{source}.csv") for source in sources}
 
@@ -79,9 +68,9 @@ def best_rated(captions: Sequence[Caption], count: int, folder: Path = RATINGS) 
 
 
 def read_ratings(path: Path) -> dict[str, int]:
-    """By the caption's id."""
+    """The ratings in a table, by the caption's id."""
     ratings = {}
-    for place, row in read_table(path, RATING_COLUMNS):
+    for place, row in _read_csv(path, RATING_COLUMNS):
         name, cell = (row[column].strip() for column in RATING_COLUMNS)
         if not cell.isdecimal():
             raise InputError(path, f"`{cell}` is not a rating, such as 0 or 3", place=place)
@@ -89,34 +78,45 @@ def read_ratings(path: Path) -> dict[str, int]:
     return ratings
 
 
-# Further training captions: a photo's factual caption, with an ending that a teacher wrote.
-
-
-ENDINGS = Path(__file__).with_name("endings")  # a table for a source, named after it
-ENDING_COLUMNS = ("caption", "style", "ending")
-
-
 def teacher_captions(triplets: Sequence[Caption], folder: Path = ENDINGS) -> list[Caption]:
-    """One for each row that names one of these captions by its id."""
-    stems, styles = {c.id: c for c in triplets}, {c.style for c in triplets}
+    """A new caption for each row of the endings' tables that names one of `triplets` by its id."""
+    by_id, styles = {c.id: c for c in triplets}, {c.style for c in triplets}
     added: dict[str, Caption] = {}
     for source in sorted({caption.source for caption in triplets}):
-        rows, before = read_table(path := folder / f"{source}.csv", ENDING_COLUMNS), len(added)
+        rows, before = _read_csv(path := folder / f"{source}.csv", ENDING_COLUMNS), len(added)
         for place, row in rows:
             name, style, ending = (row[column].strip() for column in ENDING_COLUMNS)
             if style not in styles:
                 raise InputError(path, f"the data have no style `{style}`", place=place)
             if not ending:
                 raise InputError(path, "the ending is empty", place=place)
-            if stem := stems.get(name):
-                own, text = key_of(name, style, ending)[:16], _ended(stem.text, ending)
-                added[own] = replace(stem, id=own, style=style, text=text)
+            if plain := by_id.get(name):
+                own, text = key_of(name, style, ending)[:16], _with_ending(plain.text, ending)
+                added[own] = replace(plain, id=own, style=style, text=text)
         if rows:
             log.info("added %d captions, from %d rows of %s", len(added) - before, len(rows), path)
     return list(added.values())
 
 
-def _ended(text: str, ending: str) -> str:
+def _with_ending(text: str, ending: str) -> str:
     """The ending goes before the sentence's full stop."""
     body = text.rstrip(" .,!")
     return body + " " * ending[0].isalnum() + ending + text[len(body) :]
+
+
+def _read_csv(path: Path, columns: Sequence[str]) -> list[tuple[str, dict[str, str]]]:
+    """Each row with its place. A source that has no table has no rows."""
+    if not path.is_file():
+        return []
+    try:
+        table = csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines(), restval="")
+    except UnicodeDecodeError as error:
+        raise InputError(path, "not UTF-8 text") from error
+    for column in columns:
+        if column not in (table.fieldnames or ()):
+            raise InputError(path, f"it needs a column `{column}`")
+    rows = [(f"line {table.line_num}", row) for row in table]
+    for place, row in rows:
+        if None in row:
+            raise InputError(path, "more cells than there are columns", place=place)
+    return rows

@@ -1,4 +1,9 @@
-"""What every reader yields: captions as a source states them, before anything is checked."""
+"""What a data set's reader is given, and what it yields.
+
+A reader is given a `Listing` of the files under the data's root. It yields an `Entry` for each
+caption, as the source states it: assemble.py does the cleaning, checking and splitting. It may also
+yield `Skipped` for a row that it cannot use, and a `Note` for the user.
+"""
 
 import logging
 import os
@@ -20,31 +25,53 @@ log = logging.getLogger(__name__)
 
 MISSING = "the photo is missing"
 
-# What a source says of a photo. `held_out` is validation or test, and None leaves it to the seed.
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif"),
+    *(".bmp", ".gif", ".tif", ".tiff"),
+    *CLIP_SUFFIXES,  # a clip goes wherever a photo goes
+)
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
+_SYSTEM_FILES = {  # what systems and network drives leave behind
+    *("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin", "#recycle"),
+    *("@eadir", "@recycle", "@__thumb", "#snapshot", "system volume information"),
+}
+
+SPLIT_NAMES: dict[str, Split] = {
+    **dict.fromkeys(("train", "training", "trn", "restval", "训练", "训练集"), "train"),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "development"), "val"),
+    **dict.fromkeys(("验证", "验证集"), "val"),
+    **dict.fromkeys(("test", "testing", "tst", "测试", "测试集"), "test"),
+}
+
+# The split that a source gives a photo. `held_out` is val or test; with None, the seed decides.
 StatedSplit = Split | Literal["held_out"] | None
 
 
 @dataclass(frozen=True, slots=True)
-class PhotoRef:
-    key: str  # the same in every source that has this photo, such as `coco:391895`
-    path: str  # from the root; if there is a problem, as the source wrote it
-    problem: str | None = None
-    alias: str | None = None  # the key of the same picture in another collection
-
-
-@dataclass(frozen=True, slots=True)
 class Entry:
-    file: str  # from the root
-    place: str | None
-    photo: PhotoRef | None
-    style: str
+    """One caption."""
+
+    file: str  # the file that holds it, relative to the root
+    place: str | None  # where in that file, such as "line 3"; for messages
+    photo: "PhotoRef | None"  # from `Listing.photo`; None for text that has no photo
+    style: str  # FACTUAL for a plain description
     text: str
     split: StatedSplit
 
 
+@dataclass(frozen=True, slots=True)
+class PhotoRef:
+    """A photo that a source names, whether or not its file was found."""
+
+    key: str  # the same in every source that has this photo, such as `coco:391895`
+    path: str  # relative to the root; if there is a problem, as the source wrote it
+    problem: str | None = None
+    alias: str | None = None  # the key of the same picture in another collection
+
+
 @dataclass(frozen=True)
 class Note:
-    """How a file was understood, or what was passed over."""
+    """A line for the user: how a file was understood, or what was not used."""
 
     text: str
 
@@ -59,59 +86,76 @@ class Uncaptioned:
 
 Entries = Iterator[Entry | Uncaptioned | Skipped | Note]
 
-SPLIT_NAMES: dict[str, Split] = {
-    **dict.fromkeys(("train", "training", "trn", "restval", "训练", "训练集"), "train"),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "development"), "val"),
-    **dict.fromkeys(("验证", "验证集"), "val"),
-    **dict.fromkeys(("test", "testing", "tst", "测试", "测试集"), "test"),
-}
+
+class Listing:
+    """The files under a data set's root, listed once and then found by name.
+
+    Paths are relative to the root, with forward slashes, and the shallowest come first.
+    """
+
+    def __init__(self, root: Path, media: Media = "both") -> None:
+        if not root.is_dir():
+            raise InputError(root, "not a folder" if root.exists() else "no such folder")
+        self.root, self.media = root, media
+        self.unlisted: list[str] = []  # what is hidden, and pipes and broken links
+        self.paths = list(_walk(root, self.unlisted))
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in self.paths:
+            self._by_name[folded(name_of(path))].append(path)
+
+    @cached_property
+    def photos(self) -> list[str]:
+        """The photos and clips that `media` allows. Of a Live Photo's two files, the still one."""
+        wanted = [path for path in self.paths if is_photo(path) and is_among(path, self.media)]
+        stills = {os.path.splitext(path)[0] for path in wanted if not is_clip(path)}
+        return [p for p in wanted if not (is_clip(p) and os.path.splitext(p)[0] in stills)]
+
+    def named(self, *names: str) -> list[str]:
+        """The files that have any of these names, in the order of the names."""
+        return [path for name in names for path in self._by_name.get(folded(name), ())]
+
+    def find(self, *names: str) -> str | None:
+        """The shallowest file that has the first of these names to exist."""
+        return next(iter(self.named(*names)), None)
+
+    def photo(self, key: str, *names: str, alias: str | None = None) -> PhotoRef:
+        """The photo whose file has any of these names, in whichever folder it lies.
+
+        `key` identifies the photo across data sets, as `coco:391895` does. A photo that is not
+        found is no error here: `prepare` skips its captions and lists it.
+        """
+        path = self.find(*names)
+        return PhotoRef(key, path or names[0], None if path else MISSING, alias)
 
 
-def tidy(text: str) -> str:
-    """One line of text: single spaces, composed accents, and no control characters."""
-    text = " ".join(text.split())
-    if not text.isprintable():
-        text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
-        text = " ".join("".join(filter(_is_visible, text)).split())
-    return unicodedata.normalize("NFC", text)
+def _walk(root: Path, unlisted: list[str]) -> Iterator[str]:
+    """Walks breadth first. Links are followed, and a folder that two reach is listed once."""
+    folders, seen = [""], set()
+    for folder in folders:
+        if (real := os.path.realpath(root / folder)) in seen:
+            continue
+        seen.add(real)
+        try:
+            with os.scandir(root / folder) as listing:
+                items = sorted(listing, key=lambda item: item.name)
+        except OSError as error:
+            if name_of(folder.rstrip("/")) == "lost+found":
+                continue
+            raise InputError(root / folder, f"cannot be listed ({error.strerror})") from error
+        for item in items:
+            if is_hidden(item.name):
+                unlisted.append(folder + item.name)
+            elif any("\udc80" <= letter <= "\udcff" for letter in item.name):
+                log.warning("%r is passed over, as its name is not UTF-8: rename it", item.path)
+            elif os.path.isdir(item):
+                folders.append(f"{folder}{item.name}/")
+            elif os.path.isfile(item):
+                yield folder + item.name
+            else:
+                unlisted.append(folder + item.name)
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}" + "s" * (number != 1)
-
-
-def first_few(names: Sequence[str], shown: int = 3) -> str:
-    rest = len(names) - shown
-    return ", ".join(names[:shown]) + f" and {rest:,} more" * (rest > 0)
-
-
-def label(written: str) -> str:
-    """`Romantic `, `ROMANTIC` and `romantic.` are all `romantic`."""
-    return unicodedata.normalize("NFKC", tidy(written)).lower().strip(" .")
-
-
-def style_name(written: str) -> str:
-    return label(written) or tidy(written) or FACTUAL
-
-
-def _is_visible(character: str) -> bool:
-    invisible = character in "\ufeff\u200b\u00ad\u200e\u200f"
-    return not invisible and unicodedata.category(character) not in ("Cc", "Cs")
-
-
-# The files under a data set's root, listed once and then found by name.
-
-
-PHOTO_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif"),
-    *(".bmp", ".gif", ".tif", ".tiff"),
-    *CLIP_SUFFIXES,  # a clip goes wherever a photo goes
-)
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar")
-_LITTER = {  # what systems and network drives leave behind
-    *("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "$recycle.bin", "#recycle"),
-    *("@eadir", "@recycle", "@__thumb", "#snapshot", "system volume information"),
-}
+# Paths, which are strings with forward slashes, since a data set may have a million.
 
 
 def folded(name: str) -> str:
@@ -140,79 +184,56 @@ def is_among(path: str, media: Media) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in _LITTER
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
 
 
 def suffix_of(path: str) -> str:
-    """What a file that is passed over is counted under."""
+    """The heading under which an unused file is counted."""
     name = name_of(path)
     return "hidden" if is_hidden(name) else os.path.splitext(name)[1].lower() or "with no suffix"
 
 
+# Captions and the names of styles.
+
+
+def tidy(text: str) -> str:
+    """The text on one line, with single spaces, composed accents and no control characters."""
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
+        text = " ".join("".join(filter(_is_visible, text)).split())
+    return unicodedata.normalize("NFC", text)
+
+
+def label(written: str) -> str:
+    """Normalises a name: `Romantic `, `ROMANTIC` and `romantic.` are all `romantic`."""
+    return unicodedata.normalize("NFKC", tidy(written)).lower().strip(" .")
+
+
+def style_name(written: str) -> str:
+    return label(written) or tidy(written) or FACTUAL
+
+
+def _is_visible(character: str) -> bool:
+    invisible = character in "\ufeff\u200b\u00ad\u200e\u200f"
+    return not invisible and unicodedata.category(character) not in ("Cc", "Cs")
+
+
+# Phrases for messages.
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}" + "s" * (number != 1)
+
+
+def first_few(names: Sequence[str], shown: int = 3) -> str:
+    rest = len(names) - shown
+    return ", ".join(names[:shown]) + f" and {rest:,} more" * (rest > 0)
+
+
 def by_suffix(paths: Collection[str]) -> str:
-    """Such as `4 files: 3 .xmp (a.xmp, ...), 1 hidden (.git)`."""
+    """Counts files, as in `4 files: 3 .xmp (a.xmp, ...), 1 hidden (.git)`."""
     examples = {suffix_of(path): path for path in sorted(paths, reverse=True)}
     counts = Counter(map(suffix_of, sorted(paths))).most_common()
     kinds = (f"{n:,} {suffix} ({examples[suffix]}{', ...' * (n > 1)})" for suffix, n in counts)
     return f"{counted(len(paths), 'file')}: {', '.join(kinds)}"
-
-
-class Listing:
-    """Paths are from the root, with forward slashes, and the shallowest come first."""
-
-    def __init__(self, root: Path, media: Media = "both") -> None:
-        if not root.is_dir():
-            raise InputError(root, "not a folder" if root.exists() else "no such folder")
-        self.root, self.media = root, media
-        self.unlisted: list[str] = []  # what is hidden, and pipes and broken links
-        self.paths = list(_walk(root, self.unlisted))
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in self.paths:
-            self._by_name[folded(name_of(path))].append(path)
-
-    @cached_property
-    def photos(self) -> list[str]:
-        """Of the wanted media. Where a photo and a clip share a name, as a Live Photo's do, one."""
-        wanted = [path for path in self.paths if is_photo(path) and is_among(path, self.media)]
-        stills = {os.path.splitext(path)[0] for path in wanted if not is_clip(path)}
-        return [p for p in wanted if not (is_clip(p) and os.path.splitext(p)[0] in stills)]
-
-    def named(self, *names: str) -> list[str]:
-        """The files that have any of these names, in the order of the names."""
-        return [path for name in names for path in self._by_name.get(folded(name), ())]
-
-    def find(self, *names: str) -> str | None:
-        """The shallowest file that has the first of these names to exist."""
-        return next(iter(self.named(*names)), None)
-
-    def photo(self, key: str, *names: str, alias: str | None = None) -> PhotoRef:
-        """A published photo, which goes by any of these names."""
-        path = self.find(*names)
-        return PhotoRef(key, path or names[0], None if path else MISSING, alias)
-
-
-def _walk(root: Path, unlisted: list[str]) -> Iterator[str]:
-    """Breadth first. Links are followed, and a folder that two of them reach is listed once."""
-    folders, seen = [""], set()
-    for folder in folders:
-        if (real := os.path.realpath(root / folder)) in seen:
-            continue
-        seen.add(real)
-        try:
-            with os.scandir(root / folder) as listing:
-                items = sorted(listing, key=lambda item: item.name)
-        except OSError as error:
-            if name_of(folder.rstrip("/")) == "lost+found":
-                continue
-            raise InputError(root / folder, f"cannot be listed ({error.strerror})") from error
-        for item in items:
-            if is_hidden(item.name):
-                unlisted.append(folder + item.name)
-            elif any("\udc80" <= letter <= "\udcff" for letter in item.name):
-                log.warning("%r is passed over, as its name is not UTF-8: rename it", item.path)
-            elif os.path.isdir(item):
-                folders.append(f"{folder}{item.name}/")
-            elif os.path.isfile(item):
-                yield folder + item.name
-            else:
-                unlisted.append(folder + item.name)

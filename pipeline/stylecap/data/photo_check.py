@@ -1,4 +1,9 @@
-"""Hashes photos and clips and decodes each once, so that no later stage meets a broken one."""
+"""Hashes and decodes every photo and clip once, so that no later stage meets a broken one.
+
+It also finds a photo's re-encoded and resized copies, which must share its split. A perceptual hash
+proposes pairs. That hash sees only coarse shapes in grey and confuses similar drawings, so each
+pair's thumbnails must agree too.
+"""
 
 import base64
 import logging
@@ -24,13 +29,6 @@ from stylecap.store.photos import MAX_BYTES, decode_photo
 
 log = logging.getLogger(__name__)
 
-
-# Finding the same photo again after it was re-encoded or resized.
-#
-# A perceptual hash proposes pairs. It sees only coarse shapes in grey, and so takes similar drawings
-# for one, so each pair's thumbnails must agree too.
-
-
 SIDE = 16  # of a thumbnail
 FINGERPRINT_BYTES = 8 + 3 * SIDE**2
 MOST_BITS = 10  # that may differ, of the hash's 64
@@ -38,10 +36,82 @@ MOST_LEVELS = np.array([14, 20, 20])  # by which a pixel's Y, Cb and Cr may diff
 MOST_SHIFT = 2.5  # of their means, which re-encoding keeps
 LEAST_CONTRAST = 6  # the deviation of Y, under which a photo is too plain to be recognised
 _CHUNK = 1024  # photos that are compared at once
+_BATCH = 256  # photos between two writes to the cache
+
+
+@dataclass(frozen=True, slots=True)
+class PhotoCheck:
+    sha256: str | None
+    problem: str | None = None
+    fingerprint: bytes = b""  # a clip has none
+
+
+def check_photos(root: Path, paths: Sequence[str]) -> dict[str, PhotoCheck]:
+    """Checks each photo. Those that decode are cached, so a rerun only reads and hashes them."""
+    code = code_digest(CLIP_READER, *sources_of(open_media, decode_photo, fingerprint))
+    reader = key_of(code, PIL.__version__, imagehash.__version__)
+    cache_file = cache_root() / "checked" / f"{reader}.txt"
+    known_good = _read_cache(cache_file)
+
+    def check(path: str) -> PhotoCheck:
+        try:
+            return _checked(root / path, known_good)
+        except InputError as error:
+            return PhotoCheck(None, error.cause)
+
+    checks: dict[str, PhotoCheck] = {}
+    with (
+        warnings.catch_warnings(),  # the reader's own filter is not safe across threads
+        ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool,
+        bar("checking photos", len(paths), "photos") as shown,
+    ):
+        warnings.simplefilter("ignore")
+        for start in range(0, len(paths), _BATCH):
+            batch = paths[start : start + _BATCH]
+            for path, result in zip(batch, pool.map(check, batch), strict=True):
+                checks[path] = result
+                shown.update()
+            new = [checks[path] for path in batch if checks[path].sha256 not in known_good]
+            _append_to_cache(
+                cache_file, {each.sha256: each.fingerprint for each in new if each.sha256}
+            )
+    return checks
+
+
+def _checked(path: Path, known_good: Mapping[str, bytes]) -> PhotoCheck:
+    """A large file is opened first, so that one past a limit is refused before it is hashed."""
+    frames = open_media(path) if path.is_file() and path.stat().st_size > MAX_BYTES else None
+    if (sha256 := media_digest(path)) in known_good:
+        return PhotoCheck(sha256, None, known_good[sha256])
+    frames = frames or open_media(path)
+    return PhotoCheck(sha256, None, b"" if is_clip(path) else fingerprint(frames[0]))
+
+
+def _read_cache(cache_file: Path) -> dict[str, bytes]:
+    """A damaged line fails its checksum, so it only costs one more decoding."""
+    known_good = {}
+    with suppress(OSError), cache_file.open("rb") as file:
+        for line in file:
+            entry, _, checksum = line.strip().rpartition(b" ")
+            if entry and checksum == b"%x" % zlib.crc32(entry):
+                known_good[entry[:64].decode()] = base64.b64decode(entry[65:])
+    return known_good
+
+
+def _append_to_cache(cache_file: Path, fingerprints: Mapping[str, bytes]) -> None:
+    if not fingerprints:
+        return
+    entries = (sha.encode() + b" " + base64.b64encode(own) for sha, own in fingerprints.items())
+    try:
+        cache_file.parent.mkdir(parents=True, exist_ok=True)
+        with cache_file.open("ab") as file:
+            file.write(b"".join(b"\n%s %x" % (entry, zlib.crc32(entry)) for entry in entries))
+    except OSError as error:
+        log.debug("%s cannot be written (%s): photos will be decoded again", cache_file, error)
 
 
 def fingerprint(photo: Image.Image) -> bytes:
-    """The hash, then the thumbnail."""
+    """The photo's perceptual hash, followed by its thumbnail."""
     small = photo.resize((4 * SIDE, 4 * SIDE), Image.Resampling.LANCZOS, reducing_gap=4)
     thumbnail = small.resize((SIDE, SIDE), Image.Resampling.LANCZOS).convert("YCbCr")
     return np.packbits(imagehash.phash(small).hash).tobytes() + thumbnail.tobytes()
@@ -67,75 +137,3 @@ def group_copies(fingerprints: Sequence[bytes]) -> list[int]:
             if len(same):
                 groups[np.isin(groups, groups[same])] = groups[one]
     return list(groups.tolist())
-
-
-_BATCH = 256  # photos between two notes in the cache
-
-
-@dataclass(frozen=True, slots=True)
-class PhotoCheck:
-    sha256: str | None
-    problem: str | None = None
-    fingerprint: bytes = b""  # a clip has none
-
-
-def check_photos(root: Path, paths: Sequence[str]) -> dict[str, PhotoCheck]:
-    """The cache has the fingerprints of photos that decoded, so a rerun only reads and hashes."""
-    code = code_digest(CLIP_READER, *sources_of(decode_photo, fingerprint))
-    reader = key_of(code, PIL.__version__)
-    ledger = cache_root() / "checked" / f"{reader}.txt"
-    good = _recall(ledger)
-
-    def check(path: str) -> PhotoCheck:
-        try:
-            return _checked(root / path, good)
-        except InputError as error:
-            return PhotoCheck(None, error.cause)
-
-    verdicts: dict[str, PhotoCheck] = {}
-    with (
-        warnings.catch_warnings(),  # the reader's own filter is not safe across threads
-        ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool,
-        bar("checking photos", len(paths), "photos") as shown,
-    ):
-        warnings.simplefilter("ignore")
-        for start in range(0, len(paths), _BATCH):
-            batch = paths[start : start + _BATCH]
-            for path, verdict in zip(batch, pool.map(check, batch), strict=True):
-                verdicts[path] = verdict
-                shown.update()
-            new = [verdicts[path] for path in batch if verdicts[path].sha256 not in good]
-            _note(ledger, {each.sha256: each.fingerprint for each in new if each.sha256})
-    return verdicts
-
-
-def _checked(path: Path, good: Mapping[str, bytes]) -> PhotoCheck:
-    """A large file is opened first, so that one past a limit is refused before it is hashed."""
-    frames = open_media(path) if path.is_file() and path.stat().st_size > MAX_BYTES else None
-    if (sha256 := media_digest(path)) in good:
-        return PhotoCheck(sha256, None, good[sha256])
-    frames = frames or open_media(path)
-    return PhotoCheck(sha256, None, b"" if is_clip(path) else fingerprint(frames[0]))
-
-
-def _recall(ledger: Path) -> dict[str, bytes]:
-    """A damaged line fails its checksum, so it only costs one more decoding."""
-    good = {}
-    with suppress(OSError), ledger.open("rb") as file:
-        for line in file:
-            entry, _, checksum = line.strip().rpartition(b" ")
-            if entry and checksum == b"%x" % zlib.crc32(entry):
-                good[entry[:64].decode()] = base64.b64decode(entry[65:])
-    return good
-
-
-def _note(ledger: Path, fingerprints: Mapping[str, bytes]) -> None:
-    if not fingerprints:
-        return
-    entries = (sha.encode() + b" " + base64.b64encode(own) for sha, own in fingerprints.items())
-    try:
-        ledger.parent.mkdir(parents=True, exist_ok=True)
-        with ledger.open("ab") as file:
-            file.write(b"".join(b"\n%s %x" % (entry, zlib.crc32(entry)) for entry in entries))
-    except OSError as error:
-        log.debug("%s cannot be written (%s): photos will be decoded again", ledger, error)

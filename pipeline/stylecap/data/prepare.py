@@ -1,41 +1,18 @@
-"""The `prepare` stage: the sources that the settings name, as one manifest."""
+"""The `prepare` stage: reads the sources that the settings name, and writes one manifest."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from stylecap.config import DataSettings, Source
 from stylecap.data.assemble import Dataset, assemble
 from stylecap.data.entries import Entries, Listing, counted, name_of
-from stylecap.data.flickr import (
-    FLICKR8K_LISTS,
-    find_flickr8k,
-    find_flickr8k_cn,
-    find_flickr30k,
-    find_flickrstyle,
-    read_flickr8k,
-    read_flickr8k_cn,
-    read_flickr30k,
-    read_flickrstyle,
-)
 from stylecap.data.own.folder import read_own
 from stylecap.data.own.table import open_table, read_table
-from stylecap.data.published import (
-    CAPTIONS,
-    KARPATHY_LISTS,
-    MAPPING,
-    find_coco,
-    find_msvd_cn,
-    find_personality_captions,
-    find_senticap,
-    read_coco,
-    read_msvd_cn,
-    read_personality_captions,
-    read_senticap,
-)
+from stylecap.data.published import PUBLISHED
 from stylecap.errors import InputError
 from stylecap.store.cache import fixed_subset
 from stylecap.store.manifest import Skipped, write_manifest
@@ -43,111 +20,11 @@ from stylecap.text.language import LANGUAGE_NAMES, other_language
 
 log = logging.getLogger(__name__)
 
-
-# Each source's reader, and how its files are recognised under a root.
-
-
-DEMO_TABLE = "captions.csv"
-ON_FLICKR8K = {"flickrstyle", "flickr8k_cn"}
-# These give names, splits or the demo's truth, and so are not passed over.
-_COMPANIONS = {
-    "train.p",
-    "things.json",
-    MAPPING,
-    *FLICKR8K_LISTS,
-    *KARPATHY_LISTS,
-}
-
-
-@dataclass(frozen=True)
-class Published:
-    title: str
-    known_by: str
-    find: Callable[[Listing], list[str]]  # its caption files, the preferred first
-    read: Callable[[Listing, Sequence[str]], Entries]
-
-
-PUBLISHED: dict[Source, Published] = {
-    "flickrstyle": Published(
-        "FlickrStyle",
-        "funny_train.txt and romantic_train.txt",
-        find_flickrstyle,
-        read_flickrstyle,
-    ),
-    "flickr8k": Published(
-        "Flickr8k",
-        "Flickr8k.token.txt, dataset_flickr8k.json or Kaggle's captions.txt",
-        find_flickr8k,
-        read_flickr8k,
-    ),
-    "flickr30k": Published(
-        "Flickr30k",
-        "dataset_flickr30k.json, results_20130124.token or Kaggle's results.csv",
-        find_flickr30k,
-        read_flickr30k,
-    ),
-    "coco": Published(
-        "COCO",
-        "dataset_coco.json, or captions_train2014.json and its like",
-        find_coco,
-        read_coco,
-    ),
-    "senticap": Published("SentiCap", "senticap_dataset.json", find_senticap, read_senticap),
-    "personality_captions": Published(
-        "PERSONALITY-CAPTIONS",
-        "train.json, val.json and test.json with `image_hash` and `personality`",
-        find_personality_captions,
-        read_personality_captions,
-    ),
-    "flickr8k_cn": Published(
-        "Flickr8k-CN",
-        CAPTIONS,
-        find_flickr8k_cn,
-        read_flickr8k_cn,
-    ),
-    "msvd_cn": Published("MSVD-CN", CAPTIONS, find_msvd_cn, read_msvd_cn),
-}
-
-
-def read_dataset(settings: DataSettings, *, open_photos: bool = True) -> Dataset:
-    """All the sources as one data set. The order in which they are named changes nothing."""
-    listing = Listing(Path(settings.root), settings.media)
-    sources = [source for source in get_args(Source) if source in settings.sources]
-    readings = {source: _reading(source, listing, settings) for source in sources}
-    companions = _COMPANIONS if sources != ["own"] else set()
-    files = [file for file in listing.paths + listing.unlisted if name_of(file) not in companions]
-    return assemble(readings, settings, files, open_photos=open_photos)
-
-
-def recognise(listing: Listing, table: str | None) -> list[Source]:
-    """The published data sets under the root, or the one that `table` belongs to."""
-    files = {source: published.find(listing) for source, published in PUBLISHED.items()}
-    found = [source for source in files if (table in files[source] if table else files[source])]
-    # These cannot be used without Flickr8k's photos, so their lying together says nothing of it.
-    borrowed = not ON_FLICKR8K.isdisjoint(found)
-    return [source for source in found if source != "flickr8k" or not borrowed]
-
-
-def _reading(source: Source, listing: Listing, settings: DataSettings) -> Entries:
-    if source == "demo":
-        return read_table(listing, DEMO_TABLE, open_table(listing.root / DEMO_TABLE))
-    if source == "own":
-        others = [PUBLISHED[other] for other in settings.sources if other in PUBLISHED]
-        taken = {file for other in others for file in other.find(listing)}
-        if not ON_FLICKR8K.isdisjoint(settings.sources):
-            taken.update(find_flickr8k(listing))
-        return read_own(listing, settings.table, taken)
-    published = PUBLISHED[source]
-    if not (files := published.find(listing)):
-        cause = (
-            f"{published.title} is not in this folder: looked for {published.known_by}. "
-            "Unpack it there, or see `stylecap fetch --help`"
-        )
-        raise InputError(listing.root, cause)
-    return published.read(listing, [settings.table] if settings.table in files else files)
+DEMO_TABLE, DEMO_TRUTH = "captions.csv", "things.json"
 
 
 def prepare_data(settings: DataSettings, out: Path) -> None:
+    """Writes the manifest, unless too many photos are unusable or the language is wrong."""
     data = read_dataset(settings)
     for note in data.notes:
         log.info("%s", note)
@@ -173,6 +50,50 @@ def prepare_data(settings: DataSettings, out: Path) -> None:
             counted(len(data.skipped) - lost.total(), "caption"),
             out / "skipped.jsonl",
         )
+
+
+def read_dataset(settings: DataSettings, *, open_photos: bool = True) -> Dataset:
+    """All the sources as one data set. The order in which they are named changes nothing."""
+    listing = Listing(Path(settings.root), settings.media)
+    sources = [source for source in get_args(Source) if source in settings.sources]
+    entries = {source: _read_source(source, listing, settings) for source in sources}
+    # These files give names or splits rather than captions, so they are not reported as unused.
+    others = {DEMO_TRUTH, *(name for each in PUBLISHED.values() for name in each.other_files)}
+    expected = others if sources != ["own"] else set()
+    files = [file for file in listing.paths + listing.unlisted if name_of(file) not in expected]
+    return assemble(entries, settings, files, open_photos=open_photos)
+
+
+def _read_source(source: Source, listing: Listing, settings: DataSettings) -> Entries:
+    if source == "demo":
+        return read_table(listing, DEMO_TABLE, open_table(listing.root / DEMO_TABLE))
+    if source == "own":
+        names = [*settings.sources, *_lenders(settings.sources)]
+        others = [PUBLISHED[name] for name in names if name in PUBLISHED]
+        taken = {file for other in others for file in other.find(listing)}
+        return read_own(listing, settings.table, taken)
+    published = PUBLISHED[source]
+    if not (files := published.find(listing)):
+        cause = (
+            f"{published.title} is not in this folder: looked for {published.known_by}. "
+            "Unpack it there, or see `stylecap fetch --help`"
+        )
+        raise InputError(listing.root, cause)
+    return published.read(listing, [settings.table] if settings.table in files else files)
+
+
+def recognise(listing: Listing, table: str | None) -> list[Source]:
+    """The published data sets under the root, or the one that `table` belongs to."""
+    files = {source: published.find(listing) for source, published in PUBLISHED.items()}
+    found = [source for source in files if (table in files[source] if table else files[source])]
+    # FlickrStyle needs Flickr8k's files beside it, so finding both does not mean both are wanted.
+    return [source for source in found if source not in _lenders(found)]
+
+
+def _lenders(sources: Iterable[Source]) -> list[Source]:
+    """The published data sets whose photos these sources use."""
+    lenders = (PUBLISHED[source].photos_from for source in sources if source in PUBLISHED)
+    return [lender for lender in lenders if lender]
 
 
 def with_fewer_photos(data: Dataset, size: int) -> Dataset:
@@ -215,17 +136,20 @@ def describe_skipped(item: Skipped) -> str:
 
 
 def too_many_skipped(data: Dataset, max_skipped: float) -> str | None:
+    """An error's message if more photos were skipped than `max_skipped` allows."""
     if data.skipped_share <= max_skipped:
         return None
     lost = data.skipped_photos
     return (
         f"{len(lost):,} of {counted(len(lost) + len(data.photos), 'photo')} cannot be used "
         f"({data.skipped_share:.1%}), and data.max_skipped allows {max_skipped:.1%}. The first is "
-        f"{describe_skipped(lost[0])}. Mend them or raise that share; `stylecap check --all` lists them"
+        f"{describe_skipped(lost[0])}. Mend them or raise that share; `stylecap check --all` lists "
+        "them"
     )
 
 
 def too_few_photos(data: Dataset) -> str | None:
+    """An error's message if a split has no photo. Text with no photos at all is allowed."""
     present = {photo.split for photo in data.photos}
     if not present and data.captions and not data.skipped_photos:
         return None  # text alone

@@ -1,4 +1,4 @@
-"""Text files in the encodings that editors and spreadsheets save."""
+"""Reading text and JSON files in the encodings that editors and spreadsheets save."""
 
 import codecs
 import json
@@ -15,7 +15,16 @@ from stylecap.errors import InputError
 from stylecap.store.files import open_without_waiting, read_bytes, read_stream
 
 MAX_LINE_BYTES, MAX_LINES = 10_000_000, 10_000_000
-_READ = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030")
+_ACCEPTED = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "gb18030",
+)
 # These are named to the detector only so that they are not taken for one of the above.
 _REFUSED = ("cp1251", "cp1253", "cp932", "euc_jis_2004", "cp949", "big5hkscs", "cp874")
 # Bytes that Windows-1252 lacks, or more accents together than a Western word has.
@@ -24,12 +33,16 @@ _NOT_WESTERN = re.compile(
 )
 _UNKNOWN = "not UTF-8, UTF-16, GB18030 or Windows-1252 text, or cut short: save it as UTF-8"
 
+# Published files spend most of their size on these keys, and nothing here reads them.
+_UNUSED_KEYS = ("tokens", "word_sentiment", "sentids", "candidates", "500_candidates")
+_GAP = re.compile(r"[\s\ufeff,]*")
+
 LocatedText = tuple[str, str]  # a place in a file, and the text there
 
 
 def read_text(path: Path, *, long_lines: bool = False) -> str:
     """The file's text, with `\\n` for every kind of line end."""
-    return _text(read_bytes(path), path, long_lines)
+    return _clean_text(read_bytes(path), path, long_lines)
 
 
 def read_argument(path: Path) -> tuple[Path, str]:
@@ -37,7 +50,7 @@ def read_argument(path: Path) -> tuple[Path, str]:
     if str(path) != "-":
         return path, read_text(path)
     name = Path("standard input")
-    return name, _text(read_stream(sys.stdin.buffer, name), name, long_lines=False)
+    return name, _clean_text(read_stream(sys.stdin.buffer, name), name, long_lines=False)
 
 
 def read_lines(path: Path) -> list[LocatedText]:
@@ -56,22 +69,22 @@ def first_characters(path: Path, size: int = 4096) -> str:
 
 
 def decode_text(data: bytes, path: Path | str) -> str:
-    encoding = _guess(data)
+    encoding = _guess_encoding(data)
     if not (encoding.startswith(("utf-16", "utf-32", "gb")) or _is_utf8(data)):
         lines = data.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
         odd = {number: line for number, line in enumerate(lines, start=1) if not _is_utf8(line)}
         # Many plain lines outvote a few that are not.
-        if (encoding := _guess(b"".join(odd.values()))) != "gb18030":
-            return _western(lines, odd, path)
+        if (encoding := _guess_encoding(b"".join(odd.values()))) != "gb18030":
+            return _decode_mixed(lines, odd, path)
     try:
-        return data.decode(encoding if encoding in _READ else "utf-8")
+        return data.decode(encoding if encoding in _ACCEPTED else "utf-8")
     except UnicodeDecodeError as error:
         line = len(data[: error.start + 1].splitlines())
         raise InputError(path, _UNKNOWN, place=f"line {line}") from error
 
 
-def _western(lines: list[bytes], odd: dict[int, bytes], path: Path | str) -> str:
-    """Rows get pasted between UTF-8 and Windows-1252, in which almost any bytes are valid."""
+def _decode_mixed(lines: list[bytes], odd: dict[int, bytes], path: Path | str) -> str:
+    """Decodes line by line, since rows get pasted between UTF-8 and Windows-1252 files."""
     for number, line in odd.items():
         if _NOT_WESTERN.search(line):
             raise InputError(path, _UNKNOWN, place=f"line {number}")
@@ -79,11 +92,11 @@ def _western(lines: list[bytes], odd: dict[int, bytes], path: Path | str) -> str
     return "".join(line.decode("cp1252" if n in odd else "utf-8") for n, line in numbered)
 
 
-def _guess(data: bytes) -> str:
+def _guess_encoding(data: bytes) -> str:
     found = chardet.detect(
         data,
         max_bytes=len(data) or 1,
-        include_encodings=_READ + _REFUSED,
+        include_encodings=_ACCEPTED + _REFUSED,
         no_match_encoding="utf-8",
         compat_names=False,
     )
@@ -98,7 +111,7 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _text(data: bytes, path: Path, long_lines: bool) -> str:
+def _clean_text(data: bytes, path: Path, long_lines: bool) -> str:
     if not long_lines:
         _check_lines(data, path)
     text = decode_text(data, path).rstrip("\x00\x1a").lstrip("\ufeff")
@@ -112,7 +125,7 @@ def _text(data: bytes, path: Path, long_lines: bool) -> str:
 
 
 def _check_lines(data: bytes, path: Path) -> None:
-    """Before decoding, since text and its lines take many times the memory of the bytes."""
+    """Checks the limits before decoding, since lines of text take far more memory than bytes."""
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
         raise InputError(path, f"the file has over {MAX_LINES:,} lines: split it")
     start = 0
@@ -125,12 +138,7 @@ def _check_lines(data: bytes, path: Path) -> None:
         start = end + 1
 
 
-# JSON and JSON Lines in any usual encoding, with errors that name the line.
-
-
-# Published files spend most of their size on these keys, and nothing here reads them.
-_BULK = ("tokens", "word_sentiment", "sentids", "candidates", "500_candidates")
-_GAP = re.compile(r"[\s\ufeff,]*")
+# JSON and JSON Lines, with errors that name the line.
 
 
 def read_values(path: Path) -> list[tuple[int, Any]]:
@@ -144,7 +152,7 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            raise InputError(path, f"not valid JSON ({_why(error)})", place=place) from error
+            raise InputError(path, f"not valid JSON ({_explain(error)})", place=place) from error
         except (RecursionError, ValueError) as error:
             cause = "the JSON is nested too deep, or a number too long"
             raise InputError(path, cause, place=f"line {line}") from error
@@ -156,7 +164,10 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
 
 @contextmanager
 def published_json(path: Path, kind: str) -> Iterator[Any]:
-    """Yields a file's value. A key or type that the block does not find is the file's fault."""
+    """Yields a JSON file's value. A key or type that the block misses becomes an InputError.
+
+    `kind` names the expected format in that error.
+    """
     value = read_values(path)[0][1]
     try:
         yield value
@@ -166,7 +177,7 @@ def published_json(path: Path, kind: str) -> Iterator[Any]:
         raise InputError(path, f"not in the format of {kind} ({error})") from error
 
 
-def _why(error: json.JSONDecodeError) -> str:
+def _explain(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if after.startswith(("//", "/*", "#")):
         return "JSON has no comments: remove this one"
@@ -185,7 +196,7 @@ def _object_reader(path: Path) -> Callable[[list[tuple[str, Any]]], dict[str, An
                 if value is not record[key] and value != record[key]:
                     cause = f"one object has the key `{key}` twice: put its values in a list"
                     raise InputError(path, cause)
-        for key in _BULK:
+        for key in _UNUSED_KEYS:
             record.pop(key, None)
         return record
 

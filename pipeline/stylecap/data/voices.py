@@ -1,126 +1,33 @@
-"""Finds out what kind of text a voice's file is, and takes its wrapping off."""
+"""The example sentences in a voice's file: a list, prose, subtitles, a chat or a dialogue.
+
+The kind of text is detected, and its times, names, addresses and markup are removed.
+"""
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import pysubs2
-import sentencex
 
 from stylecap.data.entries import counted, tidy
+from stylecap.data.prose import (
+    BULLET,
+    NumberedLine,
+    ends_sentence,
+    is_heading,
+    is_wrapped,
+    joined,
+    paragraphs_of,
+    runs_on,
+    sentences_of,
+    without_emphasis,
+)
 from stylecap.data.text_files import LocatedText
 from stylecap.errors import InputError
 from stylecap.text.non_captions import why_no_caption
-
-# Telling wrapped prose from one example a line, and taking it apart into sentences.
-
-
-NumberedLine = tuple[int, str]  # its number in the file, and its text
-
-_NARROWEST = 50  # characters, of a line that a program wrapped
-_STOPS = ".!?\u2026\u3002\uff01\uff1f\u0964\u061f"
-_END = re.compile(f"[{_STOPS}][\"'\u2019\u201d\u00bb\u300d)\\]_*]{{0,4}}$")
-_INNER_END = re.compile(f"\\w\\w[{_STOPS}][\"'\u2019\u201d]? +\\w|\u3002\\w")
-_UNSPACED = re.compile("[\u3000-\u9fff\uff00-\uffef]")
-_NUMBERED = re.compile(r"(?i:chapter|book|part|act|scene|volume) (?:\d+|[IVXLC]+)\b|[IVXLC\d]+\.$")
-_EMPHASIS = re.compile(r"(?<![\w*])(\*\*?|__?)(?=[^\s*_])([^*_]{1,300})(?<=\S)\1(?![\w*])")
-BULLET = re.compile(r"^(?:[-*\u2022]|\d{1,4}[.)]) +")
-MARKDOWN_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?")
-
-
-def paragraphs_of(lines: Iterable[NumberedLine]) -> list[list[NumberedLine]]:
-    return [list(run) for filled, run in groupby(lines, lambda line: bool(line[1])) if filled]
-
-
-def ends_sentence(text: str) -> bool:
-    return bool(_END.search(text[-5:]))
-
-
-def runs_on(line: str, following: str) -> bool:
-    """Whether the break between two lines seems to lie inside a sentence."""
-    return not ends_sentence(line) and following[0].isalpha() and not following[0].isupper()
-
-
-def is_wrapped(paragraphs: Sequence[Sequence[NumberedLine]]) -> bool:
-    """Lines in lower case and without full stops run on too, so more than that must hold."""
-    texts = [[text for _, text in lines] for lines in paragraphs if len(lines) > 1]
-    breaks = [pair for lines in texts for pair in pairwise(lines)]
-    if _is_filled_prose(texts):
-        return True
-    inside = [pair for pair in breaks if runs_on(*pair)]
-    if not inside or len(inside) < 0.3 * len(breaks):
-        return False
-    whole = sum(not lines[0][0].islower() and ends_sentence(lines[-1]) for lines in texts)
-    if len(texts) > 1 and whole >= 0.7 * len(texts):
-        return True
-    width = sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]
-    full = sum(len(line) + len(rest.split()[0]) >= 0.85 * width for line, rest in inside)
-    stops = sum(_has_inner_end(line) for pair in inside for line in pair)
-    excerpt = any(not lines[0][0].islower() or ends_sentence(lines[-1]) for lines in texts)
-    like_prose = (2 * whole > len(texts) and stops > 0) or (excerpt and 4 * stops >= len(inside))
-    return full >= 0.8 * len(inside) and like_prose
-
-
-def is_one_caption(lines: Sequence[str]) -> bool:
-    """Whether a few lines are one wrapped text. Of a photo's captions, a few lack a full stop."""
-    if lines[0][0].islower() or not ends_sentence(lines[-1]):
-        return False
-    inside = [(line, rest) for line, rest in pairwise(lines) if runs_on(line, rest)]
-    sure = sum(rest[0].islower() or line[-1] in ",\uff0c" for line, rest in inside)
-    if inside and any(map(_has_inner_end, lines)) and _is_full(lines):
-        return True
-    return 2 * sure > len(lines) - 1 and (sure == len(lines) - 1 or _is_full(lines))
-
-
-def _is_full(lines: Sequence[str], share: float = 0.85) -> bool:
-    """Whether no line has room for the next one's first word."""
-    width = share * max(map(len, lines))
-    return all(len(line) + len(rest.split()[0]) >= width for line, rest in pairwise(lines))
-
-
-def _is_filled_prose(texts: Sequence[Sequence[str]]) -> bool:
-    """Capitals say nothing where nouns have them, or no word has, but a program's wrapping does."""
-    broken = [line for lines in texts for line in lines[:-1]]
-    return (
-        len(broken) > 2
-        and max(map(len, broken)) >= _NARROWEST
-        and all(_is_full(lines, 1) for lines in texts)
-        and 2 * sum(map(ends_sentence, broken)) < len(broken)
-        and any(ends_sentence(lines[-1]) for lines in texts)
-        and any(map(_INNER_END.search, broken))
-    )
-
-
-def _has_inner_end(line: str) -> bool:
-    return any(not end[0][-1].islower() for end in _INNER_END.finditer(line))
-
-
-def is_heading(text: str) -> bool:
-    """Of a paragraph of prose. A row of stars and `[Illustration]` count too."""
-    if MARKDOWN_HEADING.fullmatch(text) or _NUMBERED.match(text) or text[0] + text[-1] == "[]":
-        return len(text) < 200
-    unfinished = text[-1].isalnum() or text.isupper() or not re.search(r"\w", text)
-    return len(text) < 60 and unfinished and text[-1] not in '!?"\u201d'
-
-
-def joined(lines: Iterable[str]) -> str:
-    parts: list[str] = []
-    for line in lines:
-        tight = parts and (re.match(r"\w-", parts[-1][-2:]) or _UNSPACED.match(parts[-1][-1]))
-        parts.append(line if tight or not parts else f" {line}")
-    return "".join(parts)
-
-
-def without_emphasis(text: str) -> str:
-    return _EMPHASIS.sub(r"\2", text)
-
-
-def sentences_of(text: str) -> Iterator[str]:
-    return filter(None, map(str.strip, sentencex.segment("en", text)))
-
 
 SUFFIXES = (".txt", ".md", ".srt", ".vtt", ".ass", ".ssa", ".sbv")
 LONGEST_EXAMPLE = 300  # characters: a longer line is a paragraph
@@ -175,10 +82,12 @@ _ENTITY = re.compile(r"&(?:amp;)*#?\w{2,8};")
 
 @dataclass
 class Examples:
+    """The sentences that were found in a text, and what was dropped from it."""
+
     kind: str | None = None  # what the text was taken for, unless it is one example a line
     kept: list[LocatedText] = field(default_factory=list)
     dropped: list[LocatedText] = field(default_factory=list)  # with the reason in place of the text
-    cleaned: int = 0
+    cleaned: int = 0  # lines from which an address, a name or markup was removed
 
     @property
     def remark(self) -> str:
@@ -195,7 +104,7 @@ class Examples:
 
 
 def examples_of(text: str, path: Path) -> Examples:
-    """A line of a plain list stays one example, however many sentences it has."""
+    """Finds a text's examples. A line of a plain list stays one, however many sentences it has."""
     for kind, start in _NOT_TEXT.items():
         if re.match(start, text[:1000].lstrip()):
             cause = f"this looks like {kind}: save the sentences alone as text, one a line"

@@ -42,7 +42,7 @@ class _Vectors(NamedTuple):
     weight: NDArray[np.float64]
     norms: NDArray[np.float64]  # [sentences, ORDERS]
     hashes: Hashes  # of the n-grams, by their number
-    idf: NDArray[np.float64]  # likewise
+    idf: NDArray[np.float64]  # of the n-grams, by their number
 
 
 class CiderD:
@@ -112,7 +112,7 @@ class CiderD:
         ours, theirs = ours[left], theirs[right]  # entries with the same n-gram and references
 
         candidate, reference, n = sentence[ours], sentence[theirs], order[ours]
-        bigrams = np.maximum(0, _lengths(sentences) - 1)  # its "length"
+        bigrams = np.maximum(0, _lengths(sentences) - 1)  # which pycocoevalcap takes as the length
         penalty = length_penalty(bigrams[candidate] - bigrams[reference])
         overlap = np.minimum(weight[ours], weight[theirs]) * weight[theirs]
         cosine = overlap / (norms[candidate, n] * norms[reference, n]).clip(min=1e-300)
@@ -134,7 +134,7 @@ class CiderD:
 
 
 def length_penalty(gaps: Ints) -> NDArray[np.float64]:
-    """What is left of a score when two sentences' lengths differ by so many words."""
+    """The factor on a score when two sentences' lengths differ by `gaps` words."""
     return np.exp(-(gaps**2) / (2 * SIGMA**2))
 
 

@@ -1,4 +1,4 @@
-"""Runs, or groups of seeds, side by side on one test set, and each against the first."""
+"""Comparing runs: their scores on one test set, each photo's change, and what made them differ."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,16 +26,23 @@ from stylecap.text.wording import WORDING
 log = logging.getLogger(__name__)
 
 NAMES = (*(name for names in FIGURES.values() for name in names), *VARIETY, *WORDING)
-JUDGED = (
-    "own_style",
-    "cls",
-    "cls_bert",
-    "ppl",
-    "sense",
-    "relevance",
-)  # by a model, which may differ
+# A model gives these scores, and two runs may have used different models.
+JUDGED = ("own_style", "cls", "cls_bert", "ppl", "sense", "relevance")
+
+METRIC_OF = {figure: metric for metric, names in FIGURES.items() for figure in names}
+PREFERRED = ("cider", "relevance", "sense", "own_style", *METRIC_OF)
+LOWER_IS_BETTER = ("ppl", "oov")
+
+CAPTIONS = "captions"
+SEED = "training.seed"
 
 Group = Mapping[str, Evaluation]  # runs that differ only in their seed, by name
+
+Captions = Mapping[str, Mapping[str, str]]  # by style, then by photo
+Differences = dict[str, dict[str, Any]]  # by key, then by run; a run that lacks the key is left out
+
+
+# The scores of runs, or of groups of seeds, each against the first.
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class Cell:
 
 
 def compare(groups: Mapping[str, Group], style: str, metrics: Sequence[str] = ()) -> list[Cell]:
-    """The cells of `metrics`, or else of every figure that some run has."""
+    """A cell for each group and each of `metrics`, or else each figure that some run has."""
     runs = {name: run for group in groups.values() for name, run in group.items()}
     check_comparable(runs, style)
     metrics = metrics or [m for m in NAMES if any(m in run.scores[style] for run in runs.values())]
@@ -109,13 +116,14 @@ def _welch(first: Sequence[float], second: Sequence[float]) -> tuple[Interval, f
     errors = [(stdev(side) ** 2 / len(side), len(side) - 1) for side in (first, second)]
     variance = sum(error for error, _ in errors)
     freedom = variance**2 / sum(error**2 / count for error, count in errors)
-    difference, chance = fmean(second) - fmean(first), t(freedom, scale=variance**0.5)
-    low, high = chance.interval(CONFIDENCE / 100)
-    p = 2 * float(chance.sf(abs(difference)))
+    difference, distribution = fmean(second) - fmean(first), t(freedom, scale=variance**0.5)
+    low, high = distribution.interval(CONFIDENCE / 100)
+    p = 2 * float(distribution.sf(abs(difference)))
     return (difference + float(low), difference + float(high)), p
 
 
 def check_comparable(runs: Mapping[str, Evaluation], style: str) -> None:
+    """Refuses runs that were scored on different test sets, and warns if their judges differ."""
     first_name, first = next(iter(runs.items()))
     for name, run in runs.items():
         if style not in run.scores:
@@ -140,19 +148,12 @@ def check_comparable(runs: Mapping[str, Evaluation], style: str) -> None:
             )
 
 
-# A run: an evaluation with its captions and what made it, and what differs between several.
-
-
-CAPTIONS = "captions"
-SEED = "training.seed"
-
-Captions = Mapping[str, Mapping[str, str]]  # by style, then by photo
-Differences = dict[str, dict[str, Any]]  # by key, then by run; a run that lacks the key is left out
+# A run's captions, settings and code.
 
 
 @dataclass(frozen=True)
 class EvaluatedRun:
-    """What is not known of a run, such as another system's settings, is empty."""
+    """An evaluation with its captions and what made it. What is not known of a run is empty."""
 
     evaluation: Evaluation
     captions: Captions = field(default_factory=dict)
@@ -178,7 +179,7 @@ def read_run_captions(folder: Path, evaluation: Evaluation) -> Captions:
 
 
 def edited_styles(evaluation: Evaluation, captions: Captions) -> list[str]:
-    """Those whose captions are no longer the ones that were scored."""
+    """The styles whose captions are no longer the ones that were scored."""
     edited = []
     for style, texts in captions.items():
         photos, scored = (
@@ -192,12 +193,12 @@ def edited_styles(evaluation: Evaluation, captions: Captions) -> list[str]:
 
 
 def differing_keys(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
-    """A key that only one has differs too, as does the weight of a loss that a user added."""
+    """The keys whose values differ, or that only one side has, such as a user's own loss weight."""
     return [k for k in {**one, **other} if k not in one or k not in other or one[k] != other[k]]
 
 
 def differing_settings(runs: Mapping[str, EvaluatedRun]) -> Differences:
-    """Among the runs whose settings are known, and of the settings that one of them read."""
+    """The settings that differ between runs, among those that some run's stages read."""
     known = {name: run for name, run in runs.items() if run.settings}
     first = next((run.settings for run in known.values()), {})
     keys = dict.fromkeys(k for run in known.values() for k in differing_keys(first, run.settings))
@@ -221,16 +222,13 @@ def _within(key: str, sections: Iterable[str]) -> bool:
     return any(f"{key}.".startswith(f"{section}.") for section in sections)
 
 
-# How each photo's score changed from one run to another, with both captions.
-
-
-METRIC_OF = {figure: metric for metric, names in FIGURES.items() for figure in names}
-PREFERRED = ("cider", "relevance", "sense", "own_style", *METRIC_OF)
-LOWER_IS_BETTER = ("ppl", "oov")
+# How each photo's score changed from one run to another.
 
 
 @dataclass(frozen=True)
 class Change:
+    """One photo's score and caption in each of two runs."""
+
     photo: str
     style: str
     metric: str
@@ -244,7 +242,7 @@ class Change:
 def changes_by_photo(
     runs: Mapping[str, EvaluatedRun], style: str = POOLED, metric: str | None = None
 ) -> list[Change]:
-    """From the first of two runs to the second, the largest gain first.
+    """Each photo's change from the first of two runs to the second, the largest gain first.
 
     For `all`, each stylized caption has the score that it has within its own style.
     """
@@ -276,18 +274,18 @@ def changes_by_photo(
 
 
 def extremes(changes: Sequence[Change], count: int) -> tuple[list[Change], list[Change]]:
-    """Those that gained most, and those that lost most, each with the largest change first."""
+    """The photos that gained most and those that lost most, each with the largest change first."""
     better = [change for change in changes if change.gain > 0]
     worse = [change for change in reversed(changes) if change.gain < 0]
     return better[:count], worse[:count]
 
 
 def _both_have(first: EvaluatedRun, second: EvaluatedRun, style: str, figure: str) -> bool:
-    tallies = (run.evaluation.per_caption[style] for run in (first, second))
-    return all(METRIC_OF[figure] in tally.statistics for tally in tallies)
+    per_caption = (run.evaluation.per_caption[style] for run in (first, second))
+    return all(METRIC_OF[figure] in measured.statistics for measured in per_caption)
 
 
-def _scores(tally: CaptionStatistics, figure: str) -> dict[str, float]:
+def _scores(measured: CaptionStatistics, figure: str) -> dict[str, float]:
     metric = METRIC_OF[figure]
-    values = figures(metric, tally.statistics[metric].astype(float))[figure]
-    return dict(zip(tally.photos, values.round(DECIMALS).tolist(), strict=True))
+    values = figures(metric, measured.statistics[metric].astype(float))[figure]
+    return dict(zip(measured.photos, values.round(DECIMALS).tolist(), strict=True))

@@ -1,4 +1,7 @@
-"""How well captions match their references: coco-caption's metrics, and the tuple F-score."""
+"""How well captions match their references: coco-caption's metrics, and the tuple F-score.
+
+A metric that cannot run is never 0: it is recorded as unavailable, with the reason.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -10,50 +13,24 @@ from pycocoevalcap.rouge.rouge import Rouge
 from stylecap.config import COCO_METRICS, Metric
 from stylecap.eval.cider import CiderD
 from stylecap.eval.coco import find_java, meteor_statistics, ptb_tokenize, spice_scores
-from stylecap.eval.statistics import CaptionStatistics, attempt, averaged
+from stylecap.eval.statistics import CaptionStatistics, averaged, unless_unavailable
 from stylecap.text.language import CHINESE, LATIN, main_script
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import scored_words
-
-# `tuple_f`: SPICE's F-score, but over our own scene graphs and with no synonyms.
-
-
-GraphParser = Callable[[Sequence[str]], list[SceneGraph]]  # from sentences to their scene graphs
-Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
-
-
-def graph_tuples(graph: SceneGraph) -> Tuples:
-    named = graph.named()
-    return {(o,) for o in graph.objects} | set(map(tuple, named["attributes"] + named["relations"]))
-
-
-def f1(found: Tuples, wanted: Tuples) -> float:
-    return 2 * len(found & wanted) / max(1, len(found) + len(wanted))
-
-
-def tuple_f_scores(
-    scene_graphs: GraphParser, pairs: Sequence[tuple[str, Sequence[str]]]
-) -> np.ndarray:
-    """Each caption's tuples against those of all of its references together."""
-    texts = sorted({text for caption, references in pairs for text in (caption, *references)})
-    tuples = dict(zip(texts, map(graph_tuples, scene_graphs(texts)), strict=True))
-    return np.array(
-        [
-            f1(tuples[caption], {found for text in references for found in tuples[text]})
-            for caption, references in pairs
-        ]
-    )
-
 
 CONTENT_METRICS: tuple[Metric, ...] = (*COCO_METRICS, "tuple_f")
 ENGLISH_ONLY: tuple[Metric, ...] = ("meteor", "spice")
 FOR_ENGLISH = "it exists only for English"
 FOR_PARSED = "its parser exists only for English and Chinese"
 
-Pair = tuple[str, tuple[str, ...]]  # a caption and its references
+CaptionAndReferences = tuple[str, tuple[str, ...]]
+GraphParser = Callable[[Sequence[str]], list[SceneGraph]]  # from sentences to their scene graphs
+Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
 
 
 class Prediction(NamedTuple):
+    """A model's caption of a photo, and the references that it is scored against."""
+
     photo: str
     caption: str
     references: tuple[str, ...]
@@ -64,39 +41,43 @@ def content_statistics(
     metrics: Collection[Metric],
     scene_graphs: GraphParser,
 ) -> dict[str, CaptionStatistics]:
-    """A tally for each named corpus. Each back end starts once for all of them, if it is needed."""
+    """The statistics of each named corpus. A back end starts once for all, and only if needed."""
     wanted = [metric for metric in CONTENT_METRICS if metric in metrics]
-    tallies = {
+    per_caption = {
         name: CaptionStatistics([item.photo for item in items]) for name, items in corpora.items()
     }
-    pairs: dict[str, list[Pair]] = {}
+    pairs: dict[str, list[CaptionAndReferences]] = {}
     for name, items in corpora.items():
         if all(item.references for item in items):
             pairs[name] = [(item.caption, item.references) for item in items]
         else:
-            tallies[name].unavailable |= dict.fromkeys(wanted, "there are no references")
+            per_caption[name].unavailable |= dict.fromkeys(wanted, "there are no references")
 
-    scored = {name: tallies[name] for name in pairs}
+    scored = {name: per_caption[name] for name in pairs}
     script = main_script(text for some in pairs.values() for _, rest in some for text in rest)
     coco = [metric for metric in wanted if metric in COCO_METRICS]
     if script != LATIN:
-        for tally in scored.values():
-            tally.unavailable |= {metric: FOR_ENGLISH for metric in coco if metric in ENGLISH_ONLY}
+        for measured in scored.values():
+            measured.unavailable |= {
+                metric: FOR_ENGLISH for metric in coco if metric in ENGLISH_ONLY
+            }
         coco = [metric for metric in coco if metric not in ENGLISH_ONLY]
     if pairs and coco:
-        with attempt(scored, *coco):
-            _tally_coco(scored, pairs, coco, script)
+        with unless_unavailable(scored, *coco):
+            _measure_coco(scored, pairs, coco, script)
     if "tuple_f" in wanted and script not in (LATIN, CHINESE):
-        for tally in scored.values():
-            tally.unavailable["tuple_f"] = FOR_PARSED
+        for measured in scored.values():
+            measured.unavailable["tuple_f"] = FOR_PARSED
     elif pairs and "tuple_f" in wanted:
-        _tally(scored, pairs, "tuple_f", lambda some: averaged(tuple_f_scores(scene_graphs, some)))
-    return tallies
+        _measure(
+            scored, pairs, "tuple_f", lambda some: averaged(tuple_f_scores(scene_graphs, some))
+        )
+    return per_caption
 
 
-def _tally_coco(
-    tallies: Mapping[str, CaptionStatistics],
-    pairs: Mapping[str, Sequence[Pair]],
+def _measure_coco(
+    per_caption: Mapping[str, CaptionStatistics],
+    pairs: Mapping[str, Sequence[CaptionAndReferences]],
     metrics: Iterable[Metric],
     script: str,
 ) -> None:
@@ -109,7 +90,7 @@ def _tally_coco(
         name: [(tokens[caption], tuple(tokens[t] for t in rest)) for caption, rest in some]
         for name, some in pairs.items()
     }
-    measures: dict[Metric, Callable[[Sequence[Pair]], np.ndarray]] = {
+    measures: dict[Metric, Callable[[Sequence[CaptionAndReferences]], np.ndarray]] = {
         "bleu": _bleu,
         "meteor": lambda some: meteor_statistics(find_java(), some),
         "rouge_l": _rouge_l,
@@ -117,43 +98,70 @@ def _tally_coco(
     }
     for metric in metrics:
         if metric in measures:
-            _tally(tallies, tokenized, metric, measures[metric])
+            _measure(per_caption, tokenized, metric, measures[metric])
         else:
-            for name, tally in tallies.items():
-                _tally_cider(tally, tokenized[name])
+            for name, measured in per_caption.items():
+                _measure_cider(measured, tokenized[name])
 
 
-def _tally(
-    tallies: Mapping[str, CaptionStatistics],
-    pairs: Mapping[str, Sequence[Pair]],
+def _measure(
+    per_caption: Mapping[str, CaptionStatistics],
+    pairs: Mapping[str, Sequence[CaptionAndReferences]],
     metric: Metric,
-    measure: Callable[[Sequence[Pair]], np.ndarray],
+    measure: Callable[[Sequence[CaptionAndReferences]], np.ndarray],
 ) -> None:
     """Measures each distinct pair once, whichever corpora hold it."""
     distinct = sorted({pair for some in pairs.values() for pair in some})
     rows = {pair: row for row, pair in enumerate(distinct)}
-    with attempt(tallies, metric):
+    with unless_unavailable(per_caption, metric):
         statistics = measure(distinct)
-        for name, tally in tallies.items():
-            tally.statistics[metric] = statistics[[rows[pair] for pair in pairs[name]]]
+        for name, measured in per_caption.items():
+            measured.statistics[metric] = statistics[[rows[pair] for pair in pairs[name]]]
 
 
-def _tally_cider(tally: CaptionStatistics, pairs: Sequence[Pair]) -> None:
-    """Unlike the others, a caption's score depends on its corpus, which weighs the n-grams."""
+def _measure_cider(measured: CaptionStatistics, pairs: Sequence[CaptionAndReferences]) -> None:
+    """CIDEr is measured for each corpus apart, since the corpus gives the n-grams their weights."""
     if len(pairs) == 1:
-        tally.unavailable["cider"] = "with one photo, every n-gram's weight is 0"
+        measured.unavailable["cider"] = "with one photo, every n-gram's weight is 0"
         return
     references = [[text.split() for text in texts] for _, texts in pairs]
     captions = [caption.split() for caption, _ in pairs]
-    tally.statistics["cider"] = averaged(CiderD(references).scores(captions, references))
+    measured.statistics["cider"] = averaged(CiderD(references).scores(captions, references))
 
 
-def _bleu(pairs: Sequence[Pair]) -> np.ndarray:
+def _bleu(pairs: Sequence[CaptionAndReferences]) -> np.ndarray:
+    """Each caption's reference length, and its written and matched n-grams for n of 1 to 4."""
     counts = (cook_test(caption, cook_refs(references), "closest") for caption, references in pairs)
     return np.array([[c["reflen"], *c["guess"], *c["correct"]] for c in counts], float)
 
 
-def _rouge_l(pairs: Sequence[Pair]) -> np.ndarray:
+def _rouge_l(pairs: Sequence[CaptionAndReferences]) -> np.ndarray:
     """An empty caption is a miss, even of a reference that the tokenizer has emptied."""
     score = Rouge().calc_score
     return averaged(np.array([score([text], rest) if text else 0 for text, rest in pairs]))
+
+
+def tuple_f_scores(
+    scene_graphs: GraphParser, pairs: Sequence[tuple[str, Sequence[str]]]
+) -> np.ndarray:
+    """`tuple_f` is SPICE's F-score, but over our own scene graphs and with no synonyms.
+
+    Each caption's tuples are compared with those of all of its references together.
+    """
+    texts = sorted({text for caption, references in pairs for text in (caption, *references)})
+    tuples = dict(zip(texts, map(graph_tuples, scene_graphs(texts)), strict=True))
+    return np.array(
+        [
+            f1(tuples[caption], {found for text in references for found in tuples[text]})
+            for caption, references in pairs
+        ]
+    )
+
+
+def graph_tuples(graph: SceneGraph) -> Tuples:
+    named = graph.named()
+    return {(o,) for o in graph.objects} | set(map(tuple, named["attributes"] + named["relations"]))
+
+
+def f1(found: Tuples, wanted: Tuples) -> float:
+    return 2 * len(found & wanted) / max(1, len(found) + len(wanted))

@@ -1,4 +1,8 @@
-"""BERT with one output for each style, and its folder."""
+"""The pretrained models that judge a caption without a reference.
+
+`BertJudge` tells its style, `Relevance` whether it fits its photo, and `Sense` whether it makes
+sense. This is the only file of the package that needs torch.
+"""
 
 import json
 import re
@@ -33,7 +37,7 @@ from stylecap.store.media import middle, open_media
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.text.language import HAN
 from stylecap.text.vocabulary import MAX_TOKENS
-from stylecap.text.wording import has_repeat
+from stylecap.text.wording import Sentences, has_repeat
 from stylecap.text.words import detokenize, join_words
 
 METHOD, NO_JUDGE = "judge", "unavailable.txt"
@@ -43,11 +47,21 @@ BATCH_SIZE = 128
 
 _OUTPUT_LAYERS = re.compile(r"^(classifier|pre_classifier|score|classification_head)\.|pooler\.")
 
-Sentences = Sequence[Sequence[str]]
+RELEVANCE_KEY = "evaluate.relevance_model"
+RELEVANCE_BATCH = 16
+
+SENSE_KEY = "evaluate.sense_model"
+SENSE_BATCH = 32
+PROMPT = "Caption:"
+REPEAT_PENALTY = 2.0  # a language model finds a repeated word likely, and a reader does not
+EVEN_ODDS = -4.0  # the log-probability at which about half of the captions make sense
 
 
 class BertJudge(nn.Module):
-    """Reads bare lower-case words, so that a data set's punctuation cannot give its style away."""
+    """BERT with one output for each style.
+
+    It reads bare lower-case words, so that a data set's punctuation cannot give its style away.
+    """
 
     def __init__(self, bert: PreTrainedModel, tokenizer: Tokenizer, styles: Sequence[str]) -> None:
         super().__init__()
@@ -119,18 +133,13 @@ class BertJudge(nn.Module):
 
 
 def save_no_judge(folder: Path, reason: str) -> None:
-    """A folder that says why there is none, since DVC wants the stage's output either way."""
+    """Writes a folder that says why there is no judge, since DVC needs the stage's output."""
     write_text(folder / NO_JUDGE, reason + "\n")
 
 
-# How well a caption fits its photo, with no reference: the cosine of SigLIP's two vectors.
-
-
-RELEVANCE_KEY = "evaluate.relevance_model"
-RELEVANCE_BATCH = 16
-
-
 class Relevance:
+    """How well a caption fits its photo: the cosine of SigLIP's vectors for the two."""
+
     def __init__(
         self, name: str, files: Mapping[str, Path], device: Device, prompt: str = ""
     ) -> None:
@@ -143,13 +152,13 @@ class Relevance:
         self.network: Any = network.eval().to(self.device)
 
     def __call__(self, photos: Sequence[str], texts: Sequence[str]) -> np.ndarray:
-        """For each pair. Every distinct photo and text is encoded once."""
+        """The cosine for each photo and text. Every distinct photo and text is encoded once."""
         if not set(photos) <= self.files.keys():
             raise UnavailableError("there are no photos")
-        seen = self._vectors(self._of_photos, photos, "photos")
+        of_photos = self._vectors(self._of_photos, photos, "photos")
         texts = [detokenize(f"{self.prompt} {text}").lower().rstrip(".") for text in texts]
-        read = self._vectors(self._of_texts, texts, "texts")
-        return F.cosine_similarity(seen, read, dim=1).double().numpy()
+        of_texts = self._vectors(self._of_texts, texts, "texts")
+        return F.cosine_similarity(of_photos, of_texts, dim=1).double().numpy()
 
     @torch.inference_mode()
     def _vectors(self, encode: Any, names: Sequence[str], unit: str) -> Tensor:
@@ -169,24 +178,20 @@ class Relevance:
         return self.network.get_image_features(**inputs).pooler_output
 
     def _of_texts(self, texts: Sequence[str]) -> Tensor:
-        """Padded to the full length, as SigLIP was trained."""
+        """Pads the texts to the full length, since SigLIP was trained so."""
         inputs = self.processor(
             text=list(texts), padding="max_length", truncation=True, return_tensors="pt"
         )
         return self.network.get_text_features(**inputs.to(self.device)).pooler_output
 
 
-# Whether a caption makes sense, with no reference: its likelihood under a language model.
-
-
-SENSE_KEY = "evaluate.sense_model"
-SENSE_BATCH = 32
-PROMPT = "Caption:"
-REPEAT_PENALTY = 2.0  # a language model finds a repeated word likely, and a reader does not
-EVEN_ODDS = -4.0  # the log-probability at which about half of the captions make sense
-
-
 class Sense:
+    """How likely a caption is to make sense: the logistic function of `4 + L - 2 R`.
+
+    `L` is its weighted mean log-probability under a language model, and `R` is 1 if it repeats a
+    content word.
+    """
+
     def __init__(self, name: str, device: Device) -> None:
         keep_freed_memory()
         self.device = find_device(device)
@@ -199,7 +204,7 @@ class Sense:
             )
 
     def __call__(self, sentences: Sentences) -> np.ndarray:
-        """From 0 to 1 for each. It reads bare words, so that no system gains by its punctuation."""
+        """Scores from 0 to 1. Only bare words are read, so no system gains by its punctuation."""
         texts = [f" {join_words(words).capitalize()}." for words in sentences]
         distinct = sorted(set(texts), key=lambda text: (len(text), text))
         found: dict[str, float] = {}

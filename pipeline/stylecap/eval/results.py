@@ -1,4 +1,8 @@
-"""What `evaluate` finds out about a model, and the files that hold it."""
+"""An `Evaluation`, and the files that hold it.
+
+metrics.json has the scores; details.json their intervals and what else explains them; and items.npz
+each caption's statistics, from which two runs can be tested against each other.
+"""
 
 import io
 import zipfile
@@ -47,7 +51,10 @@ class Evaluation:
             np.savez_compressed(file, allow_pickle=False, **_as_arrays(self.per_caption))
 
     def save_headline(self, folder: Path) -> None:
-        """Under the model's name, or DVC would put the file's whole path before each column."""
+        """Writes the figures that `dvc exp show` lists.
+
+        They stand under the model's name, or DVC would put the file's path before each column.
+        """
         pooled = self.scores[POOLED]
         found = [(n, v) for n in HEADLINE_CHOICES if isinstance(v := pooled.get(n), int | float)]
         figures = {name: round(value, 2) for name, value in found[:HEADLINE_SIZE]}
@@ -62,18 +69,18 @@ class Evaluation:
         check_stamp(folder / DETAILS, about if isinstance(about, dict) else {}, FORMAT, VERSION)
         try:
             with np.load(io.BytesIO((folder / ITEMS).read_bytes())) as arrays:
-                tallies = _from_arrays(dict(arrays))
+                per_caption = _from_arrays(dict(arrays))
         except (zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
             raise InputError(folder / ITEMS, "damaged: run `evaluate` again") from error
         rows = scores.items() if isinstance(scores, dict) else ()
         scores = {style: row for style, row in rows if isinstance(row, dict)}  # not added figures
-        if not set(scores) == set(about["styles"]) == set(tallies):
+        if not set(scores) == set(about["styles"]) == set(per_caption):
             raise InputError(folder, f"{', '.join(FILES)} are not of one evaluation")
-        return cls(about["split"], scores, about["styles"], tallies)
+        return cls(about["split"], scores, about["styles"], per_caption)
 
 
 def captions_hash(captions: Iterable[tuple[str, str]]) -> str:
-    """Of the photos that were scored and their captions, so that a later edit is noticed."""
+    """A hash of the photos that were scored and their captions, so that a later edit is noticed."""
     return key_of(sorted(captions))
 
 
@@ -85,14 +92,21 @@ def _rounded(value: Any) -> Any:
     return round(value, DECIMALS) if isinstance(value, float) else value
 
 
-def _as_arrays(tallies: Mapping[str, CaptionStatistics]) -> dict[str, Any]:
-    """One table, with NaN where a style lacks a metric. By columns, it packs to half the size."""
-    names = [photo for tally in tallies.values() for photo in tally.photos]
+def _as_arrays(per_caption: Mapping[str, CaptionStatistics]) -> dict[str, Any]:
+    """One table, with NaN where a style lacks a metric. Stored by columns, it packs to half."""
+    names = [photo for measured in per_caption.values() for photo in measured.photos]
     photos, photo = np.unique(names, return_inverse=True)
-    style = np.repeat(range(len(tallies)), [len(tally.photos) for tally in tallies.values()])
-    arrays = {"styles": np.array(list(tallies)), "style": style, "photos": photos, "photo": photo}
-    for number, tally in enumerate(tallies.values()):
-        for metric, rows in tally.statistics.items():
+    style = np.repeat(
+        range(len(per_caption)), [len(measured.photos) for measured in per_caption.values()]
+    )
+    arrays = {
+        "styles": np.array(list(per_caption)),
+        "style": style,
+        "photos": photos,
+        "photo": photo,
+    }
+    for number, measured in enumerate(per_caption.values()):
+        for metric, rows in measured.statistics.items():
             if metric not in arrays:
                 arrays[metric] = np.full((len(names), rows.shape[1]), np.nan, np.float32, order="F")
             arrays[metric][style == number] = rows
@@ -100,12 +114,12 @@ def _as_arrays(tallies: Mapping[str, CaptionStatistics]) -> dict[str, Any]:
 
 
 def _from_arrays(arrays: Mapping[str, np.ndarray]) -> dict[str, CaptionStatistics]:
-    tallies = {}
+    per_caption = {}
     for number, style in enumerate(arrays["styles"].tolist()):
         rows = arrays["style"] == number
         found = {metric: arrays[metric][rows] for metric in METRICS if metric in arrays}
         statistics = {metric: some for metric, some in found.items() if not np.isnan(some).any()}
-        tallies[style] = CaptionStatistics(
+        per_caption[style] = CaptionStatistics(
             arrays["photos"][arrays["photo"][rows]].tolist(), statistics
         )
-    return tallies
+    return per_caption

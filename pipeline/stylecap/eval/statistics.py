@@ -1,6 +1,7 @@
-"""A corpus as a row of statistics for each caption, and the figures that their sums give.
+"""Scores, bootstrap intervals and paired tests, from a row of statistics for each caption.
 
-A resampled corpus is then a weighted sum of rows, which is all that intervals and tests need.
+Each metric is a function of its rows' sums (they are sufficient statistics). A resampled corpus is
+therefore a weighted sum of rows, and no caption has to be measured again.
 """
 
 from collections import defaultdict
@@ -16,14 +17,24 @@ from stylecap.errors import UnavailableError
 
 UNAVAILABLE = "unavailable: "  # and then the reason, in place of a figure
 
+# The names of the scores that each metric gives.
 FIGURES: dict[Metric, tuple[str, ...]] = {metric: (metric,) for metric in METRICS} | {
     "bleu": ("bleu1", "bleu2", "bleu3", "bleu4"),
     "ppl": ("ppl", "oov"),
 }
 
+RESAMPLES = 10_000
+AT_ONCE = 250  # resamples
+SEED = 0
+CONFIDENCE = 95  # per cent
+
+Interval = tuple[float, float]
+
 
 @dataclass
 class CaptionStatistics:
+    """For each metric, a row of statistics for each caption of a corpus."""
+
     photos: list[str]  # of each caption; a photo has several in a pooled corpus
     statistics: dict[Metric, np.ndarray] = field(default_factory=dict)  # [captions, columns]
     unavailable: dict[Metric, str] = field(default_factory=dict)  # why a metric has none
@@ -49,13 +60,15 @@ class CaptionStatistics:
 
 
 @contextmanager
-def attempt(tallies: Mapping[str, CaptionStatistics], *metrics: Metric) -> Iterator[None]:
-    """If the block finds a back end unavailable, the tallies note why they lack the metrics."""
+def unless_unavailable(
+    per_caption: Mapping[str, CaptionStatistics], *metrics: Metric
+) -> Iterator[None]:
+    """If the block raises UnavailableError, records it as the reason for each metric."""
     try:
         yield
     except UnavailableError as error:
-        for tally in tallies.values():
-            tally.unavailable |= dict.fromkeys(metrics, str(error))
+        for measured in per_caption.values():
+            measured.unavailable |= dict.fromkeys(metrics, str(error))
 
 
 def averaged(scores: np.ndarray) -> np.ndarray:
@@ -63,8 +76,11 @@ def averaged(scores: np.ndarray) -> np.ndarray:
     return np.column_stack([scores, np.ones(len(scores))])
 
 
+# From sums to scores.
+
+
 def figures(metric: Metric, sums: np.ndarray) -> dict[str, np.ndarray]:
-    """From summed statistics, [..., columns]. All but the perplexity are x100."""
+    """A metric's scores from its summed statistics, [..., columns]. All but perplexity are x100."""
     values = _FORMULAS.get(metric, _mean)(*np.moveaxis(sums, -1, 0))
     return dict(zip(FIGURES[metric], values, strict=True))
 
@@ -99,7 +115,7 @@ def _perplexity(
 
 
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """0 where there is nothing to divide by, since the part is then 0 too."""
+    """The quotient, or 0 where `whole` is 0, since `part` is then 0 too."""
     return part / np.where(whole == 0, 1, whole)
 
 
@@ -110,31 +126,26 @@ _FORMULAS: dict[Metric, Callable[..., list[np.ndarray]]] = {
 }
 
 
-# Bootstrap intervals and a paired test. Both draw photos, so a photo's captions stay together.
+# Intervals and the paired test. Both draw whole photos, so a photo's captions stay together.
 
 
-RESAMPLES = 10_000
-AT_ONCE = 250
-SEED = 0
-CONFIDENCE = 95
-
-Interval = tuple[float, float]
-
-
-class Paired(NamedTuple):
+class PairedTest(NamedTuple):
     interval: Interval  # of the difference
     p: float
 
 
-def intervals(tally: CaptionStatistics) -> dict[str, Interval]:
+def intervals(measured: CaptionStatistics) -> dict[str, Interval]:
     """Each figure's percentile interval. One photo gives none."""
-    photos = len(set(tally.photos))
+    photos = len(set(measured.photos))
     if photos < 2:
         return {}
-    return {name: _middle(drawn) for name, drawn in _bootstrap(tally.by_photo(), photos).items()}
+    return {
+        name: _percentile_interval(samples)
+        for name, samples in _bootstrap(measured.by_photo(), photos).items()
+    }
 
 
-def paired(first: CaptionStatistics, second: CaptionStatistics) -> dict[str, Paired]:
+def paired(first: CaptionStatistics, second: CaptionStatistics) -> dict[str, PairedTest]:
     """For each figure that both have: `second` less `first`, which must be of the same photos.
 
     The interval is from the bootstrap, with the same draws for both. `p` is two-sided, from
@@ -153,16 +164,18 @@ def paired(first: CaptionStatistics, second: CaptionStatistics) -> dict[str, Pai
         other = figures(metric, theirs[metric].sum(axis=0) - shift)
         return {name: abs(other[name] - one[name]) for name in one}
 
-    seen = {name: gap for metric in shared for name, gap in gaps(metric, 0).items()}
-    as_large = dict.fromkeys(seen, 0)
+    observed = {name: gap for metric in shared for name, gap in gaps(metric, 0).items()}
+    as_large = dict.fromkeys(observed, 0)
     for swapped in _draws(photos, below=2):
         for metric in shared:
             for name, gap in gaps(metric, swapped @ moved[metric]).items():
-                as_large[name] += int((gap >= seen[name] - 1e-9).sum())
+                as_large[name] += int((gap >= observed[name] - 1e-9).sum())
 
     one, other = _bootstrap(ours, photos), _bootstrap(theirs, photos)
     return {
-        name: Paired(_middle(other[name] - one[name]), (count + 1) / (RESAMPLES + 1))
+        name: PairedTest(
+            _percentile_interval(other[name] - one[name]), (count + 1) / (RESAMPLES + 1)
+        )
         for name, count in as_large.items()
     }
 
@@ -176,9 +189,9 @@ def _bootstrap(sums: Mapping[Metric, np.ndarray], photos: int) -> dict[str, np.n
         for metric, rows in sums.items():
             totals[metric].append(times @ rows)
     return {
-        name: drawn
+        name: samples
         for metric, parts in totals.items()
-        for name, drawn in figures(metric, np.concatenate(parts)).items()
+        for name, samples in figures(metric, np.concatenate(parts)).items()
     }
 
 
@@ -188,6 +201,6 @@ def _draws(photos: int, below: int) -> Iterator[np.ndarray]:
         yield rng.integers(below, size=(AT_ONCE, photos))
 
 
-def _middle(drawn: np.ndarray) -> Interval:
-    low, high = np.percentile(drawn, [50 - CONFIDENCE / 2, 50 + CONFIDENCE / 2])
+def _percentile_interval(samples: np.ndarray) -> Interval:
+    low, high = np.percentile(samples, [50 - CONFIDENCE / 2, 50 + CONFIDENCE / 2])
     return float(low), float(high)

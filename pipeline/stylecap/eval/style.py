@@ -1,4 +1,4 @@
-"""Whether sentences are in a style: a judge's verdicts, and a trigram model's perplexity."""
+"""Whether sentences are in a style (classification, perplexity), and how varied they are."""
 
 import math
 from collections import Counter
@@ -12,13 +12,17 @@ from stylecap.errors import UnavailableError
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.corpus import NEEDS_TWO_STYLES
 from stylecap.text.ngrams import END, START, TrigramModel
+from stylecap.text.wording import Sentences
 
 MISTAKEN_FOR = 5  # styles that a row of the confusion lists, beside the right one
-
-Sentences = Sequence[Sequence[str]]
+ENDING_WORDS = 3
+STOCK_ENDINGS = 10  # the commonest endings, whose joint share is the figure `endings`
+VARIETY = ("distinct", "copies", "top_ending", "endings")
 
 
 class Judge(Protocol):
+    """A style classifier: the logistic regression of text/classifier.py, or BERT."""
+
     @property
     def styles(self) -> list[str]: ...
 
@@ -27,7 +31,7 @@ class Judge(Protocol):
 
 
 class Classification:
-    """What a judge makes of some sentences."""
+    """A judge's classification of some sentences. An empty sentence is in no style."""
 
     def __init__(self, judge: Judge, sentences: Sentences) -> None:
         if not judge.styles:
@@ -50,7 +54,7 @@ class Classification:
         return (own > plain) & self._has_words
 
     def confusion(self, style: str) -> dict[str, float]:
-        """The share that fits `style` best, x100, then those of the styles most taken for it."""
+        """A row of the confusion matrix, x100: `style`, then those most often chosen instead."""
         best = self._log_odds[self._has_words].argmax(axis=1)
         counts = np.bincount(best, minlength=len(self._styles))
         shares = dict(zip(self._styles, (100 * counts / len(self._log_odds)).tolist(), strict=True))
@@ -61,10 +65,10 @@ class Classification:
 def accuracy(
     held_out: Mapping[str, Classification], style: str, styles: Sequence[str]
 ) -> float | None:
-    """How often `in_style` is right about human text, x100, from the verdicts on each style's.
+    """The balanced accuracy of `in_style` on the human text of each style, x100.
 
     The style's own text and the text that it is told from count half each. Where no style is
-    factual, this is the share of its own text that is recognised. None if either text is lacking.
+    factual, this is the share of its own text that is recognised. It is None if either is lacking.
     """
     rivals = [FACTUAL] if style != FACTUAL else [name for name in held_out if name != FACTUAL]
     if style not in held_out:
@@ -78,7 +82,7 @@ def accuracy(
 
 
 def perplexity_statistics(model: TrigramModel, sentences: Sentences) -> np.ndarray:
-    """For each: the log10 probability of its known words and end, 1, its words, those unknown."""
+    """For each sentence: the log10 probability of its known words, 1, its words, those unknown."""
     rows = []
     for words in sentences:
         tokens = (START, *words, END)
@@ -88,16 +92,13 @@ def perplexity_statistics(model: TrigramModel, sentences: Sentences) -> np.ndarr
     return np.array(rows, float)
 
 
-# Signs that a style was won by repeating a phrase, which `cls` and `ppl` both reward.
-
-
-ENDING_WORDS = 3
-STOCK_ENDINGS = 10
-VARIETY = ("distinct", "copies", "top_ending", "endings")
-
-
 def variety(sentences: Sentences, training: Container[str]) -> dict[str, float]:
-    """Shares, x100. `training` holds each training sentence's words, joined by spaces."""
+    """Signs that a style was won by repeating a phrase, which `cls` and `ppl` both reward.
+
+    They are the shares, x100, of distinct sentences, of copies from training, and of sentences with
+    the commonest ending or one of the ten commonest. `training` holds each training sentence's
+    words, joined by spaces.
+    """
     texts = [" ".join(words) for words in sentences]
     endings = [count for _, count in _endings(sentences)]
     counts = (

@@ -1,4 +1,8 @@
-"""The cache outside the workspace, for work that must outlive DVC deleting a stage's outputs."""
+"""The cache outside the workspace, and the hashes that its keys are made of.
+
+It holds work that must outlive DVC's deleting a stage's outputs. A key covers the settings, the
+weights and the source of the code that an entry depends on, so an entry is never stale.
+"""
 
 import ast
 import hashlib
@@ -20,7 +24,7 @@ from platformdirs import user_cache_path
 from stylecap.store.files import atomic, expanded
 
 log = logging.getLogger(__name__)
-Item = TypeVar("Item")
+T = TypeVar("T")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -41,7 +45,10 @@ def file_digest(path: Path) -> str:
 
 
 def code_digest(*sources: Path) -> str:
-    """A hash of what Python files do: comments, docstrings and layout do not count."""
+    """A hash of whole Python files, in which comments, docstrings and layout do not count.
+
+    The files that they import are not followed: name each one that the result depends on.
+    """
     trees = [ast.parse(source.read_bytes()) for source in sources]
     for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
@@ -81,9 +88,6 @@ def read_cached(path: Path) -> Arrays | None:
         return None
 
 
-# Picking a few of many without looking at them.
-
-
-def fixed_subset(items: Iterable[Item], size: int) -> list[Item]:
-    """At most `size` items: scattered, yet the same whatever their order or the training seed."""
+def fixed_subset(items: Iterable[T], size: int) -> list[T]:
+    """At most `size` items, chosen by their hashes, so neither their order nor a seed matters."""
     return sorted(items, key=lambda item: key_of(repr(item)))[:size]

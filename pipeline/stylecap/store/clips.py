@@ -1,4 +1,9 @@
-"""The one clip reader: a few evenly spaced frames, upright, with one frame in memory at a time."""
+"""Decodes a few evenly spaced frames of a clip, upright, with one in memory at a time.
+
+A clip counts as truncated if its last packet is incomplete, or its picture ends before the header
+says. MPEG streams, Ogg and WMV state no length that can be trusted, so a truncated one may pass as
+a shorter clip.
+"""
 
 import re
 import struct
@@ -53,7 +58,7 @@ def read_frames(file: IO[bytes], path: Path) -> Iterator[Image]:
 
 @contextmanager
 def _opened(file: IO[bytes], path: Path) -> Iterator[Any]:
-    """Its first video stream. A song's cover is none."""
+    """Yields the file's first video stream. A song's cover art does not count as one."""
     file.seek(0)
     options = {"format_whitelist": CONTAINERS}
     try:
@@ -82,7 +87,7 @@ def _grouped(stream: Any) -> Iterator[tuple[int, Any]]:
 
 
 def _listed(stream: Any, path: Path) -> list[_Frame]:
-    """Refuses a long clip by its header, or else as soon as its packets pass the limit."""
+    """Lists the frames. A long clip is refused by its header, or else by its packets."""
     too_long = f"the clip is longer than {MAX_SECONDS // 60} minutes: cut it"
     stated = _stated_seconds(stream)  # some formats count it from 0, however late they start
     if stated - float((stream.start_time or 0) * stream.time_base) > MAX_SECONDS:
@@ -137,7 +142,7 @@ def _evenly_spaced(frames: list[_Frame]) -> dict[int, list[int]]:
 
 
 def _decoded(stream: Any, packets: Iterator[Any], places: list[int], path: Path) -> Iterator[Any]:
-    """A group may give fewer frames than it has packets, and its last then stands in."""
+    """Decodes a group's wanted frames. If it has fewer frames than packets, its last stands in."""
     decoder, frame = stream.codec_context, None
     decoder.flush_buffers()
     for place, frame in enumerate(chain.from_iterable(map(decoder.decode, chain(packets, [None])))):
@@ -150,13 +155,13 @@ def _decoded(stream: Any, packets: Iterator[Any], places: list[int], path: Path)
 
 
 def _shown_size(frame: Any, stream: Any) -> tuple[int, int]:
-    """With square pixels."""
+    """The frame's size once its pixels are made square."""
     stretch = min(max(float(stream.sample_aspect_ratio or 1), 0.25), 4)
     return max(1, round(frame.width * stretch)), frame.height
 
 
 def _as_viewed(frame: Any, size: tuple[int, int]) -> Image:
-    """Mirrored and turned, as a phone's clip asks to be."""
+    """The frame mirrored and turned, as a phone's clip asks to be."""
     if frame.colorspace in _UNCONVERTED_COLOURS:
         frame.colorspace = _UNSPECIFIED_COLOURS
     image: Image = frame.to_image(width=size[0], height=size[1])

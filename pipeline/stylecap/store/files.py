@@ -1,4 +1,4 @@
-"""Atomic writes, and JSON and JSON Lines with errors that name the place."""
+"""Writing files atomically, and reading them with errors that name the file and the place."""
 
 import io
 import json
@@ -23,7 +23,13 @@ from stylecap.errors import InputError, StylecapError
 HOST = f"{zlib.crc32(socket.gethostname().encode()):08x}"
 SCRATCH = re.compile(r"\..+\.(?:(?P<host>\w{8})-(?P<pid>\d{1,9})-)?[0-9a-f]{8}\.partial")
 ERRNO = re.compile(r"\(os error (\d+)\)|\[Errno (\d+)\]")
-ABANDONED_AFTER = 3600  # seconds without a write, where its writer cannot be asked
+ABANDONED_AFTER = 3600  # seconds without a write, after which a scratch file may be deleted
+
+MAX_TEXT_BYTES = 1_000_000_000
+_CHUNK = 2**20
+
+
+# Writing. A file appears under its name only once it is whole.
 
 
 @contextmanager
@@ -46,19 +52,48 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
         scratch.rename(folder)
 
 
-def files_in(folder: Path) -> Iterator[Path]:
-    """All but folders, at any depth and in order. What is hidden, such as `.git`, is left out."""
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith("."):
-            yield from files_in(path) if path.is_dir() and not path.is_symlink() else [path]
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_jsonl(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        for row in rows:
+            file.write(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def copy_files(source: Path, target: Path) -> None:
-    """The `files_in` a folder, as plain files, whatever links and modes DVC gave them."""
+    """Copies the `files_in` a folder as plain files, whatever links and modes DVC gave them."""
     for file in files_in(source):
         copy = target / file.relative_to(source)
         with file.open("rb") as old, atomic(copy) as scratch, scratch.open("wb") as new:
             shutil.copyfileobj(old, new)
+
+
+@contextmanager
+def _scratch_for(path: Path) -> Iterator[Path]:
+    """Yields a scratch path. Any library's failure to write it becomes an OSError naming `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned_once(path.parent.absolute())
+    scratch = path.with_name(f".{path.name}.{HOST}-{os.getpid()}-{uuid.uuid4().hex[:8]}.partial")
+    try:
+        yield scratch
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            name = str(error.filename2 or error.filename or scratch)
+            error.filename = name.replace(str(scratch), str(path))
+        # safetensors, tokenizers and shutil.copytree give the error's number only as text.
+        elif not isinstance(error, StylecapError) and (found := ERRNO.search(str(error))):
+            number = int(found[1] or found[2])
+            raise OSError(number, os.strerror(number), str(path)) from error
+        raise
+    finally:
+        _delete(scratch)
 
 
 def remove_abandoned(folder: Path) -> int:
@@ -72,7 +107,7 @@ def remove_abandoned(folder: Path) -> int:
     return count
 
 
-_sweep_once = cache(remove_abandoned)
+_remove_abandoned_once = cache(remove_abandoned)
 
 
 def _is_abandoned(path: Path, name: re.Match[str]) -> bool:
@@ -91,45 +126,7 @@ def _delete(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-@contextmanager
-def _scratch_for(path: Path) -> Iterator[Path]:
-    """Any library's failure to write it becomes an OSError that names `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    _sweep_once(path.parent.absolute())
-    scratch = path.with_name(f".{path.name}.{HOST}-{os.getpid()}-{uuid.uuid4().hex[:8]}.partial")
-    try:
-        yield scratch
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno:
-            name = str(error.filename2 or error.filename or scratch)
-            error.filename = name.replace(str(scratch), str(path))
-        # safetensors, tokenizers and shutil.copytree give the error's number only as text.
-        elif not isinstance(error, StylecapError) and (found := ERRNO.search(str(error))):
-            number = int(found[1] or found[2])
-            raise OSError(number, os.strerror(number), str(path)) from error
-        raise
-    finally:
-        _delete(scratch)
-
-
-def expanded(path: str | Path) -> Path:
-    """With `~` spelt out. Unlike `Path.expanduser`, it leaves the `~name` of no user as it is."""
-    return Path(os.path.expanduser(path))
-
-
-def write_text(path: Path, text: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
-
-
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
-
-
-def write_jsonl(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        for row in rows:
-            file.write(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n")
+# Reading. A user's file may be huge, endless, or a pipe that nothing writes to.
 
 
 def read_json(path: Path) -> Any:
@@ -143,25 +140,6 @@ def read_jsonl(path: Path) -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(file, start=1):
             if line.strip():
                 yield number, _parse(path, line.rstrip(), first_line=number)
-
-
-def stamp(kind: str, version: int) -> dict[str, Any]:
-    """What every artifact records about itself."""
-    return {"format": kind, "format_version": version, "made_by": f"stylecap {__version__}"}
-
-
-def check_stamp(path: Path, found: Any, kind: str, version: int) -> None:
-    """Refuses an artifact of another kind, or one that a later stylecap wrote."""
-    if not isinstance(found, Mapping) or found.get("format") != kind:
-        raise InputError(path, f"not a stylecap `{kind}` artifact")
-    if not isinstance(theirs := found.get("format_version"), Integral):
-        raise InputError(path, "`format_version` is missing, or not a whole number")
-    if int(theirs) > version:
-        raise InputError(
-            path,
-            f"format version {theirs} was written by {found.get('made_by')}, and this one reads up "
-            f"to {version}: upgrade stylecap",
-        )
 
 
 @contextmanager
@@ -184,22 +162,6 @@ def _parse(path: Path, text: str, first_line: int) -> Any:
         deep = isinstance(error, RecursionError)
         cause = "the JSON is nested too deeply" if deep else "a number has thousands of digits"
         raise InputError(path, cause, place=f"from line {first_line} on") from error
-
-
-# Opening a user's file, which may be huge, endless, or a pipe that nothing writes to.
-
-
-MAX_TEXT_BYTES = 1_000_000_000
-_CHUNK = 2**20
-
-
-def open_without_waiting(path: Path) -> io.BufferedReader:
-    """Unlike `open`, this does not wait for a named pipe to get a writer."""
-    if not stat.S_ISFIFO(path.stat().st_mode):
-        return path.open("rb")
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    os.set_blocking(descriptor, True)
-    return open(descriptor, "rb")
 
 
 def read_bytes(path: Path, most: int = MAX_TEXT_BYTES) -> bytes:
@@ -225,5 +187,48 @@ def read_stream(file: IO[bytes], name: Path | str, most: int = MAX_TEXT_BYTES) -
     return held.getvalue()
 
 
+def open_without_waiting(path: Path) -> io.BufferedReader:
+    """Unlike `open`, this does not wait for a named pipe to get a writer."""
+    if not stat.S_ISFIFO(path.stat().st_mode):
+        return path.open("rb")
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return open(descriptor, "rb")
+
+
 def _too_large(name: Path | str, most: int) -> InputError:
     return InputError(name, f"the file is over {most // 10**6:,} MB")
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """The files at any depth, in order. What is hidden, such as `.git`, is left out."""
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith("."):
+            yield from files_in(path) if path.is_dir() and not path.is_symlink() else [path]
+
+
+def expanded(path: str | Path) -> Path:
+    """The path with `~` expanded. Unlike `Path.expanduser`, it leaves an unknown `~name` alone."""
+    return Path(os.path.expanduser(path))
+
+
+# The format and version that every artifact records.
+
+
+def stamp(kind: str, version: int) -> dict[str, Any]:
+    """The keys by which an artifact records its format, that format's version and its writer."""
+    return {"format": kind, "format_version": version, "made_by": f"stylecap {__version__}"}
+
+
+def check_stamp(path: Path, found: Any, kind: str, version: int) -> None:
+    """Refuses an artifact of another kind, or one that a later stylecap wrote."""
+    if not isinstance(found, Mapping) or found.get("format") != kind:
+        raise InputError(path, f"not a stylecap `{kind}` artifact")
+    if not isinstance(theirs := found.get("format_version"), Integral):
+        raise InputError(path, "`format_version` is missing, or not a whole number")
+    if int(theirs) > version:
+        raise InputError(
+            path,
+            f"format version {theirs} was written by {found.get('made_by')}, and this one reads up "
+            f"to {version}: upgrade stylecap",
+        )

@@ -26,7 +26,7 @@ class GridBatch(NamedTuple):
 
 
 def photo_vectors(grids: Grid, settings: Mapping[str, Any]) -> NDArray[np.float32]:
-    """One for each photo: SigLIP's pooled vector, which ends every cell, or else the mean cell."""
+    """A vector for each photo: SigLIP's pooled one, which ends every cell, or the mean cell."""
     if settings["backend"] == "siglip":
         return grids[:, 0, grids.shape[2] // 2 :].astype(np.float32)
     return grids.mean(axis=1, dtype=np.float32)

@@ -59,7 +59,7 @@ class PhotoFile:
 
 
 def _open(path: Path) -> "h5py.File":
-    """Some network mounts refuse locks, which a file that is only ever replaced does not need.
+    """Opens the file, without a lock if a network mount refuses one: it is only ever replaced.
 
     The default comes first, since HDF5 will not open one file in both ways in one process.
     """

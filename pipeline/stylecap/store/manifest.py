@@ -1,4 +1,4 @@
-"""The manifest: what every data set becomes, and all that later stages know of it.
+"""The manifest, which every data set becomes, and the captions that models write for its photos.
 
 Photos and captions are separate files, so that editing a caption leaves the photos' file, and so
 the features, untouched.
@@ -19,6 +19,9 @@ from stylecap.store.files import check_stamp, read_json, read_jsonl, stamp, writ
 FORMAT, VERSION = "manifest", 1
 FACTUAL = "factual"  # the style of plain descriptions
 POOLED = "all"  # in scores, every stylized style together; so no style may have this name
+
+FILE, SOURCE = "captions.jsonl", "describe"  # the descriptions' file, and their `source`
+NOT_LEARNT = "describe, to caption"  # the `source` of descriptions that are not trained on
 
 Split = Literal["train", "val", "test"]
 
@@ -44,6 +47,8 @@ class Caption:
 
 @dataclass(frozen=True)
 class Skipped:
+    """A photo or a caption that was left out, and why."""
+
     kind: Literal["image", "caption"]
     file: str  # from the data's root
     place: str | None
@@ -51,7 +56,7 @@ class Skipped:
     split: Split | None
 
 
-Row = TypeVar("Row", Photo, Caption, Skipped)
+T = TypeVar("T", Photo, Caption, Skipped)
 
 
 def style_stem(style: str) -> str:
@@ -86,7 +91,7 @@ def read_skipped(path: Path) -> list[Skipped]:
     return _read(path, Skipped)
 
 
-def _read(path: Path, kind: type[Row]) -> list[Row]:
+def _read(path: Path, kind: type[T]) -> list[T]:
     about = path.with_name("manifest.json")
     if about.exists():
         check_stamp(about, read_json(about), FORMAT, VERSION)
@@ -103,10 +108,6 @@ def _read(path: Path, kind: type[Row]) -> list[Row]:
 # What a pretrained captioner wrote for each photo, in the format of the manifest's captions.
 
 
-FILE, SOURCE = "captions.jsonl", "describe"
-NOT_LEARNT = "describe, to caption"  # the source of descriptions that are no factual text
-
-
 def write_descriptions(
     folder: Path, photos: Sequence[Photo], texts: Sequence[str], as_factual: bool = True
 ) -> None:
@@ -119,21 +120,25 @@ def write_descriptions(
 
 
 def read_descriptions(folder: Path) -> dict[str, str]:
-    """By photo. There are none unless `describe.model` is set."""
-    return {str(row.image): row.text for row in _rows(folder)}
+    """Each photo's description. There are none unless `describe.model` is set."""
+    return {str(row.image): row.text for row in _description_rows(folder)}
 
 
 def read_all_text(captions: Path, descriptions: Path) -> list[Caption]:
     """The manifest's captions, and as more factual text the descriptions of all but test photos."""
-    rows = (row for row in _rows(descriptions) if row.split != "test" and row.source != NOT_LEARNT)
+    rows = (
+        row
+        for row in _description_rows(descriptions)
+        if row.split != "test" and row.source != NOT_LEARNT
+    )
     return read_captions(captions) + [replace(row, image=None) for row in rows]
 
 
-def _rows(folder: Path) -> list[Caption]:
+def _description_rows(folder: Path) -> list[Caption]:
     return read_captions(folder / FILE) if (folder / FILE).exists() else []
 
 
-# Written captions, as one file of COCO results for each style.
+# The captions that a trained model wrote, as one file of COCO results for each style.
 
 
 class Request(NamedTuple):
@@ -146,7 +151,7 @@ class Request(NamedTuple):
 def requests_for(
     photos: Sequence[Photo], captions: Sequence[Caption], styles: Sequence[str], split: Split
 ) -> list[Request]:
-    """Each style on the split's photos that have a reference in it, or on all if none has."""
+    """What to caption: in each style, the split's photos with a reference in it, or else all."""
     ids = [photo.id for photo in photos if photo.split == split]
     if not ids:
         raise StylecapError(f"the data have no `{split}` photos to caption")

@@ -32,23 +32,23 @@ def is_clip(path: str | Path) -> bool:
     return str(path).lower().endswith(CLIP_SUFFIXES)
 
 
-def open_media(path: Path, cut: Cropper | None = None) -> Frames:
-    """`cut` is applied to each frame at its full size."""
+def open_media(path: Path, crop: Cropper | None = None) -> Frames:
+    """The frames of a photo's or a clip's file. `crop` is applied to each at its full size."""
     if not is_clip(path):
-        return decode_media(read_photo_bytes(path), path, cut)
+        return decode_media(read_photo_bytes(path), path, crop)
     with _reading(path) as file:
-        return _clip_frames(file, path, cut)
+        return _clip_frames(file, path, crop)
 
 
-def decode_media(data: bytes, name: Path, cut: Cropper | None = None) -> Frames:
-    """For bytes with no file, whose start must tell a clip from a photo."""
+def decode_media(data: bytes, name: Path, crop: Cropper | None = None) -> Frames:
+    """The frames in bytes that have no file name, so their start must tell a clip from a photo."""
     if _CLIP_START.match(data):
-        return _clip_frames(io.BytesIO(data), name, cut)
-    return [decode_photo(data, name, cut)]
+        return _clip_frames(io.BytesIO(data), name, crop)
+    return [decode_photo(data, name, crop)]
 
 
 def middle(frames: Frames) -> Image:
-    """What stands for a clip where there is room for one picture."""
+    """The frame that stands for a clip where only one picture can be used."""
     return frames[len(frames) // 2]
 
 
@@ -69,7 +69,7 @@ def _reading(path: Path) -> Iterator[io.BufferedReader]:
         raise InputError(path, f"the {kind} cannot be read ({error.strerror})") from error
 
 
-def _clip_frames(file: IO[bytes], path: Path, cut: Cropper | None) -> Frames:
+def _clip_frames(file: IO[bytes], path: Path, crop: Cropper | None) -> Frames:
     from stylecap.store.clips import read_frames
 
     if not file.seekable():
@@ -78,6 +78,6 @@ def _clip_frames(file: IO[bytes], path: Path, cut: Cropper | None) -> Frames:
         raise InputError(path, "the file is empty")
     frames = []
     for frame in read_frames(file, path):
-        frames.append(cut(frame) if cut else frame)
+        frames.append(crop(frame) if crop else frame)
         frames[-1].thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     return frames

@@ -1,4 +1,7 @@
-"""A trained model's folder: weights, configuration, checksums and a card."""
+"""A trained model's folder: weights, configuration, checksums, a card and its provenance.
+
+torch is imported only to save or load weights, so that reading a configuration does not load it.
+"""
 
 import json
 import math
@@ -32,22 +35,24 @@ if TYPE_CHECKING:
 
 
 FORMAT, VERSION = "model", 2
-WEIGHTS, CONFIG, VOCABULARY, CARD = (
-    "model.safetensors",
-    "config.json",
-    "tokenizer.json",
-    "README.md",
-)
+WEIGHTS, CONFIG = "model.safetensors", "config.json"
+VOCABULARY, CARD = "tokenizer.json", "README.md"
 BACKBONE, DECODER = "backbone", "decoder"  # where an export keeps the pretrained models
-EMBEDDER, CHECKER, ADAPTER = "embedder", "checker", "adapter"  # and a voice's
+EMBEDDER, CHECKER, ADAPTER = "embedder", "checker", "adapter"  # and where it keeps a voice's
 WRITING, PHOTO_READER = "writing.json", "photo_reader.json"
 EDITABLE = CONFIG, CARD, WRITING, PHOTO_READER  # these have no checksum
 VOICE = "voice"  # the method of MemCap with a pretrained writer
 UNUSABLE = "the weights are missing, damaged or another model's"
 
+KEY, HEADING = "provenance", "## How it was made"
+SOURCES = "dvc.yaml", "params.yaml", "pipeline", "stages"  # a run itself changes dvc.lock
+PLACES = {"root", "table"}  # the settings that only say where the data lay
+
+Sections = Mapping[str, Settings]
+
 
 class _Config(BaseModel, strict=True):
-    """What every method's has."""
+    """The keys that every method's configuration has."""
 
     method: str
     styles: list[str] = Field(min_length=1)
@@ -67,7 +72,7 @@ def write_config(folder: Path, method: str, config: Mapping[str, Any]) -> None:
 
 
 def read_config(folder: Path, method: str | None = None) -> dict[str, Any]:
-    """The model's configuration. With `method` it is to be loaded: it must be that, and whole."""
+    """The model's configuration. If `method` is given, the method and the checksums are checked."""
     if not (folder / CONFIG).is_file():
         raise InputError(folder, f"not a trained model: it has no {CONFIG}")
     config: dict[str, Any] = read_json(folder / CONFIG)
@@ -87,13 +92,13 @@ def add_checksums(folder: Path) -> None:
 
 
 def copy_model(source: Path, target: Path) -> None:
-    """Refuses a damaged one, whose copy would get new checksums."""
+    """Copies a model, but refuses a damaged one, whose copy would get new checksums."""
     _verify(source, read_config(source))
     copy_files(source, target)
 
 
 def _verify(folder: Path, config: Mapping[str, Any]) -> None:
-    """A file that is gone is missed by whatever needs it."""
+    """Checks the files that are there. A missing one is reported by the code that needs it."""
     sums = config.get("sha256", {})
     for file in files_in(folder):
         if (right := sums.get(file.relative_to(folder).as_posix())) and file_digest(file) != right:
@@ -103,7 +108,7 @@ def _verify(folder: Path, config: Mapping[str, Any]) -> None:
 
 @contextmanager
 def opening(folder: Path) -> Iterator[None]:
-    """Whichever library a malformed file fails in, the user gets one message."""
+    """Turns any library's failure on a malformed file of the model into one InputError."""
     try:
         yield
     except (StylecapError, OSError):
@@ -116,7 +121,7 @@ def opening(folder: Path) -> Iterator[None]:
 
 
 def trained_weights(network: "nn.Module") -> dict[str, "Tensor"]:
-    """Its state without the frozen weights of a pretrained base, and with a tied weight once."""
+    """The state dict without a pretrained model's frozen weights, and with tied weights once."""
     trained = {name for name, weight in network.named_parameters() if weight.requires_grad}
     others = dict(network.named_parameters(remove_duplicate=False)).keys() - trained
     return {name: tensor for name, tensor in network.state_dict().items() if name not in others}
@@ -160,17 +165,7 @@ def load_weights(folder: Path, network: "nn.Module") -> None:
     set_weights(network, weights)
 
 
-# How a model was made: its settings, seeds, commit and validation scores.
-#
-# Each phase of training adds what it ran with to what the phases before it recorded. The commit is
-# added only when the model is packed, so a phase's bytes never depend on it.
-
-
-KEY, HEADING = "provenance", "## How it was made"
-SOURCES = "dvc.yaml", "params.yaml", "pipeline", "stages"  # a run itself changes dvc.lock
-PLACES = {"root", "table"}  # the settings that only say where the data lay
-
-Sections = Mapping[str, Settings]
+# Provenance: the settings, seeds, commit and validation scores that a model was made with.
 
 
 def phase_record(seed: int, kept_epoch: int, scores: Mapping[str, float]) -> dict[str, Any]:
@@ -181,7 +176,10 @@ def phase_record(seed: int, kept_epoch: int, scores: Mapping[str, float]) -> dic
 def record_training(
     folder: Path, earlier: Sequence[Path], sections: Sections, phases: Mapping[str, Any]
 ) -> None:
-    """`earlier` are the models that this one was trained from, or holds."""
+    """Adds a phase's record to those of the `earlier` models, which it was trained from or holds.
+
+    The commit is added only when the model is packed, so a phase's bytes never depend on it.
+    """
     record: dict[str, Any] = {"phases": {}, "settings": {}}
     before = [read_config(model).get(KEY, {}) for model in earlier if (model / CONFIG).exists()]
     for part in (*before, {"phases": phases, "settings": _dumped(sections)}):
@@ -203,7 +201,7 @@ def record_packing(folder: Path, sections: Sections) -> None:
 
 
 def _commit() -> dict[str, Any]:
-    """Of the current folder. Both are None where it has no commit, or git is missing."""
+    """The current folder's commit, and whether it has changes. Both are None without git or one."""
 
     def git(*words: str) -> str:
         return subprocess.run(["git", *words], capture_output=True, check=True).stdout.decode()

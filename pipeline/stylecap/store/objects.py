@@ -30,7 +30,7 @@ def write_objects(
     most: int,
     settings: Mapping[str, Any],
 ) -> None:
-    """Each photo gets `most` places; `counts` and `region_counts` say how many are filled."""
+    """Each photo's row has `most` slots; `counts` and `region_counts` say how many are filled."""
     import h5py
 
     with create_file(path, FORMAT, VERSION, ids, settings) as file:
@@ -67,7 +67,7 @@ class Objects(PhotoFile):
         return Detections(tags, self.file["scores"][kept], self.file["boxes"][kept])
 
     def regions(self, photos: Sequence[str]) -> tuple[NDArray[np.float16], NDArray[np.int32]]:
-        """Region features [photos, most, width], and how many of each photo's are real."""
+        """Region features [photos, most, width], and how many of each photo's are not padding."""
         if "regions" not in self.file:
             raise InputError(self.path, "holds no regions: set `objects.backend: faster_rcnn`")
         rows = [self.row(photo) for photo in photos]

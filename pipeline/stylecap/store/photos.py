@@ -1,4 +1,4 @@
-"""The one photo reader: a file, as a viewer shows it, in 8-bit RGB."""
+"""Decodes a photo as a viewer shows it: upright, in 8-bit RGB."""
 
 import io
 import threading
@@ -16,12 +16,12 @@ from stylecap.store.files import read_bytes
 
 MAX_BYTES = 500_000_000
 MAX_PIXELS = 120_000_000
-# A photo with more than the first is halved until it is within the second. No network sees more.
+# A photo above WHOLE_PIXELS is halved until it is within SHRUNK_PIXELS. No network sees more.
 WHOLE_PIXELS, SHRUNK_PIXELS = 25_000_000, 8_000_000
 SHRUNK_BY = "shrunk_by"  # the key of `Image.info` that holds the factor
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "BMP", "GIF", "TIFF")
-_WHITES = (1, 2**8, 2**10, 2**12, 2**14, 2**16)  # of floats, and of the usual sensors
-_TURNS = {  # by EXIF's orientation
+_WHITES = (1, 2**8, 2**10, 2**12, 2**14, 2**16)  # the white level of floats, and of sensors
+_ORIENTATIONS = {  # by EXIF's orientation
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -50,8 +50,8 @@ def read_photo_bytes(path: Path) -> bytes:
         raise
 
 
-def decode_photo(data: bytes, path: Path, cut: Cropper | None = None) -> Image.Image:
-    """Decodes a file's `data`. `path` only names it in errors. `cut` gets it at its full size."""
+def decode_photo(data: bytes, path: Path, crop: Cropper | None = None) -> Image.Image:
+    """Decodes a file's `data`. `path` names it in errors, and `crop` is applied at full size."""
     if not data:
         raise InputError(path, "the file is empty")
     too_large = f"the photo has over {MAX_PIXELS:,} pixels"
@@ -61,12 +61,12 @@ def decode_photo(data: bytes, path: Path, cut: Cropper | None = None) -> Image.I
             image: Image.Image = Image.open(io.BytesIO(data), formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(path, too_large)
-            _turn(image)
-        factor = _shrinking(image)
+            _orientation(image)
+        factor = _shrink_factor(image)
         with _large if factor > 1 else nullcontext():
-            if cut:
-                image = cut(as_viewed(image))
-                return _reduced(image, _shrinking(image))
+            if crop:
+                image = crop(as_viewed(image))
+                return _reduced(image, _shrink_factor(image))
             width = image.width
             if factor > 1:  # a JPEG can be decoded at the smaller size
                 image.draft(None, (image.width // factor or 1, image.height // factor or 1))
@@ -84,9 +84,9 @@ def decode_photo(data: bytes, path: Path, cut: Cropper | None = None) -> Image.I
 
 
 def as_viewed(image: Image.Image, shrinking: int = 1) -> Image.Image:
-    """Upright, in 8-bit RGB, with transparency on white."""
+    """The image upright, in 8-bit RGB, with transparency on white."""
     image.load()  # which turns a TIFF by itself
-    turn = _turn(image)
+    turn = _orientation(image)
     image = _in_8_bits(image)
     if image.mode not in ("RGB", "RGBA", "L", "CMYK") or "transparency" in image.info:
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
@@ -98,14 +98,14 @@ def as_viewed(image: Image.Image, shrinking: int = 1) -> Image.Image:
     return image if turn is None else image.transpose(turn)
 
 
-def _turn(image: Image.Image) -> Image.Transpose | None:
-    """Pillow's `exif_transpose` also writes every other tag back, and fails on an odd one."""
+def _orientation(image: Image.Image) -> Image.Transpose | None:
+    """The turn that EXIF asks for. Pillow's `exif_transpose` would fail on any odd tag."""
     with suppress(Exception):  # damaged EXIF says nothing about the pixels
-        return _TURNS.get(int(image.getexif().get(ExifTags.Base.Orientation, 1)))
+        return _ORIENTATIONS.get(int(image.getexif().get(ExifTags.Base.Orientation, 1)))
     return None
 
 
-def _shrinking(image: Image.Image) -> int:
+def _shrink_factor(image: Image.Image) -> int:
     pixels, factor = image.width * image.height, 1
     while pixels > WHOLE_PIXELS and pixels > SHRUNK_PIXELS * factor**2:
         factor *= 2
@@ -117,7 +117,7 @@ def _reduced(image: Image.Image, factor: int) -> Image.Image:
 
 
 def _in_8_bits(image: Image.Image) -> Image.Image:
-    """A deep file seldom says how much of its range is used, so its brightest pixel tells."""
+    """Scales a deep image by its brightest pixel, since its file seldom states the range in use."""
     if image.mode.startswith(("I", "F")):
         values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
         values -= values.min(initial=0)

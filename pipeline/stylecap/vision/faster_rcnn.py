@@ -73,7 +73,7 @@ class FasterRcnn:
         self.most = settings.max_objects
 
     def _load_whole(self, address: str) -> None:
-        """detectron2 only logs the weights that a file lacks, so each is marked beforehand."""
+        """Loads every weight or fails. detectron2 only logs missing ones, so all start as NaN."""
         weights = dict(self.network.named_parameters())
         for weight in weights.values():
             weight.data.fill_(torch.nan)
@@ -121,7 +121,7 @@ class FasterRcnn:
 
 
 def _is_c4_detector(config: object) -> bool:
-    """The zoo's .py configs are of another type, and its proposal networks name no objects."""
+    """Whether it is a C4 Faster R-CNN. The zoo also has .py configs and bare proposal networks."""
     return (
         isinstance(config, CfgNode)
         and config.MODEL.META_ARCHITECTURE == "GeneralizedRCNN"

@@ -29,7 +29,7 @@ def extract_features(
     crop_seed: int,
     device: Device,
 ) -> None:
-    """Training photos also get `settings.crops` random crops."""
+    """Writes each photo's grid to `out`. Training photos also get `settings.crops` random crops."""
     keep_freed_memory()
     backbone = Backbone(settings, find_device(device))
 
@@ -45,7 +45,8 @@ def extract_features(
 
     code = code_digest(*sources_of(Backbone, type(backbone.tower), fused, decode_photo))
     model = settings.backbone, weights_digest(backbone.network), str(backbone.dtype)
-    key = key_of(*model, backbone.tower.side, code, *device_key(backbone.device))
+    sides = backbone.tower.side, backbone.tower.grid_side
+    key = key_of(*model, *sides, code, *device_key(backbone.device))
     folder, size = cache_root() / "features" / key, settings.batch_size
     with within_memory("lower `features.batch_size`"):
         results = cached_results(views, root, folder, compute, size, "features", backbone.device)
@@ -57,7 +58,7 @@ def extract_features(
 
 
 class FreshGrids:
-    """Stands in for `Grids` where a model writes from photos of another size than is stored."""
+    """Computes grids on demand, where a model needs another size than `Grids` stores."""
 
     def __init__(
         self, photos: Sequence[Photo], root: Path, settings: FeatureSettings, device: torch.device

@@ -61,7 +61,7 @@ def detect_objects(
         factors = (frames[0].info.get(SHRUNK_BY, 1) for frames in media)
         return [r | {"boxes": r["boxes"] * f} for r, f in zip(results, factors, strict=True)]
 
-    code = code_digest(*detector.sources, *sources_of(decode_photo))
+    code = code_digest(*detector.sources, *sources_of(detect_objects, decode_photo))
     recipe = settings.model_dump(exclude={"threshold", "precision", "batch_size"})
     model = weights_digest(detector.network), str(detector.dtype)
     key = key_of(recipe, *model, code, *device_key(found_device))

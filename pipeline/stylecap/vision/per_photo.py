@@ -32,6 +32,7 @@ class View:
     crop_seed: int | None = None
 
     def entry(self, folder: Path) -> Path:
+        """The file that caches its result."""
         crop = "" if self.crop_seed is None else f"-{self.crop_seed:x}"
         clip = f"-clip-{_clip_code()}" if is_clip(self.photo.path) else ""
         return folder / self.photo.sha256[:2] / f"{self.photo.sha256}{crop}{clip}.npz"
@@ -39,7 +40,7 @@ class View:
 
 @cache
 def _clip_code() -> str:
-    """What a clip's results depend on, and a photo's do not."""
+    """A hash of the code that a clip's results depend on, and a photo's do not."""
     return code_digest(CLIP_READER, *sources_of(open_media, pooled_grids))
 
 
@@ -84,7 +85,7 @@ def cached_results(
 
 @contextmanager
 def _workers(device: torch.device) -> Iterator[int]:
-    """On a CPU, a batch to each core is faster than all cores on one batch."""
+    """Yields the number of worker threads. On a CPU, a batch for each core is the fastest."""
     threads = torch.get_num_threads()
     workers = GPU_WORKERS if device.type == "cuda" else min(threads, MOST_WORKERS)
     torch.set_num_threads(max(1, threads // workers))
@@ -95,6 +96,7 @@ def _workers(device: torch.device) -> Iterator[int]:
 
 
 def open_prepared(photo: Photo, root: Path) -> Frames:
+    """Opens a photo of the manifest, and refuses one that has changed since."""
     path = root / photo.path
     if media_digest(path) != photo.sha256:
         raise InputError(path, "the photo has changed since the data were prepared: rerun that")

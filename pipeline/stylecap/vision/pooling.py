@@ -31,6 +31,7 @@ def pooled_grids(
 def pooled_detections(
     detect: Callable[[Sequence[Image]], list[Arrays]], media: Sequence[Frames], most: int
 ) -> list[Arrays]:
+    """The `most` best detections of each photo, or of all of each clip's frames."""
     found = iter(detect([frame for frames in media for frame in frames]))
     return [_merged(list(islice(found, len(frames))), most) for frames in media]
 

@@ -29,7 +29,7 @@ class TimmTower:
 
     @staticmethod
     def maps(network: Any, pixels: Tensor) -> Tensor:
-        """From any of the layouts that timm's models return."""
+        """Feature maps [photos, width, side, side], from any layout that timm's models return."""
         features = network.forward_features(pixels)
         if features.ndim == 3:  # a transformer's tokens, with class and register tokens in front
             side = math.isqrt(features.shape[1] - getattr(network, "num_prefix_tokens", 0))

@@ -1,4 +1,4 @@
-"""A vision model of transformers as a backbone: DINOv2, ViT, ResNet, CLIP's tower and the like."""
+"""Vision models of transformers as backbones: SigLIP, and any such as DINOv2, ViT or CLIP's."""
 
 import math
 from pathlib import Path
@@ -13,10 +13,13 @@ from stylecap.errors import StylecapError
 from stylecap.hub import load_whole
 from stylecap.store.grids import GRID_SIDE
 
-PROBE = (40, 120, 220)  # a colour whose channels differ
+PROBE = (40, 120, 220)  # a colour whose channels differ, to see what a processor does to each
+POOLED_GAIN = 4  # between photos, the pooled vector varies a quarter as much as a patch does
 
 
 class TransformersTower:
+    """Any vision model whose photos need only be resized and standardised."""
+
     margin = 1.0
     grid_side = GRID_SIDE
     licence = None  # which transformers does not record
@@ -80,13 +83,9 @@ class TransformersTower:
         return str(folder)
 
 
-# SigLIP's image tower (Zhai et al., 2023) as a backbone, through transformers.
-
-
-POOLED_GAIN = 4  # between photos, the pooled vector varies a quarter as much as a patch does
-
-
 class SiglipTower:
+    """SigLIP's image tower (Zhai et al., 2023)."""
+
     mean = std = (0.5, 0.5, 0.5)
     margin = 1.0  # it was trained on whole photos, so none of the edge is cut
     grid_side = GRID_SIDE
@@ -118,5 +117,5 @@ class SiglipTower:
 
 
 def _patches_first(_: torch.nn.Module, inputs: tuple[Tensor, ...]) -> Tensor:
-    """The layout that the pooling head reads; in any other, torch copies its weights per patch."""
+    """Gives the pooling head the layout in which torch does not copy its weights for each patch."""
     return inputs[0].transpose(0, 1).contiguous().transpose(0, 1)

@@ -15,8 +15,8 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
-from stylecap.data.downloads import fetch as yfcc
 from stylecap.data.downloads.catalogue import RELEASES
+from stylecap.data.downloads.fetch import missing_photos
 from stylecap.data.entries import Listing
 from stylecap.data.prepare import recognise
 from stylecap.errors import StylecapError
@@ -247,7 +247,7 @@ def test_an_outage_or_a_blockade_is_not_taken_for_gone_photos(fetch, root, serve
 def test_a_hash_that_is_a_path_is_refused(tmp_path):
     (tmp_path / "train.json").write_bytes(records([HASHES[0], "../../photo"]))
     with pytest.raises(StylecapError, match="record 2: `image_hash` is not hex"):
-        yfcc.missing_photos(tmp_path)
+        missing_photos(tmp_path)
 
 
 def test_two_fetches_do_not_fill_one_folder(fetch, root, server):

@@ -1,4 +1,4 @@
-"""A scene, which is all that is true of a demo photo, and the photo itself."""
+"""Draws the demo's photos. Each shows one thing, in some colour and size, in some place."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,12 +7,59 @@ from random import Random
 
 from PIL import Image, ImageDraw, ImageOps
 
-# Drawing in a square of 100 by 100 units, whatever the image's size in pixels.
-
+SIDE = 256
+SUPERSAMPLING = 2
+WIDTHS = {"small": (0.44, 0.52), "large": (0.68, 0.78)}  # as shares of the photo's
 
 Colour = tuple[int, int, int]
 
 BLACK, WHITE, GREY = (28, 28, 32), (248, 248, 244), (150, 152, 158)
+SKY, HAZE = (105, 165, 230), (205, 228, 245)
+GLASS, WOOD = (70, 100, 125), (105, 68, 40)
+
+COLOURS: dict[str, Colour] = {
+    "red": (205, 35, 40),
+    "orange": (240, 125, 25),
+    "yellow": (240, 205, 35),
+    "green": (35, 145, 65),
+    "blue": (35, 80, 200),
+    "purple": (125, 55, 170),
+    "pink": (240, 115, 175),
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that is true of a demo photo."""
+
+    thing: str
+    colour: str
+    place: str
+    size: str
+
+
+def choose_scene(thing: str, rng: Random) -> Scene:
+    """Colour, place and size say nothing of the thing, so only its shape gives it away."""
+    return Scene(thing, rng.choice([*COLOURS]), rng.choice([*PLACES]), rng.choice([*WIDTHS]))
+
+
+def paint(scene: Scene, rng: Random) -> Image.Image:
+    side = SIDE * SUPERSAMPLING
+    photo = Image.new("RGB", (side, side))
+    PLACES[scene.place](Pen(photo), rng.uniform(46, 58), rng)
+
+    width = round(side * rng.uniform(*WIDTHS[scene.size]))
+    thing = Image.new("RGBA", (width, width))
+    THINGS[scene.thing](Pen(thing), COLOURS[scene.colour], rng)
+    if rng.random() < 0.5:
+        thing = ImageOps.mirror(thing)
+
+    margin = side // 16  # what a centre crop cuts off
+    left = rng.randint(margin, side - margin - width)
+    bottom = round(side * rng.uniform(0.84, 0.93))
+    top = rng.randint(margin, margin * 2) if scene.thing == "kite" else bottom - width
+    photo.paste(thing, (left, top), thing)
+    return photo.reduce(SUPERSAMPLING)
 
 
 def mix(first: Colour, second: Colour, share: float) -> Colour:
@@ -22,7 +69,10 @@ def mix(first: Colour, second: Colour, share: float) -> Colour:
 
 
 class Pen:
-    """Each shape takes its colour, then x, y, x, y... with y growing downwards."""
+    """Draws in a square of 100 by 100 units, whatever the image's size in pixels.
+
+    Each shape takes its colour, then x, y, x, y... with y growing downwards.
+    """
 
     def __init__(self, image: Image.Image) -> None:
         self._draw = ImageDraw.Draw(image)
@@ -54,9 +104,6 @@ class Pen:
 
 
 # How each place is drawn. `horizon` is where the sky ends, from the top.
-
-
-SKY, HAZE = (105, 165, 230), (205, 228, 245)
 
 
 def beach(pen: Pen, horizon: float, rng: Random) -> None:
@@ -134,19 +181,6 @@ PLACES: dict[str, Callable[[Pen, float, Random], None]] = {
 
 
 # How each thing is drawn. All are COCO classes, so that a real detector has names for them.
-
-
-GLASS, WOOD = (70, 100, 125), (105, 68, 40)
-
-COLOURS: dict[str, Colour] = {
-    "red": (205, 35, 40),
-    "orange": (240, 125, 25),
-    "yellow": (240, 205, 35),
-    "green": (35, 145, 65),
-    "blue": (35, 80, 200),
-    "purple": (125, 55, 170),
-    "pink": (240, 115, 175),
-}
 
 
 def bicycle(pen: Pen, colour: Colour, rng: Random) -> None:
@@ -256,39 +290,3 @@ def _towards(x: float, y: float, turns: float, distance: float) -> tuple[float, 
 THINGS: dict[str, Callable[[Pen, Colour, Random], None]] = {
     thing.__name__: thing for thing in (bicycle, car, clock, cup, kite, umbrella)
 }
-
-SIDE = 256
-SUPERSAMPLING = 2
-WIDTHS = {"small": (0.44, 0.52), "large": (0.68, 0.78)}  # as shares of the photo's
-
-
-@dataclass(frozen=True)
-class Scene:
-    thing: str
-    colour: str
-    place: str
-    size: str
-
-
-def choose_scene(thing: str, rng: Random) -> Scene:
-    """Colour, place and size say nothing of the thing, so only its shape gives it away."""
-    return Scene(thing, rng.choice([*COLOURS]), rng.choice([*PLACES]), rng.choice([*WIDTHS]))
-
-
-def paint(scene: Scene, rng: Random) -> Image.Image:
-    side = SIDE * SUPERSAMPLING
-    photo = Image.new("RGB", (side, side))
-    PLACES[scene.place](Pen(photo), rng.uniform(46, 58), rng)
-
-    width = round(side * rng.uniform(*WIDTHS[scene.size]))
-    thing = Image.new("RGBA", (width, width))
-    THINGS[scene.thing](Pen(thing), COLOURS[scene.colour], rng)
-    if rng.random() < 0.5:
-        thing = ImageOps.mirror(thing)
-
-    margin = side // 16  # what a centre crop cuts off
-    left = rng.randint(margin, side - margin - width)
-    bottom = round(side * rng.uniform(0.84, 0.93))
-    top = rng.randint(margin, margin * 2) if scene.thing == "kite" else bottom - width
-    photo.paste(thing, (left, top), thing)
-    return photo.reduce(SUPERSAMPLING)

@@ -17,34 +17,14 @@ from stylecap.progress import track
 from stylecap.store.files import atomic, write_json
 from stylecap.store.manifest import FACTUAL
 
-# A drawn photo as a clip: the camera moves slowly across it.
-
-
-RATE, FRAMES = 8, 16
-ROOM = 16  # pixels of the photo's side that a frame leaves out
-
-
-def write_clip(photo: Image.Image, path: Path, rng: Random) -> None:
-    side, top = photo.width - ROOM, rng.randint(0, ROOM)
-    lefts = [round(ROOM * n / (FRAMES - 1)) for n in range(FRAMES)][:: rng.choice([1, -1])]
-    with av.open(str(path), "w", format="mp4") as container:
-        stream = container.add_stream("mpeg4", RATE)
-        stream.width = stream.height = side
-        stream.bit_rate, stream.thread_count = (
-            400_000,
-            1,
-        )  # one thread gives the same bytes anywhere
-        for left in lefts:
-            view = photo.crop((left, top, left + side, top + side))
-            container.mux(stream.encode(av.VideoFrame.from_image(view)))
-        container.mux(stream.encode(None))
-
-
 FACTUAL_CAPTIONS = 3
 GRAMMARS = {"en": ENGLISH, "zh": CHINESE}
 
 # Each thing's photos take these in turn: 70% train, 10% validation, 20% test.
 SPLITS = ("train", "test", "val", "train", "train", "train", "test", "train", "train", "train")
+
+RATE, FRAMES = 8, 16  # of a clip: its frames a second, and its frames in all
+PAN = 16  # pixels by which the camera moves in a clip
 
 
 def draw_demo(
@@ -80,10 +60,25 @@ def draw_demo(
 
 
 def _captions(scene: Scene, grammar: Grammar, rng: Random) -> list[tuple[str, str]]:
-    """Style and text: different factual captions, then one in each style."""
+    """Each caption's style and text: several different factual ones, then one in each style."""
     factual: list[str] = []
     while len(factual) < FACTUAL_CAPTIONS:
         if (text := grammar.describe(scene, FACTUAL, rng)) not in factual:
             factual.append(text)
     stylized = [(style, grammar.describe(scene, style, rng)) for style in grammar.styles]
     return [(FACTUAL, text) for text in factual] + stylized
+
+
+def write_clip(photo: Image.Image, path: Path, rng: Random) -> None:
+    """Writes a drawn photo as a clip, in which the camera moves slowly across it."""
+    side, top = photo.width - PAN, rng.randint(0, PAN)
+    lefts = [round(PAN * n / (FRAMES - 1)) for n in range(FRAMES)][:: rng.choice([1, -1])]
+    with av.open(str(path), "w", format="mp4") as container:
+        stream = container.add_stream("mpeg4", RATE)
+        stream.width = stream.height = side
+        stream.bit_rate = 400_000
+        stream.thread_count = 1  # one thread gives the same bytes anywhere
+        for left in lefts:
+            view = photo.crop((left, top, left + side, top + side))
+            container.mux(stream.encode(av.VideoFrame.from_image(view)))
+        container.mux(stream.encode(None))

@@ -14,7 +14,7 @@ from random import Random
 from stylecap.data.demo.drawing import Scene
 from stylecap.store.manifest import FACTUAL
 
-Productions = dict[str, str]
+Productions = dict[str, str]  # the alternatives for each `<name>`
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,11 @@ from stylecap.data.downloads.transfer import require_room
 from stylecap.errors import InputError
 from stylecap.progress import readable_size, track
 
+# An archive that breaks one of these limits is refused whole, before anything is written.
 MAX_MEMBERS = 500_000
-MAX_BYTES = 40_000_000_000
-MAX_GROWTH, FREE_GROWTH_BYTES = 100, 100_000_000  # times its own size, once it unpacks to that much
-
+MAX_BYTES = 40_000_000_000  # when unpacked
+# An archive may unpack to 100 times its own size, or to 100 MB if that is more.
+MAX_GROWTH, FREE_GROWTH_BYTES = 100, 100_000_000
 
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError),
@@ -75,7 +76,7 @@ def unpack(archive: Path, folder: Path, keep: str = "*") -> list[str]:
 
 
 def _choose(archive: Path, members: Iterator[_Member], keep: str) -> dict[str, _Member]:
-    """The files to write, by their paths in the folder. One bad member condemns the archive."""
+    """The files to write, by their paths in the folder. One bad member fails the archive."""
     most = min(MAX_BYTES, max(FREE_GROWTH_BYTES, MAX_GROWTH * archive.stat().st_size))
     wanted, size = {}, 0
     for count, member in enumerate(members, start=1):

@@ -1,10 +1,12 @@
-"""Where each data set is published, and on what terms. docs/downloads.md sources each checksum."""
+"""Where each data set is published, on what terms, and with which checksums."""
 
 from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
 class Archive:
+    """A file to download and unpack."""
+
     url: str
     size: int | None  # bytes
     checksum: str | None  # "sha256:..." or "md5:..."
@@ -35,6 +37,8 @@ class Yfcc:
 
 @dataclass(frozen=True)
 class Release:
+    """All that `stylecap fetch` needs to know of a data set."""
+
     title: str
     terms: str
     archives: tuple[Archive, ...]
@@ -46,6 +50,7 @@ class Release:
 
 _COCO = "http://images.cocodataset.org"
 _FLICKR8K = "https://github.com/jbrownlee/Datasets/releases/download/Flickr8k"
+# This checksum and COCO's are those of TensorFlow Datasets, in url_checksums/coco_captions.txt.
 _KARPATHY = Archive(
     "https://cs.stanford.edu/people/karpathy/deepimagesent/caption_datasets.zip",
     36_745_453,
@@ -57,6 +62,7 @@ RELEASES = {
         "FlickrStyle10K, public part (Gan et al., 2017)",
         "The authors state no licence. Use it for research, and cite them.",
         (
+            # The checksum is that of the file in the repository of the author's site.
             Archive(
                 "https://zhegan27.github.io/Papers/FlickrStyle_v0.9.zip",
                 550_592,
@@ -71,6 +77,7 @@ RELEASES = {
         "This is a third party's mirror: the authors' form is "
         "https://forms.illinois.edu/sec/1713398",
         (
+            # Both checksums are those of torchvision for R, in R/dataset-flickr.R.
             Archive(
                 f"{_FLICKR8K}/Flickr8k_text.zip", 2_340_801, "md5:bf6c1abcb8e4a833b7f922104de18627"
             ),
@@ -120,6 +127,7 @@ RELEASES = {
         "SentiCap (Mathews et al., 2016)",
         "The authors state no licence. Use it for research, and cite them.",
         (
+            # No checksum was found. That in `known_files` is of a third party's copy.
             Archive(
                 "http://users.cecs.anu.edu.au/~u4534172/data/Senticap/senticap_dataset.zip",
                 None,
@@ -139,6 +147,7 @@ RELEASES = {
         "The captions are published through ParlAI, for research. The photos are YFCC100M's, each "
         "under its own Creative Commons licence.",
         (
+            # The checksum is ParlAI's, in tasks/personality_captions/build.py.
             Archive(
                 "http://parl.ai/downloads/personality_captions/personality_captions.tgz",
                 None,

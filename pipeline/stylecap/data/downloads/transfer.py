@@ -1,9 +1,13 @@
-"""HTTP downloads that retry, and resume where they broke off. (pooch does not resume.)"""
+"""HTTP downloads. urllib3's `Retry` decides what is tried again, how often and after what wait.
+
+It cannot resume a body that breaks off, and nor can pooch, so the loop around it is ours.
+"""
 
 import hashlib
 import logging
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from time import sleep
 from typing import TypeVar
@@ -19,22 +23,13 @@ from stylecap.progress import bar, readable_size
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-
-# Refusing work that the disk has no room for, before it starts.
-
-
-def require_room(folder: Path, size: int, purpose: str) -> None:
-    free = shutil.disk_usage(folder).free
-    if size > free:
-        raise InputError(
-            folder,
-            f"{purpose} needs {readable_size(size)}, and {readable_size(free)} is free: make room, "
-            "or choose another disk with --to",
-        )
-
-
-WAITS = (1, 2, 4, 8, 16)  # seconds, after each failure in a row
-LONGEST_WAIT = 120  # whatever the server's Retry-After says
+RETRIES = 5  # in a row, after 1, 2, 4, 8 and 16 seconds, or after the server's Retry-After
+RETRY = urllib3.Retry(
+    total=RETRIES + 1,
+    backoff_factor=0.5,
+    backoff_max=120,  # seconds, which bounds Retry-After too
+    status_forcelist={408, 429, *range(500, 600)},
+).increment()  # uses up the first retry, which urllib3 would make without waiting
 TIMEOUT = 60  # seconds of silence
 MAX_UNKNOWN_BYTES = 5_000_000_000  # for an archive whose size the catalogue lacks
 CHUNK = 1 << 16
@@ -49,21 +44,6 @@ class GoneError(DownloadError):
     """The server does not have the file, or will not give it."""
 
 
-class _Setback(Exception):
-    """A failure that may pass."""
-
-    def __init__(self, cause: str, wait: int = 0) -> None:
-        super().__init__(cause)
-        self.wait = wait
-
-
-def open_session() -> requests.Session:
-    session = requests.Session()
-    # Without `identity`, byte ranges could count in a stream that the server compresses.
-    session.headers.update({"User-Agent": f"stylecap/{__version__}", "Accept-Encoding": "identity"})
-    return session
-
-
 def download(archive: Archive, path: Path) -> None:
     """`path` appears only when it is whole and verified. Until then its bytes are in a .part."""
     part = path.with_name(f"{path.name}.part")
@@ -71,7 +51,9 @@ def download(archive: Archive, path: Path) -> None:
     begun = part.stat().st_size
     require_room(path.parent, (archive.size or 0) - begun, f"downloading {archive.name}")
     with open_session() as session:
-        _persist(archive.url, lambda: _extend(session, archive, part), lambda: part.stat().st_size)
+        _with_retries(
+            archive.url, lambda: _append_rest(session, archive, part), lambda: part.stat().st_size
+        )
     if fault := find_fault(archive, part):
         part.unlink()
         if not begun:
@@ -83,14 +65,21 @@ def download(archive: Archive, path: Path) -> None:
 
 
 def read_url(session: requests.Session, url: str, most: int) -> bytes:
-    """A small file's bytes."""
+    """A small file's bytes, of which there may be at most `most`."""
 
     def attempt() -> bytes:
         with session.get(url, stream=True, timeout=TIMEOUT) as response:
             _check_status(response, url)
             return b"".join(_chunks(response, url, most, done=0))
 
-    return _persist(url, attempt, lambda: 0)
+    return _with_retries(url, attempt, lambda: 0)
+
+
+def open_session() -> requests.Session:
+    session = requests.Session()
+    # Without `identity`, byte ranges could count in a stream that the server compresses.
+    session.headers.update({"User-Agent": f"stylecap/{__version__}", "Accept-Encoding": "identity"})
+    return session
 
 
 def find_fault(archive: Archive, path: Path) -> str | None:
@@ -110,24 +99,39 @@ def find_fault(archive: Archive, path: Path) -> str | None:
     return None if found == wanted else f"its {algorithm} is {found}, and should be {wanted}"
 
 
-def _persist(url: str, attempt: Callable[[], T], progress: Callable[[], int]) -> T:
-    """Tries until it has failed once more than there are `WAITS` without getting any further."""
-    failures, furthest = 0, progress()
+def require_room(folder: Path, size: int, purpose: str) -> None:
+    """Refuses work for which the disk has no room, before it starts."""
+    free = shutil.disk_usage(folder).free
+    if size > free:
+        raise InputError(
+            folder,
+            f"{purpose} needs {readable_size(size)}, and {readable_size(free)} is free: make room, "
+            "or choose another disk with --to",
+        )
+
+
+def _with_retries(url: str, attempt: Callable[[], T], progress: Callable[[], int]) -> T:
+    """Repeats `attempt` under `RETRY`, whose count starts again whenever `progress` has grown."""
+    retry, furthest = RETRY, progress()
     while True:
         try:
             return attempt()
-        except (_Setback, requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             if progress() > furthest:
-                failures, furthest = 0, progress()
-            if failures == len(WAITS):
-                raise DownloadError(url, f"{_cause(error)}, after {failures} retries") from error
-            wait = max(WAITS[failures], error.wait if isinstance(error, _Setback) else 0)
+                retry, furthest = RETRY, progress()
+            if not retry.total:
+                raise DownloadError(url, f"{_cause(error)}, after {RETRIES} retries") from error
+            retry = retry.increment()
+            wait = retry.get_backoff_time()
+            if isinstance(error, requests.HTTPError) and error.response is not None:
+                with suppress(urllib3.exceptions.InvalidHeader):
+                    asked = retry.get_retry_after(error.response.raw) or 0
+                    wait = min(max(wait, asked), retry.backoff_max)
             log.info("%s: %s; trying again in %d s", url.rpartition("/")[2], _cause(error), wait)
             sleep(wait)
-            failures += 1
 
 
-def _extend(session: requests.Session, archive: Archive, part: Path) -> None:
+def _append_rest(session: requests.Session, archive: Archive, part: Path) -> None:
     """One attempt to append the rest of the file to `part`."""
     done = part.stat().st_size
     if done == archive.size:
@@ -141,7 +145,7 @@ def _extend(session: requests.Session, archive: Archive, part: Path) -> None:
             done = 0
         elif not response.headers.get("Content-Range", "").startswith(f"bytes {done}-"):
             part.write_bytes(b"")
-            raise _Setback("the server sent another part of the file")
+            raise requests.RequestException("the server sent another part of the file")
         left = response.raw.length_remaining
         total = archive.size if left is None else done + left
         with (
@@ -152,7 +156,7 @@ def _extend(session: requests.Session, archive: Archive, part: Path) -> None:
                 done += file.write(chunk)
                 shown.update(done // 10**6 - shown.n)
         if left is None and done < (archive.size or 0):  # with no length, a break looks like an end
-            raise _Setback("the connection broke")
+            raise requests.RequestException("the connection broke")
 
 
 def _chunks(response: requests.Response, url: str, most: int, done: int) -> Iterator[bytes]:
@@ -170,24 +174,16 @@ def _chunks(response: requests.Response, url: str, most: int, done: int) -> Iter
 def _check_status(response: requests.Response, url: str) -> None:
     status = response.status_code
     answer = f"the server answered {status} {response.reason}"
-    if status in (408, 429) or status >= 500:
-        raise _Setback(answer, min(_asked_wait(response), LONGEST_WAIT))
+    if RETRY.is_retry("GET", status):
+        raise requests.HTTPError(answer, response=response)
     if status in (403, 404, 410):  # S3 says 403 of a file that it lacks
         raise GoneError(url, answer)
     if status not in (200, 206):
         raise DownloadError(url, answer)
 
 
-def _asked_wait(response: requests.Response) -> int:
-    """Retry-After is a number of seconds, or a date."""
-    try:
-        return round(urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0")))
-    except urllib3.exceptions.InvalidHeader:
-        return 0
-
-
 def _cause(error: Exception) -> str:
-    """The libraries' own messages are nested reprs."""
+    """Says what failed in plain words, since the libraries' own messages are nested reprs."""
     match error:
         case requests.exceptions.SSLError():
             return "no secure connection could be made (is the server's certificate trusted?)"

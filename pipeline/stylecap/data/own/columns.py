@@ -1,4 +1,9 @@
-"""What each column of a table holds, judged by its name and, failing that, by its cells."""
+"""What each column of a table holds, judged by its name and, failing that, by its cells.
+
+The patterns below list the usual names of the photo, caption, style and split columns. They are
+matched against `plain_name`, so case, spaces and underscores do not matter. A column that is named
+after a style holds captions in it. text/non_captions.py has the columns that flag a row.
+"""
 
 import re
 from collections.abc import Container, Sequence
@@ -8,7 +13,8 @@ from pathlib import Path
 import regex
 
 from stylecap.data.entries import style_name, tidy
-from stylecap.data.own.cells import is_sentence, is_tags, names_a_photo, stem_key, texts_in
+from stylecap.data.own.cells import is_sentence, is_tags, names_a_photo, texts_in
+from stylecap.data.own.photo_names import stem_key
 from stylecap.errors import InputError
 from stylecap.store.manifest import FACTUAL
 
@@ -61,6 +67,8 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Columns:
+    """The numbers of the columns that have each role."""
+
     photo: int | None
     captions: dict[int, str]  # the style of each, unless a style column says otherwise
     style: int | None
@@ -108,7 +116,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
 
 
 def find_columns(sheet: Sheet, path: Path, stems: Container[str] = ()) -> Columns:
-    """`stems` are those of the photos that lie with the table, by `stem_key`."""
+    """Finds each column's role. `stems` holds the `stem_key` of every photo beside the table."""
     names = [plain_name(name) for name in sheet.header]
     photo = _photo_column(sheet, names, path, stems)
     style, split = (_only(sheet, names, kind, path) for kind in (_STYLE, _SPLIT))
@@ -148,7 +156,7 @@ def _sample(sheet: Sheet, column: int) -> list[str]:
 
 
 def _repeats(sheet: Sheet, column: int, other: int) -> bool:
-    """Whether it is the other again, tokenized or in lower case."""
+    """Whether a column only repeats another, tokenized or in lower case."""
     pairs = [(cells[column][:300], cells[other][:300]) for _, cells in sheet.rows[:_SAMPLE]]
     bare = [[plain_name(cell).replace(" ", "") for cell in pair] for pair in pairs if pair[0]]
     return 2 * sum(ours == theirs for ours, theirs in bare) > len(bare)
@@ -183,6 +191,7 @@ def _photo_column(
 
 
 def _only(sheet: Sheet, names: Sequence[str], kind: re.Pattern[str], path: Path) -> int | None:
+    """The one column whose name matches `kind`, if there is any."""
     role = "style" if kind is _STYLE else "split"
     found = [column for column, name in enumerate(names) if name == role] or [
         column for column, name in enumerate(names) if kind.fullmatch(name)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from stylecap.data.entries import SPLIT_NAMES
-from stylecap.data.own.cells import names_a_photo, stem_key
+from stylecap.data.own.cells import names_a_photo
 from stylecap.data.own.columns import (
     MAX_COLUMNS,
     NotCaptionsError,
@@ -16,6 +16,7 @@ from stylecap.data.own.columns import (
     is_known_name,
     plain_name,
 )
+from stylecap.data.own.photo_names import stem_key
 from stylecap.data.text_files import read_values
 from stylecap.errors import InputError
 

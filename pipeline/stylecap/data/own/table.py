@@ -19,9 +19,10 @@ from stylecap.data.entries import (
     style_name,
     tidy,
 )
-from stylecap.data.own.cells import content, find_photos, folder_splits, split_named, texts_in
+from stylecap.data.own.cells import content, texts_in
 from stylecap.data.own.columns import Columns, NotCaptionsError, Sheet, find_columns
 from stylecap.data.own.delimited import read_delimited
+from stylecap.data.own.photo_names import find_photos, folder_splits, split_named
 from stylecap.data.own.records import read_records
 from stylecap.data.own.workbook import read_workbook
 from stylecap.data.text_files import first_characters
@@ -51,7 +52,7 @@ class CaptionTable:
 
 
 def open_table(path: Path, stems: Container[str] = ()) -> CaptionTable:
-    """With the `stems` of the photos that lie with it, a column of those is known by its cells."""
+    """Reads a table and finds its columns. The `stems` of the photos help to find their column."""
     sheets, refusals, unread = [], [], []
     for sheet in _sheets(path, stems):
         try:
@@ -71,7 +72,7 @@ def open_table(path: Path, stems: Container[str] = ()) -> CaptionTable:
 def read_table(
     listing: Listing, file: str, table: CaptionTable, split: Split | None = None
 ) -> Entries:
-    """`split` is that of the rows that state none."""
+    """The table's captions as entries. `split` applies to the rows that state none."""
     photos = find_photos(listing, file, table.written_photos())
     by_folder = folder_splits(photo.path for photo in photos.values())
     for sheet, columns in table.sheets:
@@ -97,14 +98,14 @@ def read_table(
                 yield Skipped("caption", file, place, reason, None)
             if not texts:
                 continue
-            claim = _split(_cell(cells, columns.split), table.path, place) or default
-            claim = claim or (by_folder.get(photo.path) if photo else None)
+            stated = _split(_cell(cells, columns.split), table.path, place) or default
+            stated = stated or (by_folder.get(photo.path) if photo else None)
             for style, text in texts:
                 if photo is None and style_name(style) == FACTUAL:
                     yield Skipped("caption", file, place, "the row names no photo", None)
                 else:
                     unpaired += photo is None
-                    yield Entry(file, place, photo, style, text, claim)
+                    yield Entry(file, place, photo, style, text, stated)
         if unpaired:
             yield Note(f"{file}: {counted(unpaired, 'caption')} with no photo, taken as text alone")
     if table.unread:
@@ -157,6 +158,7 @@ def _split(cell: str, path: Path, place: str) -> Split | None:
 
 
 def _understood(file: str, sheet: Sheet, columns: Columns) -> str:
+    """Tells the user which role each column was given."""
     roles = {columns.photo: "photo", columns.style: "style", columns.split: "split"}
     for column, style in columns.captions.items():
         roles[column] = "caption" if columns.style is not None else f"{style} caption"

@@ -17,6 +17,10 @@ STORY = [
     "Was there ever such a spring for the people who lived along the bank?",
 ]
 SAID = ["The rain never stops in this town.", "She came in at nine, and she was trouble."]
+LISTS = [
+    ["A dog runs on the grass", "a brown dog is running", "The dog is outside."],
+    ["一只狗在草地上跑", "两个孩子在海边玩", "一只猫在睡觉。"],
+]
 
 
 def found(text):
@@ -85,6 +89,17 @@ WRAPPINGS = {
     "irc": "[18:00] <a> {0}\n[18:01] <b> {1}",
     "posts": "RT @a: {0} https://example.org/x?y=1\n@b @c {1}\nwww.example.org",
     "bullets": "# My voice\n- {0}\n- {1}",
+    "vtt with notes": "WEBVTT\n\none\n00:01.000 --> 00:02.000\n{0}\n\nNOTE loud\n\n"
+    "two\n00:03.000 --> 00:04.000\n{1}\n",
+    "sbv": "0:00:01.000,0:00:03.000\n{0}\n\n0:00:03.000,0:00:05.000\n{1}\n",
+    "microdvd": "{{10}}{{50}}{0}\n{{60}}{{90}}{1}\n",
+    "chinese clock": "2024/1/2 上午10:01 - A: {0}\n2024/1/2 下午1:02 - B: {1}",
+    "iso": "2024-01-02T10:01:02Z A: {0}\n2024-01-02T10:02:02.123+01:00 B: {1}",
+    "months": "Jan 2, 2024 10:01 AM - A: {0}\n2 January 2024, 10:02 - B: {1}",
+    "line": "[LINE] Chat history with B\n\n2024/01/02(Tue)\n10:01\tA\t{0}\n10:02\tB\t{1}",
+    "name above": "[1/2/2024 10:01 AM] a\n{0}\n\n[1/2/2024 10:02 AM] b\n{1} <:wave:12> <@34>",
+    "slack": "User A 10:01 AM\n{0}\nuser_b 10:02 AM\n{1}",
+    "markup": '<p><a href="https://example.org/a">{0}</a></p>\n> [{1}](https://example.org)',
 }
 
 
@@ -93,6 +108,32 @@ def test_wrapping_goes_and_is_remarked_on(kind):
     text = WRAPPINGS[kind].format(*SAID)
     assert kept(text) == SAID
     assert found(text).remark
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        *LISTS,
+        ["Monday vibes. coffee first", "living my best life. always", "beach days are the best"],
+        ["Coffee at 7:30 am", "Still in bed at 11:00 am", DOG],
+        ["POV: you are a dog.", "POV: you are late.", "Mood: sleepy.", "I <3 dogs > cats"],
+    ],
+)
+def test_a_list_is_neither_prose_nor_a_chat(lines):
+    assert kept("\n".join(lines)) == lines
+
+
+def test_wrapped_prose_needs_no_line_in_lower_case():
+    text = (
+        "Es war spät, als Anna nach Hause kam, und alle Lampen in der\n"
+        "Straße waren aus. Sie hängte den Mantel an die Tür, wo der\n"
+        "Hund schlief. Niemand hatte auf sie gewartet, nicht mal die\nKatze."
+    )
+    assert [line.split()[-1] for line in kept(text)] == ["aus.", "schlief.", "Katze."]
+
+
+def test_speakers_names_go_without_time_stamps_too():
+    assert kept("A: {0}\nB: {1}\nA: {1}\nB: {0}".format(*SAID)) == SAID + SAID[::-1]
 
 
 def test_a_post_keeps_its_emoji_hashtags_and_times():

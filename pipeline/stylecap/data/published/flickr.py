@@ -1,4 +1,4 @@
-"""FlickrStyle, Flickr8k and Flickr30k, which share their photos.
+"""FlickrStyle, Flickr8k, Flickr30k and Flickr8k-CN, which share their photos.
 
 FlickrStyle has no official split. Ours follows the order of `train.p`: 5,500 photos for training,
 500 for validation, and for the test the last 1,000, as in the MemCap authors' code.
@@ -22,7 +22,7 @@ from stylecap.data.entries import (
     folded,
     name_of,
 )
-from stylecap.data.published import read_karpathy
+from stylecap.data.published.coco import read_karpathy
 from stylecap.data.text_files import first_characters, read_lines
 from stylecap.errors import InputError
 from stylecap.store.files import read_bytes
@@ -40,6 +40,7 @@ FLICKR8K_LISTS: dict[str, Split] = {
 _LINE = re.compile(
     r"(?P<name>\d+(?:_\w+)?\.jpg(?:\.\d)?)(?:#\d+\s*|\|\s*\d+\s*\|?|,(?:\s*\d,)?)(?P<text>.*)"
 )
+_CHINESE_LINE = re.compile(r"(\S+?\.jpg)#zh\w#\d+\s*(.*)")
 _PICKLED_TEXT = {
     "STRING",
     "BINSTRING",
@@ -56,18 +57,8 @@ def find_flickrstyle(listing: Listing) -> list[str]:
     return [file for name in STYLE_FILES if (file := listing.find(name))]
 
 
-def find_flickr8k(listing: Listing) -> list[str]:
-    kaggle = _holding(listing, "captions.txt", r"^\d{6,}_[0-9a-f]{10}\.jpg,")
-    return listing.named("Flickr8k.token.txt", "dataset_flickr8k.json") + kaggle
-
-
-def find_flickr30k(listing: Listing) -> list[str]:
-    kaggle = _holding(listing, "results.csv", r"^image_name\W+comment_number")
-    kaggle += _holding(listing, "captions.txt", r"^\d{9,}\.jpg,")
-    return listing.named("dataset_flickr30k.json", "results_20130124.token") + kaggle
-
-
 def read_flickrstyle(listing: Listing, files: Sequence[str]) -> Entries:
+    """The humorous and romantic captions, with Flickr8k's factual ones for the same photos."""
     splits: dict[str, Split] = {}
     for file in files:
         style = STYLE_FILES[folded(name_of(file))]
@@ -85,8 +76,60 @@ def read_flickrstyle(listing: Listing, files: Sequence[str]) -> Entries:
             yield replace(item, split=splits[item.photo.key])
 
 
+def find_flickr8k(listing: Listing) -> list[str]:
+    kaggle = _starting_with(listing, "captions.txt", r"^\d{6,}_[0-9a-f]{10}\.jpg,")
+    return listing.named("Flickr8k.token.txt", "dataset_flickr8k.json") + kaggle
+
+
+def read_flickr8k(listing: Listing, files: Sequence[str]) -> Entries:
+    """The official lists give the split, if they are there. Photos that they omit train."""
+    yield Note(f"Flickr8k's captions come from {files[0]}")
+    lists = {split: file for name, split in FLICKR8K_LISTS.items() if (file := listing.find(name))}
+    splits = {name: split for split in lists for _, name in read_lines(listing.root / lists[split])}
+    yield from _read_captions(listing, files[0], splits, unlisted="train" if splits else None)
+
+
+def find_flickr30k(listing: Listing) -> list[str]:
+    kaggle = _starting_with(listing, "results.csv", r"^image_name\W+comment_number")
+    kaggle += _starting_with(listing, "captions.txt", r"^\d{9,}\.jpg,")
+    return listing.named("dataset_flickr30k.json", "results_20130124.token") + kaggle
+
+
+def read_flickr30k(listing: Listing, files: Sequence[str]) -> Entries:
+    yield Note(f"Flickr30k's captions come from {files[0]}")
+    yield from _read_captions(listing, files[0], {}, unlisted=None)
+
+
+def read_flickr8k_cn(listing: Listing, files: Sequence[str]) -> Entries:
+    """Flickr8k-CN (Li et al., 2016) has five factual Chinese captions for each Flickr8k photo.
+
+    It is given FlickrStyle's split, so that no model of either has seen the other's test photos.
+    """
+    splits, others = flickrstyle_splits(listing), set()
+    for place, line in read_lines(listing.root / files[0]):
+        if not (found := _CHINESE_LINE.fullmatch(line)):
+            yield Skipped("caption", files[0], place, "not a photo's name and a caption", None)
+        elif splits and found[1] not in splits:
+            others.add(found[1])
+        else:
+            photo = flickr_photo(listing, found[1])
+            yield Entry(files[0], place, photo, FACTUAL, found[2], splits.get(found[1]))
+    if splits:
+        yield Note(
+            f"Flickr8k-CN has FlickrStyle's split, which omits {counted(len(others), 'photo')}"
+        )
+    else:
+        yield Note("Flickr8k's lists of photos are not here, so Flickr8k-CN's split is drawn")
+
+
+def flickr_photo(listing: Listing, name: str) -> PhotoRef:
+    """Flickr8k's `123_abc.jpg` is Flickr30k's `123.jpg`."""
+    number = re.split(r"[_.]", name)[0]
+    return listing.photo(f"flickr:{number}", name, f"{number}.jpg")
+
+
 def flickrstyle_splits(listing: Listing) -> dict[str, Split]:
-    """By photo. Flickr8k's training and dev lists, one after the other, have `train.p`'s order."""
+    """Each photo's split. Flickr8k's training and dev lists together have `train.p`'s order."""
     if styled := find_flickrstyle(listing):
         names = _pickled_names((listing.root / styled[0]).with_name("train.p"))
     else:
@@ -100,27 +143,8 @@ def _split_of_row(row: int) -> Split:
     return "train" if row < 5500 else "val" if row < 6000 else "test"
 
 
-def read_flickr8k(listing: Listing, files: Sequence[str]) -> Entries:
-    """The official lists give the split, if they are there. Photos that they omit train."""
-    yield Note(f"Flickr8k's captions come from {files[0]}")
-    lists = {split: file for name, split in FLICKR8K_LISTS.items() if (file := listing.find(name))}
-    splits = {name: split for split in lists for _, name in read_lines(listing.root / lists[split])}
-    yield from _read_captions(listing, files[0], splits, unlisted="train" if splits else None)
-
-
-def read_flickr30k(listing: Listing, files: Sequence[str]) -> Entries:
-    yield Note(f"Flickr30k's captions come from {files[0]}")
-    yield from _read_captions(listing, files[0], {}, unlisted=None)
-
-
-def flickr_photo(listing: Listing, name: str) -> PhotoRef:
-    """Flickr8k's `123_abc.jpg` is Flickr30k's `123.jpg`."""
-    number = re.split(r"[_.]", name)[0]
-    return listing.photo(f"flickr:{number}", name, f"{number}.jpg")
-
-
-def _holding(listing: Listing, name: str, pattern: str) -> list[str]:
-    """The files of this common name that start as the pattern says."""
+def _starting_with(listing: Listing, name: str, pattern: str) -> list[str]:
+    """The files that have this common name, and whose start matches the pattern."""
     return [
         file
         for file in listing.named(name)
@@ -179,33 +203,3 @@ def _pickled_names(path: Path) -> list[str]:
     except ValueError as error:
         raise InputError(path, f"not a whole pickle ({error})") from error
     return names
-
-
-# Flickr8k-CN (Li et al., 2016): five factual Chinese captions for each of Flickr8k's photos.
-
-
-CAPTIONS = "flickr8kzhc.caption.txt"
-_CHINESE_LINE = re.compile(r"(\S+?\.jpg)#zh\w#\d+\s*(.*)")
-
-
-def find_flickr8k_cn(listing: Listing) -> list[str]:
-    return listing.named(CAPTIONS)
-
-
-def read_flickr8k_cn(listing: Listing, files: Sequence[str]) -> Entries:
-    """FlickrStyle's photos in its split, so that no model of either has seen the other's test."""
-    splits, others = flickrstyle_splits(listing), set()
-    for place, line in read_lines(listing.root / files[0]):
-        if not (found := _CHINESE_LINE.fullmatch(line)):
-            yield Skipped("caption", files[0], place, "not a photo's name and a caption", None)
-        elif splits and found[1] not in splits:
-            others.add(found[1])
-        else:
-            photo = flickr_photo(listing, found[1])
-            yield Entry(files[0], place, photo, FACTUAL, found[2], splits.get(found[1]))
-    if splits:
-        yield Note(
-            f"Flickr8k-CN has FlickrStyle's split, which omits {counted(len(others), 'photo')}"
-        )
-    else:
-        yield Note("Flickr8k's lists of photos are not here, so Flickr8k-CN's split is drawn")

@@ -3,13 +3,12 @@ import pytest
 from pycocoevalcap.bleu.bleu import Bleu
 from scipy import stats
 
-from stylecap.eval import content
-from stylecap.eval import statistics as resampling
+from stylecap.eval import content, statistics
 from stylecap.eval.statistics import CaptionStatistics, averaged, intervals, paired
 from tests.eval.test_content import drawn_pairs
 
 
-def tally(scores, photos=None):
+def measured(scores, photos=None):
     photos = photos or [f"{n:03}" for n in range(len(scores))]
     return CaptionStatistics(photos, {"rouge_l": averaged(np.array(scores))})
 
@@ -17,16 +16,16 @@ def tally(scores, photos=None):
 def test_the_interval_of_a_mean_is_scipys():
     scores = np.random.default_rng(1).exponential(0.2, size=100)
     expected = stats.bootstrap([100 * scores], np.mean, method="percentile", rng=2)
-    assert intervals(tally(scores))["rouge_l"] == pytest.approx(
+    assert intervals(measured(scores))["rouge_l"] == pytest.approx(
         expected.confidence_interval, abs=0.25
     )
 
 
 def test_bleu_is_that_of_each_resampled_corpus(monkeypatch):
-    monkeypatch.setattr(resampling, "RESAMPLES", 40)
-    monkeypatch.setattr(resampling, "AT_ONCE", 40)
+    monkeypatch.setattr(statistics, "RESAMPLES", 40)
+    monkeypatch.setattr(statistics, "AT_ONCE", 40)
     pairs, drawn = drawn_pairs(30, 9), []
-    for rows in np.random.default_rng(resampling.SEED).integers(30, size=(40, 30)):
+    for rows in np.random.default_rng(statistics.SEED).integers(30, size=(40, 30)):
         references = dict(enumerate(pairs[row][1] for row in rows))
         captions = dict(enumerate([pairs[row][0]] for row in rows))
         drawn.append(100 * Bleu(2).compute_score(references, captions, verbose=0)[0][1])
@@ -37,7 +36,7 @@ def test_bleu_is_that_of_each_resampled_corpus(monkeypatch):
 
 
 def test_a_photos_captions_are_drawn_together():
-    once = tally(np.random.default_rng(1).random(50))
+    once = measured(np.random.default_rng(1).random(50))
     twice = CaptionStatistics(
         once.photos * 2, {"rouge_l": np.vstack([once.statistics["rouge_l"]] * 2)}
     )
@@ -51,11 +50,11 @@ def test_the_paired_test_is_the_exact_permutation_test(gain):
     second = first + rng.normal(gain, 0.1, size=12)
     exact = stats.permutation_test([second - first], np.mean, permutation_type="samples")
     drawn = stats.bootstrap([100 * (second - first)], np.mean, method="percentile", rng=2)
-    found = paired(tally(first), tally(second))["rouge_l"]
+    found = paired(measured(first), measured(second))["rouge_l"]
     assert found.p == pytest.approx(exact.pvalue, abs=0.015)
     assert found.interval == pytest.approx(drawn.confidence_interval, abs=0.3)
 
 
 def test_a_run_does_not_differ_from_itself_in_another_order():
-    one = tally([0.1, 0.7, 0.3], ["a", "b", "c"])
-    assert paired(one, tally([0.3, 0.1, 0.7], ["c", "a", "b"])) == {"rouge_l": ((0, 0), 1)}
+    one = measured([0.1, 0.7, 0.3], ["a", "b", "c"])
+    assert paired(one, measured([0.3, 0.1, 0.7], ["c", "a", "b"])) == {"rouge_l": ((0, 0), 1)}
