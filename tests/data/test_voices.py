@@ -115,7 +115,7 @@ def test_wrapping_goes_and_is_remarked_on(kind):
     [
         *LISTS,
         ["Monday vibes. coffee first", "living my best life. always", "beach days are the best"],
-        ["Coffee at 7:30 am", "Still in bed at 11:00 am", DOG],
+        ["Coffee at 7:30 am", "Still in bed at 11:00 am", "A dog runs in the rain."],
         ["POV: you are a dog.", "POV: you are late.", "Mood: sleepy.", "I <3 dogs > cats"],
     ],
 )
