@@ -9,6 +9,7 @@ vars:
       - &baselines-model pipeline/stylecap/baselines/model.py
       - &baselines-updown pipeline/stylecap/baselines/updown.py
       - &batching pipeline/stylecap/batching.py
+      - &compat pipeline/stylecap/compat/__init__.py
       - &compat-candidates pipeline/stylecap/compat/candidates.py
       - &compat-copying pipeline/stylecap/compat/copying.py
       - &compat-ranker pipeline/stylecap/compat/ranker.py
@@ -21,11 +22,11 @@ vars:
       - &data-demo pipeline/stylecap/data/demo
       - &data-endings pipeline/stylecap/data/endings
       - &data-entries pipeline/stylecap/data/entries.py
-      - &data-flickr pipeline/stylecap/data/flickr.py
       - &data-own pipeline/stylecap/data/own
       - &data-photo_check pipeline/stylecap/data/photo_check.py
       - &data-prepare pipeline/stylecap/data/prepare.py
-      - &data-published pipeline/stylecap/data/published.py
+      - &data-prose pipeline/stylecap/data/prose.py
+      - &data-published pipeline/stylecap/data/published
       - &data-ratings pipeline/stylecap/data/ratings
       - &data-splits pipeline/stylecap/data/splits.py
       - &data-text_files pipeline/stylecap/data/text_files.py
@@ -40,6 +41,7 @@ vars:
       - &eval-coco pipeline/stylecap/eval/coco.py
       - &eval-compare pipeline/stylecap/eval/compare.py
       - &eval-content pipeline/stylecap/eval/content.py
+      - &eval-corpora pipeline/stylecap/eval/corpora.py
       - &eval-evaluate pipeline/stylecap/eval/evaluate.py
       - &eval-files pipeline/stylecap/eval/files.py
       - &eval-judges pipeline/stylecap/eval/judges.py
@@ -80,40 +82,9 @@ vars:
       - &saco-retrieval pipeline/stylecap/saco/retrieval.py
       - &store pipeline/stylecap/store
       - &text pipeline/stylecap/text
-      - &train-captioning pipeline/stylecap/train/captioning.py
-      - &train-checkpoint pipeline/stylecap/train/checkpoint.py
-      - &train-curves pipeline/stylecap/train/curves.py
-      - &train-judge pipeline/stylecap/train/judge.py
-      - &train-loop pipeline/stylecap/train/loop.py
-      - &train-optimizers pipeline/stylecap/train/optimizers.py
-      - &train-rewards pipeline/stylecap/train/rewards.py
-      - &train-self_critical pipeline/stylecap/train/self_critical.py
-      - &train-task pipeline/stylecap/train/task.py
-      - &ui-report-columns pipeline/stylecap/ui/report/columns.py
-      - &ui-report-drawing pipeline/stylecap/ui/report/drawing.py
-      - &ui-report-html pipeline/stylecap/ui/report/html.py
-      - &ui-report-memcap_part pipeline/stylecap/ui/report/memcap_part.py
-      - &ui-report-mining pipeline/stylecap/ui/report/mining.py
-      - &ui-report-page pipeline/stylecap/ui/report/page.py
-      - &ui-report-papers-toml pipeline/stylecap/ui/report/papers.toml
-      - &ui-report-parts pipeline/stylecap/ui/report/parts.py
-      - &ui-report-saco_part pipeline/stylecap/ui/report/saco_part.py
-      - &ui-report-scores pipeline/stylecap/ui/report/scores.py
-      - &ui-report-templates pipeline/stylecap/ui/report/templates
-      - &ui-report-verdict pipeline/stylecap/ui/report/verdict.py
-      - &vision-backbone pipeline/stylecap/vision/backbone.py
-      - &vision-describer pipeline/stylecap/vision/describer.py
-      - &vision-descriptions pipeline/stylecap/vision/descriptions.py
-      - &vision-detr pipeline/stylecap/vision/detr.py
-      - &vision-faster_rcnn pipeline/stylecap/vision/faster_rcnn.py
-      - &vision-features pipeline/stylecap/vision/features.py
-      - &vision-kernels pipeline/stylecap/vision/kernels.py
-      - &vision-objects pipeline/stylecap/vision/objects.py
-      - &vision-per_photo pipeline/stylecap/vision/per_photo.py
-      - &vision-pooling pipeline/stylecap/vision/pooling.py
-      - &vision-timm_tower pipeline/stylecap/vision/timm_tower.py
-      - &vision-transformers_towers pipeline/stylecap/vision/transformers_towers.py
-      - &vision-vlm pipeline/stylecap/vision/vlm.py
+      - &train pipeline/stylecap/train
+      - &ui-report pipeline/stylecap/ui/report
+      - &vision pipeline/stylecap/vision
       - &stages stages/__init__.py
 
 stages:
@@ -128,9 +99,9 @@ stages:
     cmd: python -m stages.prepare
     deps:
       ["${data.root}",
-       stages/prepare.py, *stages, *config, *data-assemble, *data-entries, *data-flickr, *data-own,
-       *data-photo_check, *data-prepare, *data-published, *data-splits, *data-text_files,
-       *data-voices, *paths, *store, *text]
+       stages/prepare.py, *stages, *config, *data-assemble, *data-entries, *data-own,
+       *data-photo_check, *data-prepare, *data-prose, *data-published, *data-splits,
+       *data-text_files, *data-voices, *paths, *store, *text]
     params: [data]
     outs: [data/prepared]
 
@@ -138,8 +109,7 @@ stages:
     cmd: python -m stages.references
     deps:
       [data/prepared/images.jsonl, data/prepared/captions.jsonl,
-       stages/references.py, *stages, *config, *eval-cider, *eval-coco, *eval-content, *eval-files,
-       *eval-statistics, *paths, *store, *text]
+       stages/references.py, *stages, *config, *eval-files, *paths, *store, *text]
     outs: [data/references]
 
   features:
@@ -147,8 +117,7 @@ stages:
     deps:
       [data/prepared/images.jsonl,
        stages/features.py, *stages, *batching, *config, *distributed, *hardware, *hub, *paths,
-       *store, *vision-backbone, *vision-features, *vision-kernels, *vision-per_photo,
-       *vision-pooling, *vision-timm_tower, *vision-transformers_towers, *vision-vlm]
+       *store, *vision]
     params:
       [features, methods.saco, methods.baselines, updown.reads, describe.model, data.root, data.seed,
        device]
@@ -159,8 +128,7 @@ stages:
     deps:
       [data/prepared/images.jsonl,
        stages/objects.py, *stages, *batching, *config, *distributed, *hardware, *hub, *paths,
-       *store, *vision-detr, *vision-faster_rcnn, *vision-kernels, *vision-objects,
-       *vision-per_photo, *vision-pooling]
+       *store, *vision]
     params: [objects, data.root, device, methods.saco, methods.memcap, updown.reads]
     outs: [data/objects]
 
@@ -169,8 +137,7 @@ stages:
     deps:
       [data/prepared/images.jsonl,
        stages/describe.py, *stages, *batching, *config, *distributed, *hardware, *hub, *paths,
-       *quantize, *store, *text, *vision-describer, *vision-descriptions, *vision-per_photo,
-       *vision-pooling]
+       *quantize, *store, *text, *vision]
     params: [describe, methods.memcap, generate.split, data.root, data.language, device]
     outs: [data/descriptions]
 
@@ -193,8 +160,7 @@ stages:
     deps:
       [data/prepared/captions.jsonl, data/descriptions,
        stages/judge.py, *stages, *batching, *config, *distributed, *eval-judges, *hardware, *hub,
-       *lm-decoder, *paths, *store, *text, *train-checkpoint, *train-curves, *train-judge,
-       *train-loop, *train-optimizers, *train-task]
+       *lm-decoder, *paths, *store, *text, *train]
     params: [judge, training.precision, device]
     outs: [models/judge, reports/judge]
 
@@ -216,12 +182,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, data/index/objects.faiss,
          data/index/rows.json,
-         stages/train.py, *stages, *batching, *compat-word_prior, *compat-word_vectors, *config,
-         *data-curation, *data-endings, *data-ratings, *decode-logits, *decode-search,
-         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix,
-         *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco, *store, *text,
-         *train-captioning, *train-checkpoint, *train-curves, *train-loop, *train-optimizers,
-         *train-rewards, *train-task]
+         stages/train.py, *stages, *batching, *compat, *compat-copying, *compat-ranker,
+         *compat-word_prior, *compat-word_vectors, *config, *data-curation, *data-endings,
+         *data-ratings, *decode-logits, *decode-search, *distributed, *eval-cider, *hardware, *hub,
+         *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer,
+         *lm-tree_attention, *paths, *saco, *store, *text, *train]
       params: [saco, saco_train, training, device]
       outs:
         - models/saco_train
@@ -240,12 +205,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
          models/saco_train,
-         stages/finetune.py, *stages, *batching, *compat-word_prior, *config, *decode-logits,
-         *decode-sample, *decode-search, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
-         *lm-gpt2, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths,
-         *saco-encoder, *saco-model, *store, *text, *train-captioning, *train-checkpoint,
-         *train-curves, *train-loop, *train-optimizers, *train-rewards, *train-self_critical,
-         *train-task]
+         stages/finetune.py, *stages, *batching, *compat, *compat-copying, *compat-ranker,
+         *compat-word_prior, *compat-word_vectors, *config, *decode-logits, *decode-sample,
+         *decode-search, *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2,
+         *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths,
+         *saco-encoder, *saco-model, *store, *text, *train]
       params: [saco_finetune, training, device]
       outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
@@ -271,12 +235,11 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
          models/saco,
-         stages/generate.py, *stages, *batching, *compat-candidates, *compat-ranker,
-         *compat-word_prior, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
-         *lm-decoder, *lm-gpt2, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
-         *packing, *paths, *saco-encoder, *saco-model, *store, *text, *vision-backbone,
-         *vision-features, *vision-kernels, *vision-per_photo, *vision-pooling, *vision-timm_tower,
-         *vision-transformers_towers, *vision-vlm]
+         stages/generate.py, *stages, *batching, *compat, *compat-candidates, *compat-copying,
+         *compat-ranker, *compat-word_prior, *compat-word_vectors, *config, *decode, *distributed,
+         *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained,
+         *lm-tokenizer, *lm-tree_attention, *packing, *paths, *saco-encoder, *saco-model, *store,
+         *text, *vision]
       params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
@@ -289,8 +252,8 @@ stages:
         [data/prepared, "reports/${item}/captions", data/lm, models/classifiers, models/judge,
          data/descriptions,
          stages/evaluate.py, *stages, *batching, *config, *eval-cider, *eval-coco, *eval-content,
-         *eval-evaluate, *eval-files, *eval-judges, *eval-results, *eval-statistics, *eval-style,
-         *hardware, *hub, *lm-decoder, *memcap-graphs, *paths, *store, *text]
+         *eval-corpora, *eval-evaluate, *eval-files, *eval-judges, *eval-results, *eval-statistics,
+         *eval-style, *hardware, *hub, *lm-decoder, *memcap-graphs, *paths, *store, *text]
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/${item}/details.json
@@ -352,8 +315,7 @@ stages:
         [data/prepared/captions.jsonl, "data/${updown.reads}",
          stages/updown.py, *stages, *baselines, *batching, *config, *decode-logits, *decode-search,
          *distributed, *eval-cider, *hardware, *lm-decoder, *lm-lstm, *paths, *store, *text,
-         *train-captioning, *train-checkpoint, *train-curves, *train-loop, *train-optimizers,
-         *train-rewards, *train-task]
+         *train]
       params: [describe.model, updown, training, device]
       outs: [models/updown, reports/updown/metrics.json]
       plots:
@@ -384,8 +346,7 @@ stages:
          *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
          *memcap-decompose, *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-train,
          *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
-         *paths, *quantize, *store, *text, *train-captioning, *train-checkpoint, *train-curves,
-         *train-loop, *train-optimizers, *train-rewards, *train-self_critical, *train-task]
+         *paths, *quantize, *store, *text, *train]
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
       plots:
@@ -402,9 +363,7 @@ stages:
          *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
          *memcap-decompose, *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-train,
          *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
-         *memcap-voice-train, *paths, *quantize, *store, *text, *train-captioning,
-         *train-checkpoint, *train-curves, *train-loop, *train-optimizers, *train-rewards,
-         *train-self_critical, *train-task]
+         *memcap-voice-train, *paths, *quantize, *store, *text, *train]
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
       plots:
@@ -421,9 +380,7 @@ stages:
          *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
          *lm-decoder, *lm-lstm, *memcap-decompose, *memcap-describe, *memcap-graphs,
          *memcap-memory, *memcap-model, *memcap-photo_reader, *memcap-train, *memcap-voice-bundled,
-         *memcap-voice-pairs, *paths, *store, *text, *train-captioning, *train-checkpoint,
-         *train-curves, *train-loop, *train-optimizers, *train-rewards, *train-self_critical,
-         *train-task]
+         *memcap-voice-pairs, *paths, *store, *text, *train]
       params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
@@ -469,8 +426,7 @@ stages:
         [data/prepared/captions.jsonl, data/features/grid.h5,
          stages/train.py, *stages, *baselines, *batching, *config, *decode-logits, *decode-search,
          *distributed, *eval-cider, *hardware, *lm-decoder, *lm-lstm, *paths, *store, *text,
-         *train-captioning, *train-checkpoint, *train-curves, *train-loop, *train-optimizers,
-         *train-rewards, *train-task]
+         *train]
       params: [baseline, baseline_train, training, device]
       outs:
         - models/baseline_train/${item}
@@ -487,9 +443,7 @@ stages:
          "models/baseline_train/${item}",
          stages/finetune.py, *stages, *baselines-model, *baselines-updown, *batching, *config,
          *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
-         *lm-decoder, *lm-lstm, *paths, *store, *text, *train-captioning, *train-checkpoint,
-         *train-curves, *train-loop, *train-optimizers, *train-rewards, *train-self_critical,
-         *train-task]
+         *lm-decoder, *lm-lstm, *paths, *store, *text, *train]
       params: [baseline_finetune, training, device]
       outs:
         - models/baseline_finetune/${item}
@@ -532,8 +486,8 @@ stages:
         [data/prepared, "reports/baselines/${item}/captions", data/lm, models/classifiers,
          models/judge, data/descriptions,
          stages/evaluate.py, *stages, *batching, *config, *eval-cider, *eval-coco, *eval-content,
-         *eval-evaluate, *eval-files, *eval-judges, *eval-results, *eval-statistics, *eval-style,
-         *hardware, *hub, *lm-decoder, *memcap-graphs, *paths, *store, *text]
+         *eval-corpora, *eval-evaluate, *eval-files, *eval-judges, *eval-results, *eval-statistics,
+         *eval-style, *hardware, *hub, *lm-decoder, *memcap-graphs, *paths, *store, *text]
       params: [data.root, evaluate, generate.split, parse, data.language, device]
       outs:
         - reports/baselines/${item}/details.json
@@ -551,11 +505,11 @@ stages:
         [data/features/grid.h5, models/saco, reports/saco, reports/saco_train/examples.json,
          reports/saco_train/mining.json, reports/saco_train/probes.json, reports/saco_train/plots,
          reports/saco_finetune/plots, data/index/rows.json,
-         stages/report.py, *stages, *compat-word_prior, *config, *data-curation, *data-endings,
-         *data-ratings, *eval-results, *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2,
-         *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder,
-         *saco-model, *saco-retrieval, *store, *text, *ui-report-columns, *ui-report-mining,
-         *ui-report-parts, *ui-report-saco_part]
+         stages/report.py, *stages, *compat, *compat-copying, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *data-curation, *data-endings, *data-ratings, *distributed,
+         *eval-cider, *eval-results, *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2,
+         *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths,
+         *saco-encoder, *saco-model, *saco-retrieval, *store, *text, *ui-report]
       outs: [reports/parts/saco.json]
 
   report_memcap:
@@ -569,8 +523,7 @@ stages:
          data/pairs/pairs.jsonl,
          stages/report.py, *stages, *config, *console, *eval-results, *eval-statistics,
          *memcap-decompose, *memcap-graphs-trees, *memcap-voice-bundled, *memcap-voice-pairs,
-         *paths, *store, *text, *ui-report-columns, *ui-report-drawing, *ui-report-memcap_part,
-         *ui-report-parts]
+         *paths, *store, *text, *ui-report]
       outs: [reports/parts/memcap.json]
 
   report_baseline:
@@ -581,7 +534,7 @@ stages:
         ["reports/baselines/${item}", "reports/baseline_train/${item}/plots",
          "reports/baseline_finetune/${item}/plots",
          stages/report.py, *stages, *config, *eval-results, *eval-statistics, *paths, *store,
-         *ui-report-columns, *ui-report-parts]
+         *ui-report]
       outs:
         - reports/parts/${item}.json
 
@@ -589,11 +542,8 @@ stages:
     cmd: python -m stages.report page
     deps:
       [data/prepared/images.jsonl, data/prepared/captions.jsonl, reports/parts,
-       stages/report.py, *stages, *config, *console, *eval-cider, *eval-coco, *eval-compare,
-       *eval-content, *eval-files, *eval-results, *eval-statistics, *eval-style, *paths, *store,
-       *text, *ui-report-columns, *ui-report-drawing, *ui-report-html, *ui-report-mining,
-       *ui-report-page, *ui-report-papers-toml, *ui-report-parts, *ui-report-scores,
-       *ui-report-templates, *ui-report-verdict]
+       stages/report.py, *stages, *config, *console, *eval-compare, *eval-files, *eval-results,
+       *eval-statistics, *eval-style, *paths, *store, *text, *ui-report]
     params:
       [methods, data.root, features, describe, updown, memcap, saco_finetune, memcap_finetune,
        baseline_finetune, generate]

@@ -25,7 +25,8 @@ from stylecap.compat.candidates import Pool
 from stylecap.compat.ranker import CandidateScores, Evidence, Figures, Floats, Neighbours, Ranker
 from stylecap.config import WritingSettings
 from stylecap.decode.writer import Read, Writer
-from stylecap.eval.content import Prediction, content_statistics
+from stylecap.eval.content import content_statistics
+from stylecap.eval.files import Prediction
 from stylecap.eval.style import Classification, variety
 from stylecap.lm.decoder import Decoder
 from stylecap.memcap.model import Memcap

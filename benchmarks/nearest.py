@@ -16,7 +16,8 @@ import numpy as np
 
 from benchmarks.publish import RESULTS
 from benchmarks.races.race import captions
-from stylecap.eval.content import Prediction, content_statistics
+from stylecap.eval.content import content_statistics
+from stylecap.eval.files import Prediction
 from stylecap.eval.results import SCORES
 from stylecap.saco.retrieval import Floats, unit
 from stylecap.store.files import read_json, write_json

@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from stylecap.data.entries import Entry, Listing, tidy
-from stylecap.data.prepare import PUBLISHED
+from stylecap.data.published import PUBLISHED
 from stylecap.store.files import read_json, write_text
 from stylecap.store.manifest import FACTUAL
 

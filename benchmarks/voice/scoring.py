@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.voice.folder import VOICES
-from stylecap.eval.content import Prediction, content_statistics
+from stylecap.eval.content import content_statistics
+from stylecap.eval.files import Prediction
 from stylecap.eval.judges import BertJudge, Relevance
 from stylecap.eval.statistics import averaged, intervals
 from stylecap.eval.style import Classification, Judge

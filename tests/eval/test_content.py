@@ -12,7 +12,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 from stylecap.config import ParseSettings
 from stylecap.errors import UnavailableError
 from stylecap.eval import coco, content
-from stylecap.eval.content import Prediction, content_statistics, tuple_f_scores
+from stylecap.eval.content import content_statistics, tuple_f_scores
+from stylecap.eval.files import Prediction
 from stylecap.eval.statistics import figures
 from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
 from tests.eval.stand_ins import fake_java, unwanted

@@ -8,7 +8,8 @@ from pycocoevalcap.spice import spice as wrapper
 
 from stylecap.errors import UnavailableError
 from stylecap.eval import coco
-from stylecap.eval.content import Prediction, content_statistics
+from stylecap.eval.content import content_statistics
+from stylecap.eval.files import Prediction
 from tests.eval.stand_ins import fake_java, unwanted
 
 PAIRS = [("a dog", ["a dog runs", "dog"]), ("two cats sit", ["a cat"])]

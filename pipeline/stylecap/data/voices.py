@@ -81,7 +81,7 @@ _ENTITY = re.compile(r"&(?:amp;)*#?\w{2,8};")
 
 
 @dataclass
-class Examples:
+class VoiceText:
     """The sentences that were found in a text, and what was dropped from it."""
 
     kind: str | None = None  # what the text was taken for, unless it is one example a line
@@ -103,13 +103,13 @@ class Examples:
         return [*filter(None, [self.remark]), *left, *more]
 
 
-def examples_of(text: str, path: Path) -> Examples:
+def examples_of(text: str, path: Path) -> VoiceText:
     """Finds a text's examples. A line of a plain list stays one, however many sentences it has."""
     for kind, start in _NOT_TEXT.items():
         if re.match(start, text[:1000].lstrip()):
             cause = f"this looks like {kind}: save the sentences alone as text, one a line"
             raise InputError(path, cause)
-    found = Examples()
+    found = VoiceText()
     written = _TABBED.sub(r"[\1] \2: ", text).split("\n")
     lines = [(number, tidy(line)) for number, line in enumerate(written, start=1)]
     filled = [line for line in lines if line[1]]
@@ -138,7 +138,7 @@ def examples_of(text: str, path: Path) -> Examples:
     return found
 
 
-def _lines_or_prose(lines: list[NumberedLine], found: Examples) -> Iterator[LocatedText]:
+def _lines_or_prose(lines: list[NumberedLine], found: VoiceText) -> Iterator[LocatedText]:
     marks = {mark[1].lower(): n for n, text in lines if (mark := _GUTENBERG.match(text))}
     if marks:
         first, last = marks.get("start", 0), marks.get("end", len(lines) + 1)
@@ -208,7 +208,7 @@ def _after_speaker(line: str) -> int:
     return speaker.end() if (speaker := _SPEAKER.match(line)) else 0
 
 
-def _chat(lines: Sequence[NumberedLine], found: Examples) -> Iterator[LocatedText]:
+def _chat(lines: Sequence[NumberedLine], found: VoiceText) -> Iterator[LocatedText]:
     stamps = [_STAMP.match(text) for _, text in lines]
     senders = [stamp and _SENDER.match(stamp.string, stamp.end()) for stamp in stamps]
     names = {sender[1] or sender[2] for sender in senders if sender}

@@ -4,7 +4,6 @@ A metric that cannot run is never 0: it is recorded as unavailable, with the rea
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from pycocoevalcap.bleu.bleu_scorer import cook_refs, cook_test
@@ -13,6 +12,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from stylecap.config import COCO_METRICS, Metric
 from stylecap.eval.cider import CiderD
 from stylecap.eval.coco import find_java, meteor_statistics, ptb_tokenize, spice_scores
+from stylecap.eval.files import Prediction
 from stylecap.eval.statistics import CaptionStatistics, averaged, unless_unavailable
 from stylecap.text.language import CHINESE, LATIN, main_script
 from stylecap.text.scene_graph import SceneGraph
@@ -26,14 +26,6 @@ FOR_PARSED = "its parser exists only for English and Chinese"
 CaptionAndReferences = tuple[str, tuple[str, ...]]
 GraphParser = Callable[[Sequence[str]], list[SceneGraph]]  # from sentences to their scene graphs
 Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
-
-
-class Prediction(NamedTuple):
-    """A model's caption of a photo, and the references that it is scored against."""
-
-    photo: str
-    caption: str
-    references: tuple[str, ...]
 
 
 def content_statistics(

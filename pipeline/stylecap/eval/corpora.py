@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stylecap.errors import InputError
-from stylecap.eval.content import Prediction
-from stylecap.eval.files import match, read_result_file
+from stylecap.eval.files import Prediction, match, read_result_file
 from stylecap.store.manifest import FACTUAL, POOLED, Caption, Split, style_stem
 from stylecap.text.words import scored_words
 

@@ -13,14 +13,14 @@ import numpy as np
 
 from stylecap.config import Device, EvaluateSettings, Metric
 from stylecap.errors import UnavailableError
-from stylecap.eval.content import FOR_ENGLISH, GraphParser, Prediction, content_statistics
+from stylecap.eval.content import FOR_ENGLISH, GraphParser, content_statistics
 from stylecap.eval.corpora import ScoredCaptions, read_corpora, styles_to_pool, with_held_out_text
+from stylecap.eval.files import Prediction
 from stylecap.eval.results import Evaluation, captions_hash
 from stylecap.eval.statistics import CaptionStatistics, averaged, intervals, unless_unavailable
 from stylecap.eval.style import (
     Classification,
     Judge,
-    Sentences,
     accuracy,
     commonest_ending,
     perplexity_statistics,
@@ -42,6 +42,7 @@ from stylecap.text.corpus import sentences_by_style
 from stylecap.text.language import LATIN, main_script
 from stylecap.text.ngrams import TrigramModel, load_language_model
 from stylecap.text.wording import pet_word, wording
+from stylecap.text.words import Sentences
 
 log = logging.getLogger(__name__)
 

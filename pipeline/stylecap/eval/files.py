@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylecap.errors import InputError
-from stylecap.eval.content import Prediction
 from stylecap.store.files import read_bytes, stamp, write_json
 from stylecap.store.manifest import Caption, Photo, style_stem
 from stylecap.text.non_captions import why_flagged, why_no_caption
@@ -29,6 +28,14 @@ _SPECIAL_TOKEN = re.compile(
     r"|\[(?:cls|sep|pad|[sbe]os|start|end)\]|\b(?:start|end)_?(?:seq|token)\b|^[sb]os\b(?=.*\beos$)",
     re.IGNORECASE,
 )
+
+
+class Prediction(NamedTuple):
+    """A model's caption of a photo, and the references that it is scored against."""
+
+    photo: str
+    caption: str
+    references: tuple[str, ...]
 
 
 class _Annotation(NamedTuple):

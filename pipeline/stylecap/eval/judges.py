@@ -37,8 +37,8 @@ from stylecap.store.media import middle, open_media
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.text.language import HAN
 from stylecap.text.vocabulary import MAX_TOKENS
-from stylecap.text.wording import Sentences, has_repeat
-from stylecap.text.words import detokenize, join_words
+from stylecap.text.wording import has_repeat
+from stylecap.text.words import Sentences, detokenize, join_words
 
 METHOD, NO_JUDGE = "judge", "unavailable.txt"
 CARD = "# Style judge\n\nBERT, fine-tuned by stylecap on training text to tell apart: {}.\n"

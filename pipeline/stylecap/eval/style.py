@@ -12,7 +12,7 @@ from stylecap.errors import UnavailableError
 from stylecap.store.manifest import FACTUAL
 from stylecap.text.corpus import NEEDS_TWO_STYLES
 from stylecap.text.ngrams import END, START, TrigramModel
-from stylecap.text.wording import Sentences
+from stylecap.text.words import Sentences
 
 MISTAKEN_FOR = 5  # styles that a row of the confusion lists, beside the right one
 ENDING_WORDS = 3

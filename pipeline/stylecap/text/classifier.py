@@ -19,6 +19,7 @@ from stylecap.store.arrays import read_arrays, write_arrays
 from stylecap.store.files import check_stamp, read_json, stamp, write_json
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.corpus import sentences_by_style
+from stylecap.text.words import Sentences
 
 FORMAT, VERSION = "style classifier", 1
 CONFIG, WEIGHTS = "classifier.json", "classifier.safetensors"
@@ -26,7 +27,6 @@ CONFIG, WEIGHTS = "classifier.json", "classifier.safetensors"
 MAX_BACKGROUND = 50_000
 MAX_FEATURES = 100_000
 
-Sentences = Sequence[Sequence[str]]
 T = TypeVar("T")
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from stylecap.store.cache import fixed_subset
+from stylecap.text.words import Sentences
 
 WORDING = ("repeats", "words", "pet_word")
 FUNCTION_WORDS = frozenset(
@@ -18,8 +19,6 @@ FUNCTION_WORDS = frozenset(
     )
 )
 _INFLECTION = re.compile(r"(?<=\w\w\w)(?:ing|ed|es|e|(?<!s)s)$")
-
-Sentences = Sequence[Sequence[str]]
 
 
 def content_stems(words: Sequence[str]) -> list[str]:

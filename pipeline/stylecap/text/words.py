@@ -6,7 +6,7 @@ The script decides: Chinese characters are segmented by jieba, wherever they sta
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -14,6 +14,8 @@ import regex
 
 from stylecap.store.manifest import Caption
 from stylecap.text.language import HAN
+
+Sentences = Sequence[Sequence[str]]  # the words of each
 
 # jieba's words, and its dictionary.
 

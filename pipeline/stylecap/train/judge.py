@@ -12,9 +12,10 @@ from torch.nn import functional as F
 
 from stylecap.batching import shuffled_batches
 from stylecap.config import JudgeSettings
-from stylecap.eval.judges import BertJudge, Sentences, save_no_judge
+from stylecap.eval.judges import BertJudge, save_no_judge
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.corpus import NEEDS_TWO_STYLES, sentences_by_style
+from stylecap.text.words import Sentences
 from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import train
 from stylecap.train.task import Epoch, Task, Validation

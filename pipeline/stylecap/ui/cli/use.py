@@ -145,7 +145,8 @@ def _suit_metrics(params: "ParamsFile", overlays: list[dict[str, Any]], chose_da
 def _locate_data(sources: list[str], path: Path | None, current: dict[str, Any]) -> dict[str, Any]:
     """Works out `data.sources`, `data.root` and `data.table` from the presets and the path."""
     from stylecap.data.own.folder import locate
-    from stylecap.data.prepare import PUBLISHED, recognise
+    from stylecap.data.prepare import recognise
+    from stylecap.data.published import PUBLISHED
 
     if "demo" in sources:
         if path is not None or len(sources) > 1:
