@@ -4,6 +4,9 @@ Every subcommand's module is imported for `--help`, so each imports numpy, torch
 settings' schema only inside its functions, and checks its arguments before it does.
 """
 
+import atexit
+import gc
+import sys
 from typing import Annotated
 
 import typer
@@ -69,6 +72,10 @@ def _options(
 
 
 def main() -> None:
+    if sys.argv[1:2] in (["inspect"], ["doctor"]):
+        # These end within seconds, and would spend a fifth of that time collecting garbage.
+        gc.disable()
+        atexit.register(gc.freeze)  # or Python collects once more as it exits
     quieten_libraries()
     with plain_errors():
         app()
