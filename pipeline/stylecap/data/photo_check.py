@@ -29,11 +29,11 @@ from stylecap.store.photos import MAX_BYTES, decode_photo
 
 log = logging.getLogger(__name__)
 
-SIDE = 16  # of a thumbnail
+SIDE = 16  # pixels of a thumbnail's side
 FINGERPRINT_BYTES = 8 + 3 * SIDE**2
-MOST_BITS = 10  # that may differ, of the hash's 64
-MOST_LEVELS = np.array([14, 20, 20])  # by which a pixel's Y, Cb and Cr may differ
-MOST_SHIFT = 2.5  # of their means, which re-encoding keeps
+MOST_BITS = 10  # bits in which two copies' 64-bit hashes may differ
+MOST_LEVELS = np.array([14, 20, 20])  # the most by which a pixel's Y, Cb and Cr may differ
+MOST_SHIFT = 2.5  # the most by which their means may differ, since re-encoding keeps those
 LEAST_CONTRAST = 6  # the deviation of Y, under which a photo is too plain to be recognised
 _CHUNK = 1024  # photos that are compared at once
 _BATCH = 256  # photos between two writes to the cache

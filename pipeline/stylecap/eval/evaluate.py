@@ -15,7 +15,6 @@ from stylecap.config import Device, EvaluateSettings, Metric
 from stylecap.errors import UnavailableError
 from stylecap.eval.content import FOR_ENGLISH, GraphParser, content_statistics
 from stylecap.eval.corpora import ScoredCaptions, read_corpora, styles_to_pool, with_held_out_text
-from stylecap.eval.files import Prediction
 from stylecap.eval.results import Evaluation, captions_hash
 from stylecap.eval.statistics import CaptionStatistics, averaged, intervals, unless_unavailable
 from stylecap.eval.style import (
@@ -74,9 +73,8 @@ class MetricLoaders:
     judges: Mapping[Metric, Callable[[], Judge]]
     language_model: Callable[[str], TrigramModel]  # of a style
     relevance: Callable[[], PairScorer] | None = None
-    unstyled: Mapping[str, str] = field(
-        default_factory=dict
-    )  # plain captions, to compare relevance
+    # Each photo's plain description, whose relevance is shown beside the model's.
+    unstyled: Mapping[str, str] = field(default_factory=dict)
     sense: Callable[[], TextScorer] | None = None
 
 
@@ -150,9 +148,7 @@ def evaluate_captions(
     corpora = read_corpora(folder, captions, split)
     pooled = styles_to_pool(corpora)
     corpora[POOLED] = ScoredCaptions.concatenate([corpora[style] for style in pooled])
-    items: dict[str, Sequence[Prediction]] = {
-        name: corpus.items for name, corpus in corpora.items()
-    }
+    items = {name: corpus.items for name, corpus in corpora.items()}
     per_caption = content_statistics(items, settings.metrics, loaders.scene_graphs)
     rows = {
         name: _StyleResult(corpus, per_caption[name], CaptionStatistics([]))

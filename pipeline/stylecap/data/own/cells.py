@@ -6,9 +6,7 @@ import re
 import warnings
 from contextlib import suppress
 
-from stylecap.data.entries import (
-    is_photo,
-)
+from stylecap.data.entries import is_photo
 from stylecap.data.prose import ends_sentence
 
 _NOTHING = {

@@ -6,13 +6,7 @@ The split is the usual one: clips 1 to 1,200 train, the next 100 validate, and t
 import re
 from collections.abc import Sequence
 
-from stylecap.data.entries import (
-    Entries,
-    Entry,
-    Listing,
-    Note,
-    PhotoRef,
-)
+from stylecap.data.entries import Entries, Entry, Listing, Note, PhotoRef
 from stylecap.data.own.delimited import read_delimited
 from stylecap.data.text_files import read_lines
 from stylecap.errors import InputError

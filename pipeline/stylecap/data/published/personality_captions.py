@@ -2,15 +2,7 @@
 
 from collections.abc import Sequence
 
-from stylecap.data.entries import (
-    SPLIT_NAMES,
-    Entries,
-    Entry,
-    Listing,
-    Note,
-    folded,
-    stem_of,
-)
+from stylecap.data.entries import SPLIT_NAMES, Entries, Entry, Listing, Note, folded, stem_of
 from stylecap.data.text_files import first_characters, published_json
 
 _FILES = (("train.json",), ("val.json", "valid.json"), ("test.json",))
@@ -18,7 +10,7 @@ _RECORD_BYTES = 200_000  # a test record lists 500 candidates, which may come be
 
 
 def read_personality_captions(listing: Listing, files: Sequence[str]) -> Entries:
-    """A test record's `additional_comments` are its further references."""
+    """Yields an entry for each comment. A test record has several, which are its references."""
     yield Note(f"PERSONALITY-CAPTIONS comes from {', '.join(files)}")
     for file in files:
         split = SPLIT_NAMES[folded(stem_of(file))]
@@ -31,6 +23,8 @@ def read_personality_captions(listing: Listing, files: Sequence[str]) -> Entries
 
 
 def find_personality_captions(listing: Listing) -> list[str]:
+    """Looks inside the files, since their names are too common to tell the data set by."""
+
     def is_ours(file: str) -> bool:
         start = first_characters(listing.root / file, _RECORD_BYTES)
         return '"image_hash"' in start and '"personality"' in start
