@@ -1,15 +1,19 @@
-"""A finished model's folder: the trained network, and how it is to write. No torch here."""
+"""Packing a finished model: its trained network, with the settings that it is to write with.
+
+`writing.json` holds the settings. What chooses among captions, if anything does, is fitted here and
+lies beside it. Packing loads no network, so changing those settings is cheap.
+"""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from stylecap.compat.ranker import Ranker
+from stylecap import compat
 from stylecap.config import WritingSettings
 from stylecap.decode.select import fit_selector
 from stylecap.store.files import atomic_folder, check_stamp, read_json, stamp, write_json
-from stylecap.store.grids import Grids
 from stylecap.store.manifest import Caption, Photo
 from stylecap.store.models import (
     WRITING,
@@ -21,6 +25,9 @@ from stylecap.store.models import (
 )
 from stylecap.store.schema import checked
 from stylecap.text.classifier import StyleClassifier
+
+if TYPE_CHECKING:
+    from stylecap.compat.ranker import Ranker
 
 FORMAT, VERSION = "writing", 3
 RANKER, SELECTOR = "ranker", "selector"
@@ -51,8 +58,7 @@ def pack_model(
     with atomic_folder(out) as folder:
         copy_model(trained, folder)
         if settings.ranking:
-            seen = Grids(grids) if grids and settings.ranking.neighbours else None
-            Ranker.fit(captions, StyleClassifier.load(classifiers), seen).save(folder / RANKER)
+            compat.fit_ranker(settings.ranking, captions, classifiers, grids).save(folder / RANKER)
         if settings.selection:
             fit_selector(captions, left_out).save(folder / SELECTOR)
         sources = sorted({caption.source for caption in captions if caption.split == "train"})
@@ -62,26 +68,28 @@ def pack_model(
 
 
 def write_writing(
-    folder: Path, settings: WritingSettings, sources: Sequence[str], drawn: Sequence[Photo] = ()
+    folder: Path, settings: WritingSettings, sources: Sequence[str], drawings: Sequence[Photo] = ()
 ) -> None:
     about = {"settings": settings.model_dump(), "trained_on": list(sources)}
-    about["demo_photos"] = sorted(photo.sha256[:DIGITS] for photo in drawn)
+    about["demo_photos"] = sorted(photo.sha256[:DIGITS] for photo in drawings)
     write_json(folder / WRITING, stamp(FORMAT, VERSION) | about)
 
 
-def read_writing(folder: Path) -> tuple[WritingSettings, Ranker | StyleClassifier | None]:
-    """The settings, and what chooses among captions. An unpacked model writes as `cpu` does."""
+def read_writing(folder: Path) -> tuple[WritingSettings, "StyleClassifier | Ranker | None"]:
+    """The settings, and what chooses among captions. A model that is not packed has defaults."""
     if not (folder / WRITING).exists():
         penalty = 8.0 if read_config(folder)["method"] == "memcap" else 1.5
         return WritingSettings(beam_size=3, max_words=30, length_penalty=penalty), None
     settings = _read(folder).settings
     if settings.selection:
         return settings, StyleClassifier.load(folder / SELECTOR)
-    ranking = settings.ranking
-    return settings, Ranker.load(folder / RANKER, ranking.neighbours > 0) if ranking else None
+    if settings.ranking:
+        return settings, compat.load_ranker(settings.ranking, folder / RANKER)
+    return settings, None
 
 
 def trained_on(folder: Path) -> list[str]:
+    """The names of the data sets that a packed model learnt from."""
     return _read(folder).trained_on if (folder / WRITING).exists() else []
 
 

@@ -70,10 +70,10 @@ def untrained():
 
 def test_a_caption_is_as_likely_step_by_step_as_at_once_and_in_any_batch(untrained):
     text, decoder = "a dog on the pier on a dog dog", untrained.read(GRAPHS, None)
-    caption, decoding_state, steps = decoder.vocabulary.encode(text), decoder.decoding_state(), []
-    decoding_state.keep(torch.tensor([2, 0]))
+    caption, state, steps = decoder.vocabulary.encode(text), decoder.decoding_state(), []
+    state.keep(torch.tensor([2, 0]))
     for last, token in zip([decoder.vocabulary.start, *caption], caption, strict=False):
-        steps.append(decoding_state.step(torch.tensor([last, last])).log_softmax(dim=1)[1, token])
+        steps.append(state.step(torch.tensor([last, last])).log_softmax(dim=1)[1, token])
     alone = untrained.read(GRAPHS[:1], None)
     for each in (decoder, alone):
         at_once = toy.log_probability(each, 0, each.vocabulary.encode(text))

@@ -7,8 +7,9 @@ from pycocoevalcap.cider.cider import Cider
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import normalize
 
-from stylecap.compat import ranker as module
-from stylecap.compat.ranker import Evidence, Neighbours, Ranker
+from stylecap.compat import neighbours as module
+from stylecap.compat.neighbours import Neighbours
+from stylecap.compat.ranker import Evidence, Ranker
 from stylecap.config import RankingSettings, WritingSettings
 from stylecap.decode.writer import Writer
 from stylecap.errors import InputError
@@ -76,13 +77,15 @@ def test_one_training_photo_predicts_nothing(toy_data, ranker, tmp_path):
     assert fitted.overlap([["a", "dog"], []], expected, ranker.cider).tolist() == [0, 0]
 
 
-def test_a_caption_far_longer_than_the_drawn_ones_is_expected_to_score_less(toy_data, ranker):
+def test_a_caption_far_longer_than_the_samples_is_expected_to_score_less(toy_data, ranker):
     ranker = Ranker.fit(toy_data.captions, ranker.classifier, toy_data.grids)
     expected = ranker.neighbours.expected(*mean_cells(toy_data, ["24.jpg"]))
     texts = ["a dog", "a dog is on the beach near a"]
-    merits = ranker.merits(texts, np.zeros(2), "romantic", Evidence(expected=expected), grafted=1)
+    scores = ranker.scores(
+        texts, np.zeros(2), "romantic", Evidence(expected=expected), continuations=1
+    )
     plain = ranker.neighbours.overlap([text.split() for text in texts], expected, ranker.cider)
-    np.testing.assert_allclose(merits.neighbours / plain, [1, np.exp(-0.5)])
+    np.testing.assert_allclose(scores.neighbours / plain, [1, np.exp(-0.5)])
 
 
 @pytest.fixture

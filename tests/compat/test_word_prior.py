@@ -62,16 +62,12 @@ def test_each_caption_keeps_its_own_photos_matches_as_others_end(network, toy_da
     network.prior.gate.weight.data.normal_()
     requests = [Request(photo.id, "humorous") for photo in toy_data.photos[:8]]
     decoder = network.read(requests, toy_data.grids.of(requests))
-    decoding_state, start, kept = (
-        decoder.decoding_state(),
-        decoder.vocabulary.start,
-        torch.tensor([7, 2, 2]),
-    )
-    decoding_state.step(torch.full([8], start))
-    decoding_state.keep(kept)
+    state, start, kept = decoder.decoding_state(), decoder.vocabulary.start, torch.tensor([7, 2, 2])
+    state.step(torch.full([8], start))
+    state.keep(kept)
     tokens = torch.tensor([[start, 5]] * 3)
     expected = decoder.logits(kept, tokens, tokens >= 0)[1::2]
-    torch.testing.assert_close(decoding_state.step(tokens[:, 1]), expected, atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(state.step(tokens[:, 1]), expected, atol=1e-4, rtol=1e-4)
 
 
 def test_a_saved_model_needs_no_text_tower(network, toy_data, tmp_path):

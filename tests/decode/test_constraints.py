@@ -1,5 +1,6 @@
 import pytest
 
+from stylecap.decode import constraints
 from stylecap.decode.constraints import Constraints
 from stylecap.errors import StylecapError
 
@@ -49,3 +50,11 @@ def test_hashtags_and_emoji_count_as_words():
 
 def test_only_tokens_that_spell_a_blocked_word_are_banned():
     assert Constraints(blocked=["dog"]).banned([" dog", " Dog", " dogma", "", " a"]) == [0, 1]
+
+
+def test_a_vocabulary_is_scanned_once_for_the_same_blocked_words(monkeypatch):
+    first, again, other = (Constraints(blocked=[word]) for word in ("owl", "owl", "fox"))
+    assert first.banned([" fox", " owl"]) == [1]
+    assert first.banned([" owl", " fox"]) == other.banned([" fox", " owl"]) == [0]
+    monkeypatch.setattr(constraints, "_folded", None)
+    assert again.banned([" fox", " owl"]) == [1]

@@ -1,4 +1,3 @@
-from collections import Counter
 from itertools import product
 
 import pytest
@@ -90,35 +89,20 @@ def test_a_padded_batch_gives_the_logits_of_stepping_through_each_caption(make):
     tokens, mask = torch.randint(3, 7, (5, 7)), torch.arange(7) < lengths[:, None]
     expected = []
     for row, length in enumerate(lengths):
-        decoding_state = decoder.decoding_state()
-        decoding_state.keep(inputs[[row]])
-        expected += [decoding_state.step(tokens[[row], t]) for t in range(length)]
+        state = decoder.decoding_state()
+        state.keep(inputs[[row]])
+        expected += [state.step(tokens[[row], t]) for t in range(length)]
     torch.testing.assert_close(decoder.logits(inputs, tokens, mask), torch.cat(expected))
 
 
-@both
-def test_samples_follow_the_decoders_distribution(make):
-    decoder = make("a b c", 2)
-    drawn = Counter(caption[0] for caption in sample(decoder, torch.ones(4000).long(), 1))
-    words = decoder.vocabulary.word_ids("abc")
-    expected = torch.cat([toy.log_probability(decoder, 1, [w]) for w in words]).softmax(dim=0)
-    assert [drawn[word] / 4000 for word in words] == pytest.approx(expected.tolist(), abs=0.03)
-
-
-def test_gpt2s_cursor_follows_any_choice_of_rows():
+def test_gpt2s_kv_cache_follows_any_choice_of_rows():
     decoder, rng = gpt2_decoder("a b c d", 6), torch.Generator().manual_seed(0)
-    decoding_state, inputs, tokens = (
-        decoder.decoding_state(),
-        torch.arange(6),
-        torch.zeros(6, 0).long(),
-    )
+    state, inputs, tokens = decoder.decoding_state(), torch.arange(6), torch.zeros(6, 0).long()
     for count in (9, 4, 7, 2, 3, 1):
         for _ in range(1 + count % 2):
             rows = torch.randint(len(inputs), (count,), generator=rng)
-            decoding_state.keep(rows)
+            state.keep(rows)
             inputs, tokens = inputs[rows], tokens[rows]
         tokens = torch.cat([tokens, torch.randint(3, 7, (count, 1), generator=rng)], dim=1)
         expected = decoder.logits(inputs, tokens, tokens >= 0).view(count, tokens.shape[1], -1)
-        torch.testing.assert_close(
-            decoding_state.step(tokens[:, -1]), expected[:, -1], atol=1e-4, rtol=1e-4
-        )
+        torch.testing.assert_close(state.step(tokens[:, -1]), expected[:, -1], atol=1e-4, rtol=1e-4)

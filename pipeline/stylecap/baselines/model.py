@@ -1,4 +1,7 @@
-"""A baseline's network, and its folder on disk."""
+"""The style-conditioned baselines: Show and Tell, Show, Attend and Tell, and Up-Down.
+
+Each is given the style's vector with every word, as `EncoderOutputs.context`.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,7 +14,7 @@ from stylecap.baselines.updown import Projection
 from stylecap.config import Kind, LstmSettings
 from stylecap.lm.lstm import (
     Attention,
-    Items,
+    EncoderOutputs,
     Lstm,
     LstmDecoder,
     LstmState,
@@ -23,7 +26,17 @@ from stylecap.store.manifest import Request
 from stylecap.store.models import VOCABULARY, load_weights, read_config, write_model
 from stylecap.text.vocabulary import Vocabulary
 
-# The one-layer decoders. `items.context` is the style's vector, which joins every word.
+CARD = """\
+# `{kind}` baseline
+
+Writes a caption for a photo in a chosen style, with an LSTM that is told the style at every word,
+after Shuster et al., "Engaging Image Captioning via Personality" (2019).
+
+- Styles: {styles}
+- Image features: `{backbone}`
+
+The terms of the training data, and of the model named here, apply to this one.
+"""
 
 
 class ShowTell(Lstm):
@@ -37,12 +50,14 @@ class ShowTell(Lstm):
         self.cell = retentive_cell(2 * settings.embedding, settings.hidden)
 
     def read(self, cells: Tensor, style: Tensor) -> LstmDecoder:
-        items = Items(cells[:, :0], cells[:, :0], cells[:, :0, 0], style)  # nothing to attend to
+        encoded = EncoderOutputs(
+            cells[:, :0], cells[:, :0], cells[:, :0, 0], style
+        )  # nothing to attend to
         photo = self.as_word(cells.mean(dim=1))
-        return LstmDecoder(self, items, self(photo, items, self.zero_state(len(cells))))
+        return LstmDecoder(self, encoded, self(photo, encoded, self.zero_state(len(cells))))
 
-    def forward(self, words: Tensor, items: Items, state: LstmState) -> LstmState:
-        h, c = self.cell(torch.cat([words, items.context], dim=1), (state.h2, state.c2))
+    def forward(self, words: Tensor, encoded: EncoderOutputs, state: LstmState) -> LstmState:
+        h, c = self.cell(torch.cat([words, encoded.context], dim=1), (state.h2, state.c2))
         return state._replace(h2=h, c2=c)
 
 
@@ -57,26 +72,15 @@ class ShowAttTell(Lstm):
 
     def read(self, cells: Tensor, style: Tensor) -> LstmDecoder:
         h, c = self.first_state(cells.mean(dim=1)).float().tanh().chunk(2, dim=1)
-        items = self.attention.items(cells, torch.ones_like(cells[..., 0], dtype=torch.bool), style)
-        return LstmDecoder(self, items, self.zero_state(len(cells))._replace(h2=h, c2=c))
+        encoded = self.attention.prepare(
+            cells, torch.ones_like(cells[..., 0], dtype=torch.bool), style
+        )
+        return LstmDecoder(self, encoded, self.zero_state(len(cells))._replace(h2=h, c2=c))
 
-    def forward(self, words: Tensor, items: Items, state: LstmState) -> LstmState:
-        x = torch.cat([words, items.context, self.attention(items, state.h2)], dim=1)
+    def forward(self, words: Tensor, encoded: EncoderOutputs, state: LstmState) -> LstmState:
+        x = torch.cat([words, encoded.context, self.attention(encoded, state.h2)], dim=1)
         h, c = self.cell(x, (state.h2, state.c2))
         return state._replace(h2=h, c2=c)
-
-
-CARD = """\
-# `{kind}` baseline
-
-Writes a caption for a photo in a chosen style, with an LSTM that is told the style at every word,
-after Shuster et al., "Engaging Image Captioning via Personality" (2019).
-
-- Styles: {styles}
-- Image features: `{backbone}`
-
-The terms of the training data, and of the model named here, apply to this one.
-"""
 
 
 class Baseline(nn.Module):

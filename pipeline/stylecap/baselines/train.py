@@ -1,4 +1,7 @@
-"""A baseline's first phase: the caption loss, on the batches that SACO would see."""
+"""Cross-entropy training of a baseline, on the batches that SACO would get, and of Up-Down.
+
+A baseline's second phase is SACO's: self-critical training on CIDEr.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +30,10 @@ from stylecap.train.captioning import (
 from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import train
 from stylecap.train.task import Epoch, Task, Validation
+
+CAPTIONS_TOGETHER = 2  # of one photo in a batch of Up-Down's, which then reads the photo once
+
+Pair = tuple[str, list[int]]  # a photo and a caption
 
 
 class BaselineTraining(PhotoTask[PhotoBatch]):
@@ -71,34 +78,26 @@ def train_baseline(
     return network
 
 
-# The `updown` stage: Up-Down, trained on the factual captions of photos.
-
-
-TOGETHER = 2  # captions of a photo that share a batch, and so one reading of the photo
-
-Pair = tuple[str, list[int]]  # a photo and a caption
-
-
 @dataclass(frozen=True)
-class Batch:
+class UpDownBatch:
     pairs: Sequence[Pair]
     crop_seed: int
-    seen: ImageFeatures | None = (
-        None  # its distinct photos, in the order of their names, once they are read
-    )
+    features: ImageFeatures | None = None  # of its distinct photos, sorted by name, once read
 
     def __len__(self) -> int:
         return len(self.pairs)
 
-    def __getitem__(self, examples: slice) -> "Batch":
-        return Batch(self.pairs[examples], self.crop_seed)
+    def __getitem__(self, examples: slice) -> "UpDownBatch":
+        return UpDownBatch(self.pairs[examples], self.crop_seed)
 
 
-class UpDownTraining(Task[Batch]):
+class UpDownTraining(Task[UpDownBatch]):
+    """Trains on the factual captions of photos."""
+
     def __init__(
         self,
         factual: Sequence[Caption],
-        visuals: FeatureReader,
+        reader: FeatureReader,
         settings: UpDownSettings,
         val_size: int,
     ) -> None:
@@ -111,41 +110,42 @@ class UpDownTraining(Task[Batch]):
             )
         texts = (text for texts in references.values() for text in texts)
         vocabulary = Vocabulary.of_corpus(texts, settings.network.min_count)
-        self.network = UpDown(settings.network, vocabulary, visuals.source, visuals.width)
-        self.visuals, self.settings, self.weights = visuals, settings, {"caption": 1.0}
+        self.network = UpDown(settings.network, vocabulary, reader.source, reader.width)
+        self.reader, self.settings, self.weights = reader, settings, {"caption": 1.0}
         self.pairs = [
             [(photo, vocabulary.encode(text)) for text in sorted(texts)]
             for (photo, _), texts in references.items()
         ]
         self.validation = CiderValidation(factual, val_size)
 
-    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
-        groups = [group for pairs in self.pairs for group in shuffled_batches(pairs, TOGETHER, rng)]
+    def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[UpDownBatch]:
+        shuffled = (shuffled_batches(pairs, CAPTIONS_TOGETHER, rng) for pairs in self.pairs)
+        groups = [group for own in shuffled for group in own]
         ordered = [pair for i in rng.permutation(len(groups)) for pair in groups[i]]
         batches = in_batches(ordered, self.settings.batch_size)
-        return Epoch([Batch(pairs, int(rng.integers(2**32))) for pairs in batches])
+        return Epoch([UpDownBatch(pairs, int(rng.integers(2**32))) for pairs in batches])
 
-    def load(self, part: Batch, device: torch.device) -> Batch:
-        vectors, counts = self.visuals.read(sorted({p for p, _ in part.pairs}), part.crop_seed)
-        return replace(part, seen=ImageFeatures(pinned(vectors, device), counts))
+    def load(self, part: UpDownBatch, device: torch.device) -> UpDownBatch:
+        vectors, counts = self.reader.read(sorted({p for p, _ in part.pairs}), part.crop_seed)
+        return replace(part, features=ImageFeatures(pinned(vectors, device), counts))
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
+    def forward(self, batch: UpDownBatch) -> dict[str, Tensor]:
         photos, inputs = np.unique([photo for photo, _ in batch.pairs], return_inverse=True)
-        seen = batch.seen or self.visuals.read(photos.tolist(), batch.crop_seed)
-        decoder = self.network.read(seen)
+        features = batch.features or self.reader.read(photos.tolist(), batch.crop_seed)
+        decoder = self.network.read(features)
         decoder.keep(torch.from_numpy(inputs).to(decoder.device))
         captions = [caption for _, caption in batch.pairs]
         return {"caption": likelihood_loss(decoder, captions, self.settings.label_smoothing)}
 
     def validate(self) -> Validation:
-        read = self.visuals.read
+        read = self.reader.read
         return self.validation(lambda batch: self.network.read(read([photo for photo, _ in batch])))
 
 
 def train_updown(
-    captions: Sequence[Caption], visuals: FeatureReader, settings: UpDownSettings, run: TrainingRun
+    captions: Sequence[Caption], reader: FeatureReader, settings: UpDownSettings, run: TrainingRun
 ) -> UpDown:
     factual = [caption for caption in captions if caption.style == FACTUAL]
-    task = UpDownTraining(factual, visuals, settings, run.settings.val_size)
+    task = UpDownTraining(factual, reader, settings, run.settings.val_size)
     train(task, settings, run)
     return task.network

@@ -1,4 +1,7 @@
-"""The Up-Down network, and its folder on disk."""
+"""Up-Down (Anderson et al., 2018), the factual captioner that describes photos for MemCap.
+
+It attends to a photo's regions where the detector gives them, and else to its grid.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,19 +21,30 @@ from stylecap.store.models import VOCABULARY, load_weights, read_config, write_m
 from stylecap.store.objects import Objects
 from stylecap.text.vocabulary import Vocabulary
 
-# What Up-Down looks at: a photo's regions where the detector gives them, or else its grid.
+CARD = """\
+# Up-Down captioner
+
+Writes a factual caption for a photo, by the method of Anderson et al., "Bottom-Up and Top-Down
+Attention for Image Captioning and Visual Question Answering" (2018). MemCap parses that caption
+into the photo's scene graph. `config.json` names the pretrained model whose features it reads.
+
+The terms of the training data, and of that model, apply to this one.
+"""
 
 
 class ImageFeatures(NamedTuple):
     vectors: NDArray[np.float16]  # [photos, K, width]
-    counts: NDArray[np.int32]  # [photos]: how many of the K are real
+    counts: NDArray[np.int32]  # [photos]: how many of the K are not padding
 
 
 def grid_features(vectors: NDArray[np.float16]) -> ImageFeatures:
+    """Grids have no padding."""
     return ImageFeatures(vectors, np.full(len(vectors), vectors.shape[1], np.int32))
 
 
 class FeatureReader:
+    """Reads the stored grids or regions of photos."""
+
     def __init__(self, folder: Path, reads: Reads) -> None:
         """`folder` is the output of the stage that `reads` names."""
         self.file = (
@@ -43,17 +57,6 @@ class FeatureReader:
         if isinstance(self.file, Grids):
             return grid_features(self.file.read(photos, crop_seed))
         return ImageFeatures(*self.file.regions(photos))
-
-
-CARD = """\
-# Up-Down captioner
-
-Writes a factual caption for a photo, by the method of Anderson et al., "Bottom-Up and Top-Down
-Attention for Image Captioning and Visual Question Answering" (2018). MemCap parses that caption
-into the photo's scene graph. `config.json` names the pretrained model whose features it reads.
-
-The terms of the training data, and of that model, apply to this one.
-"""
 
 
 class Projection(nn.Module):
@@ -77,9 +80,9 @@ class UpDown(nn.Module):
         self.project = Projection(settings, width)
         self.lstm = TopDownLstm(settings, vocabulary, settings.hidden)
 
-    def read(self, seen: ImageFeatures) -> LstmDecoder:
+    def read(self, features: ImageFeatures) -> LstmDecoder:
         device = self.lstm.w_o.weight.device
-        vectors, counts = (torch.from_numpy(part).to(device, non_blocking=True) for part in seen)
+        vectors, counts = (torch.from_numpy(x).to(device, non_blocking=True) for x in features)
         # A photo in which nothing was found still attends to one empty region.
         mask = torch.arange(vectors.shape[1], device=device) < counts.clamp(min=1)[:, None]
         return self.lstm.read(self.project(vectors), mask)

@@ -3,14 +3,12 @@
 None of it is in either paper, and a reader of the methods can skip it. It stays because an old
 model must write the captions that it wrote, and an old program must still run.
 
-| Setting                   | Modules                        | What it does                         |
-|---------------------------|--------------------------------|--------------------------------------|
-| `generate.*.ranking`      | `ranker`                       | picks among hundreds of captions     |
-| `ranking.stems`, `grafts` | `continuations`                | carries factual captions on in style |
-| `ranking.neighbours`      | `neighbours`                   | predicts CIDEr from similar photos   |
-| `saco.network.word_prior` | `word_prior`, `word_vectors`   | favours words that match the photo   |
-| `memcap.copies`           | `copying`                      | copies words from the scene graph    |
-| (none)                    | `moved`                        | keeps old import paths working       |
+- `ranker` picks among hundreds of captions by a weighted score (`generate.*.ranking`).
+- `continuations` carries factual captions on in the style (`ranking.stems` and `ranking.grafts`).
+- `neighbours` predicts a caption's CIDEr from similar training photos (`ranking.neighbours`).
+- `word_prior` and `word_vectors` favour words that match the photo (`saco.network.word_prior`).
+- `copying` lets MemCap copy words from the scene graph (`memcap.copies`).
+- `moved` keeps the import paths of earlier releases working.
 
 The functions below are the only way in, and import-linter holds that. Each imports its module when
 it is called, so a model that needs none of this loads none of it.

@@ -1,8 +1,8 @@
 """Copying a graph's words into the caption, known or not (a pointer, after Gu et al., 2016).
 
-This is not in the paper. A batch's vocabulary is the model's own plus its graphs' unknown words, so
-search and losses need know nothing of it. A graph's word that is still unwritten can only be
-copied, never generated, so every sentence trains the pointer, and not just those with rare words.
+This is not in MemCap's paper. A batch's vocabulary is the model's own plus its graphs' unknown
+words, so search and losses need not know of copying. A graph's word that is still unwritten can
+only be copied, so every sentence trains the pointer, and not just those with rare words.
 `a` and `an` count as one word, in the form that the generator picks to suit what will follow.
 """
 
@@ -14,11 +14,11 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
-from stylecap.lm.lstm import LstmDecoder
+from stylecap.lm.lstm import LstmDecoder, TopDownLstm
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import UNKNOWN, Vocabulary
 
-ENDINGS = ("ss", "s", "ing", "ed", "ly", "")  # all that is seen of an unknown word, and its start
+ENDINGS = ("ss", "s", "ing", "ed", "ly", "")  # with a vowel or not, an unknown word's shape
 HIDDEN_SHARE = 0.15  # of a graph's words that training shows as unknown
 RULED_OUT = 30  # how far below <unk> a word of another graph in the batch scores
 
@@ -32,6 +32,8 @@ class GraphWords(NamedTuple):
 
 
 class Pointer(nn.Module):
+    """Encodes each graph's words with a bidirectional LSTM, and scores copying each of them."""
+
     def __init__(self, width: int, hidden: int, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.vocabulary, (self.unknown,) = vocabulary, vocabulary.word_ids([UNKNOWN])
@@ -41,7 +43,21 @@ class Pointer(nn.Module):
         self.reader = nn.LSTM(width, width, batch_first=True, bidirectional=True)
         self.merge = nn.Linear(2 * width, width)
         self.query = nn.Linear(hidden, width + 1)
-        self.passing = nn.Parameter(torch.tensor([-2.0, -2.0]))  # over a word; to the end
+        self.passing = nn.Parameter(torch.tensor([-2.0, -2.0]))  # the costs of skipping and ending
+
+    def decoder(
+        self,
+        lstm: TopDownLstm,
+        graphs: Sequence[SceneGraph],
+        vectors: Tensor,
+        mask: Tensor,
+        cells: Tensor | None,
+        context: Tensor,
+    ) -> "CopyingDecoder":
+        """As `lstm.read`, but the decoder also attends to the graphs' words and can copy them."""
+        vocabulary, words = self.read(graphs, lstm.embedding.weight)
+        attended = torch.cat([vectors, words.vectors], 1), torch.cat([mask, words.ids >= 0], 1)
+        return CopyingDecoder(lstm.read(*attended, cells, context), self, vocabulary, words)
 
     def read(
         self, graphs: Sequence[SceneGraph], embedding: Tensor
@@ -66,20 +82,22 @@ class Pointer(nn.Module):
         return [(ids[k], ids[:k].count(ids[k]), _shape(word)) for k, word in enumerate(words)]
 
     def folded(self, ids: Tensor) -> Tensor:
+        """The ids with `a` in place of `an`."""
         return ids.masked_fill(ids == self.articles[1], self.articles[0]) if self.articles else ids
 
     def known(self, ids: Tensor) -> Tensor:
+        """The ids with <unk> in place of padding and of words that only this batch has."""
         return ids.masked_fill((ids < 0) | (ids >= len(self.vocabulary)), self.unknown)
 
-    def scores(self, h: Tensor, vectors: Tensor, waiting: Tensor) -> Tensor:
-        """Of copying each word, [rows, T, K], from the states `h` [rows, T, hidden]."""
+    def scores(self, h: Tensor, vectors: Tensor, unwritten: Tensor) -> Tensor:
+        """The logits [rows, T, K] of copying each word, from the states `h` [rows, T, hidden]."""
         query = self.query(h)
         fit = query[..., 1:] @ vectors.mT / vectors.shape[2] ** 0.5 + query[..., :1]
-        return fit.float() + self.passing[0] * (waiting.cumsum(dim=2) - 1)
+        return fit.float() + self.passing[0] * (unwritten.cumsum(dim=2) - 1)
 
 
 class CopyingDecoder:
-    """An `LstmDecoder` with a pointer. It is its own kind of cursor."""
+    """An `LstmDecoder` with a pointer. It is both a `Decoder` and its `DecodingState`."""
 
     def __init__(
         self, inner: LstmDecoder, pointer: Pointer, vocabulary: Vocabulary, words: GraphWords
@@ -118,18 +136,18 @@ class CopyingDecoder:
         copied = same & (uses == words.earlier[:, None] + 1)
         generated = self.inner.lstm.embedding(self.pointer.known(tokens))
         pointed = (copied.to(words.vectors.dtype) @ words.vectors).float()
-        is_an = tokens != folded  # which must be seen, for a vowel to follow
+        is_an = tokens != folded  # the LSTMs must see `an`, so that a vowel follows
         return pointed + generated * (is_an | ~copied.any(dim=2))[..., None], uses
 
     def _logits(self, h: Tensor, words: GraphWords, uses: Tensor, mask: Tensor) -> Tensor:
         pointer, size, ids = self.pointer, len(self.vocabulary), words.ids[:, None]
-        waiting = (uses <= words.earlier[:, None]) & (ids >= 0)
-        copies = pointer.scores(h, words.vectors, waiting)[mask]  # [real tokens, K]
-        columns = torch.where(waiting & (uses == words.earlier[:, None]), ids, size)[mask]
+        unwritten = (uses <= words.earlier[:, None]) & (ids >= 0)
+        copies = pointer.scores(h, words.vectors, unwritten)[mask]  # [unmasked tokens, K]
+        columns = torch.where(unwritten & (uses == words.earlier[:, None]), ids, size)[mask]
         generated = self.inner.lstm.w_o(self.inner.lstm.dropout(h[mask])).float()
         ruled_out = generated[:, pointer.unknown, None] - RULED_OUT
         logits = torch.cat([generated, ruled_out.expand(-1, size + 1 - generated.shape[1])], dim=1)
-        logits[:, self.vocabulary.end] += pointer.passing[1] * waiting.sum(dim=2)[mask]
+        logits[:, self.vocabulary.end] += pointer.passing[1] * unwritten.sum(dim=2)[mask]
         logits = logits.scatter(1, columns, copies)[:, :size]
         if both := pointer.articles:
             shared = logits[:, both[:1]] + generated[:, both].log_softmax(dim=1)

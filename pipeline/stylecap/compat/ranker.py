@@ -1,25 +1,32 @@
-"""Choosing among a photo's candidate captions, with nothing but what the training data tell.
+"""`ranking`: choosing among hundreds of candidates for CIDEr, by what the training data tell.
 
-A candidate's merit is its CIDEr against the other candidates (minimum Bayes risk decoding: what
-many of them say is likely to be true), plus terms for its style, a fresh, whole ending, fluency,
-and what else the model knows of the photo.
+A candidate's score is its CIDEr against the other candidates (minimum Bayes risk decoding: what
+many of them say is likely to be true), plus the weighted terms of `CandidateScores`.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
+from stylecap.compat import NEIGHBOURS
+from stylecap.compat.continuations import ContinuationSampler, Prefix, best_prefixes
+from stylecap.compat.neighbours import Floats, Neighbours
 from stylecap.config import RankingSettings
-from stylecap.eval.cider import AT_ONCE, CiderD, Hashes, Tokens, length_penalty
+from stylecap.decode.candidates import (
+    NO_CANDIDATES,
+    Batch,
+    Candidates,
+    Reranker,
+    Scores,
+    sample_candidates,
+)
+from stylecap.decode.sample import Sampler
+from stylecap.eval.cider import CiderD, Tokens, length_penalty
 from stylecap.store.arrays import read_arrays, write_arrays
-from stylecap.store.cache import fixed_subset
+from stylecap.store.cache import key_of
 from stylecap.store.grids import Grids, photo_vectors
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
@@ -27,138 +34,49 @@ from stylecap.text.corpus import sentences_by_style
 from stylecap.text.vocabulary import END
 from stylecap.text.words import scored_words, split_words
 
-# What people wrote about the training photos that look like this one.
-#
-# CIDEr is nearly a dot product of two sentences' n-gram vectors, so a caption's expected CIDEr is its
-# product with the vector that is expected of the photo. Kernel ridge regression over the nearest
-# training photos predicts that vector. It errs in other ways than a decoder does.
-
-
-MOST_PHOTOS = 20_000  # that a model keeps
-NEAREST = 1024
-SHARPNESS = 2.0  # of the kernel, exp(SHARPNESS * (cosine - 1))
-RIDGE = 0.5
-READ_AT_ONCE = 256  # grids
-
-Floats = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Neighbours:
-    centre: Floats  # the photos' mean
-    photos: Floats  # [photos, width]: unit vectors from the centre, to float16's precision
-    grams: Hashes  # ascending: the n-grams that two or more photos' captions hold
-    said: csr_array  # [photos, grams]: the mean of its captions' unit vectors
-
-    @classmethod
-    def fit(cls, captions: Sequence[Caption], grids: Grids, cider: CiderD) -> "Neighbours":
-        texts = defaultdict(list)
-        for caption in captions:
-            if caption.split == "train" and caption.image:
-                texts[caption.image].append(caption.text)
-        names = fixed_subset(texts, MOST_PHOTOS)
-        batches = (names[i : i + READ_AT_ONCE] for i in range(0, len(names), READ_AT_ONCE))
-        vectors = np.concatenate([photo_vectors(grids.read(b), grids.settings) for b in batches])
-        centre = vectors.mean(axis=0)
-        photos = _units(vectors - centre).astype(np.float16).astype(np.float32)
-        return cls(centre, photos, *_said([texts[name] for name in names], cider))
-
-    def expected(self, photo: Floats) -> Floats:
-        """The weight that a caption of the photo with this vector has for each n-gram."""
-        cosines = self.photos @ _units(photo - self.centre)
-        nearest = np.sort(np.argsort(-cosines, kind="stable")[:NEAREST])
-        near = self.photos[nearest]
-        among = _kernel(near @ near.T) + RIDGE * np.eye(len(near), dtype=np.float32)
-        return np.linalg.solve(among, _kernel(cosines[nearest])) @ self.said[nearest]
-
-    def overlap(
-        self, candidates: Sequence[Tokens], expected: Floats, cider: CiderD
-    ) -> NDArray[np.float64]:
-        """Each candidate's expected CIDEr, from about 0 to 10, before any penalty for length."""
-        grams, sentence, weights = cider.unit_vectors(candidates)
-        places = self.grams.searchsorted(grams)
-        known = places < len(self.grams)
-        known[known] = self.grams[places[known]] == grams[known]
-        products = weights[known] * expected[places[known]]
-        return np.bincount(sentence[known], products, len(candidates)).astype(np.float64)
-
-    def save(self, path: Path) -> None:
-        said = {"weights": self.said.data, "columns": self.said.indices, "starts": self.said.indptr}
-        photos = self.photos.astype(np.float16)
-        write_arrays(path, {"centre": self.centre, "photos": photos, "hashes": self.grams, **said})
-
-    @classmethod
-    def load(cls, path: Path) -> "Neighbours":
-        names = "centre", "photos", "hashes", "weights", "columns", "starts"
-        centre, photos, grams, *said = read_arrays(path, names)
-        matrix = csr_array(tuple(said), shape=(len(photos), len(grams)))
-        return cls(centre, photos.astype(np.float32), grams, matrix)
-
-
-def _said(texts: Sequence[Sequence[str]], cider: CiderD) -> tuple[Hashes, csr_array]:
-    counts, sentences = np.array(list(map(len, texts))), list(chain(*texts))
-    photo_of, parts = np.repeat(np.arange(len(texts)), counts), []
-    for start in range(0, len(sentences), AT_ONCE):
-        words = list(map(scored_words, sentences[start : start + AT_ONCE]))
-        hashes, sentence, weights = cider.unit_vectors(words)
-        parts.append((hashes, photo_of[start + sentence], weights))
-    hashes, rows, weights = map(np.concatenate, zip(*parts, strict=True))
-    grams, columns = np.unique(hashes, return_inverse=True)
-    entries = (weights / counts[rows]).astype(np.float32), (rows, columns)
-    said = csr_array(entries, shape=(len(texts), len(grams)))  # which sums a photo's captions
-    shared = np.flatnonzero(np.bincount(said.indices, minlength=len(grams)) > 1)
-    return grams[shared], said[:, shared]
-
-
-def _units(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
-
-
-def _kernel(cosines: Floats) -> Floats:
-    return np.exp(SHARPNESS * (cosines - 1))
-
-
-NGRAMS, NEIGHBOURS = "ngrams.safetensors", "neighbours.safetensors"
-
-Figures = NDArray[np.float64]
+NGRAMS = "ngrams.safetensors"
+FACTUAL_SHARE = 0.5  # factual captions that are sampled as evidence, for each sampled candidate
+MIN_MATCH = 1.0  # in standard deviations; a word counts for a caption by its match beyond this
 
 
 @dataclass(frozen=True)
 class Evidence:
     """What a model knows of a photo, beside its candidates."""
 
-    plain: Sequence[str] = ()  # factual captions that it drew
+    plain: Sequence[str] = ()  # factual captions that it sampled
     matches: Mapping[str, float] = field(default_factory=dict)  # the words that fit, by how much
-    expected: Floats | None = None  # what the captions of similar training photos say
+    expected: Floats | None = None  # the n-grams that similar training photos' captions predict
 
 
 class CandidateScores(NamedTuple):
-    """Of each candidate. Higher is better."""
+    """The terms of each candidate's score, named as their weights are. Higher is better."""
 
-    agreement: Figures
-    style: Figures  # the log-probability that it reads as its style, and not as the nearest rival
-    variety: Figures  # less the log of how many training sentences end in its last three words
-    fluency: Figures  # its tokens' mean log-probability
-    closure: Figures  # the log of the share of its last word's uses that end a training sentence
-    plain: Figures  # its CIDEr against the photo's factual captions
-    match: Figures  # the sum of its different words' matches with the photo
-    neighbours: Figures  # the CIDEr that similar training photos' captions predict for it
+    agreement: Scores  # its CIDEr against the other candidates; the weight is 1
+    style: Scores  # the log-probability that it reads as its style, and not as the nearest rival
+    variety: Scores  # minus the log of how many training sentences end in its last three words
+    fluency: Scores  # its tokens' mean log-probability
+    closure: Scores  # the log of the share of its last word's uses that end a training sentence
+    plain: Scores  # its CIDEr against the photo's factual captions
+    match: Scores  # the sum of its different words' matches with the photo (`word_prior.py`)
+    neighbours: Scores  # the CIDEr that similar training photos predict (`neighbours.py`)
 
-    def total(self, weights: RankingSettings) -> Figures:
+    def total(self, weights: RankingSettings) -> Scores:
         style, variety = weights.style * self.style, weights.variety * self.variety
         wording = weights.fluency * self.fluency + weights.closure * self.closure
         return self._content(weights) + style + variety + wording
 
-    def as_stem(self, weights: RankingSettings) -> Figures:
-        """Of a caption that is to go on, so that neither its style nor its ending matters."""
+    def as_prefix(self, weights: RankingSettings) -> Scores:
+        """The score of a caption that is to go on, for which style and ending do not matter."""
         return self._content(weights) + weights.fluency * self.fluency
 
-    def _content(self, weights: RankingSettings) -> Figures:
+    def _content(self, weights: RankingSettings) -> Scores:
         own = self.agreement + weights.plain * self.plain + weights.match * self.match
         return own + weights.neighbours * self.neighbours
 
 
 class Ranker:
+    """Scores candidates. It is fitted when a model is packed, and stored in the model's folder."""
+
     def __init__(
         self, cider: CiderD, classifier: StyleClassifier, neighbours: Neighbours | None = None
     ) -> None:
@@ -168,44 +86,60 @@ class Ranker:
     def fit(
         cls, captions: Sequence[Caption], classifier: StyleClassifier, grids: Grids | None = None
     ) -> "Ranker":
-        """Each training sentence is a document by itself: without `grids`, no pairing is seen."""
+        """Each training sentence is a document by itself, so without `grids` it stays unpaired."""
         styles = sentences_by_style(captions, "train")
         if len(styles) > 1:
             styles.pop(FACTUAL, None)
         cider = CiderD([[*words, END]] for text in styles.values() for words in text)
         return cls(cider, classifier, Neighbours.fit(captions, grids, cider) if grids else None)
 
-    def merits(
-        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafted: int = 0
-    ) -> CandidateScores:
-        """The last `grafted` texts were not drawn freely, so no other is measured against them."""
-        words = list(map(scored_words, texts))
-        closed, count, free = [[*each, END] for each in words], len(texts), len(texts) - grafted
-        stock = self.cider.frequency(closed)
-        ends, uses = (self.cider.frequency([own[-2:stop] for own in closed]) for stop in (None, -1))
-        closure = np.log(np.minimum(1, ends / uses))
-        plain = self.cider.scores(words, [list(map(scored_words, seen.plain))] * count)
-        match = [sum(seen.matches.get(w, 0) for w in dict.fromkeys(split_words(t))) for t in texts]
-        wording = self.classifier.log_lead(words, style), -np.log(stock), fluency, closure
-        content = plain, np.array(match, float), self._expected(words, free, seen)
-        return CandidateScores(self._agreement(closed, free), *wording, *content)
+    def reranker(self, batch: Batch) -> Reranker:
+        return ConsensusReranker(batch, self)
 
-    def _agreement(self, words: Sequence[Tokens], free: int) -> Figures:
+    def scores(
+        self,
+        texts: Sequence[str],
+        fluency: Scores,
+        style: str,
+        evidence: Evidence,
+        continuations: int = 0,
+    ) -> CandidateScores:
+        """The last texts may be `continuations`. They share prefixes, so they are no references."""
+        words = list(map(scored_words, texts))
+        closed, free = [[*each, END] for each in words], len(texts) - continuations
+        ends, uses = (self.cider.frequency([own[-2:stop] for own in closed]) for stop in (None, -1))
+        different = (dict.fromkeys(split_words(text)) for text in texts)
+        match = [sum(evidence.matches.get(word, 0) for word in own) for own in different]
+        return CandidateScores(
+            agreement=self._agreement(closed, free),
+            style=self.classifier.log_lead(words, style),
+            variety=-np.log(self.cider.frequency(closed)),
+            fluency=fluency,
+            closure=np.log(np.minimum(1, ends / uses)),
+            plain=self.cider.scores(words, [list(map(scored_words, evidence.plain))] * len(texts)),
+            match=np.array(match, float),
+            neighbours=self._expected(words, free, evidence),
+        )
+
+    merits = scores  # its name in earlier releases
+
+    def _agreement(self, words: Sequence[Tokens], free: int) -> Scores:
+        """Each one's CIDEr against the first `free`, leaving itself out."""
         if free < 2:
             return np.zeros(len(words))
         voters = words[:free]
         references = [voters] * len(words) + [[each] for each in voters]
         scores = self.cider.scores([*words, *voters], references)
-        of_voters, of_grafts, with_itself = np.split(scores, [free, len(words)])
-        return np.r_[(free * of_voters - with_itself) / (free - 1), of_grafts]
+        of_voters, of_continuations, with_itself = np.split(scores, [free, len(words)])
+        return np.r_[(free * of_voters - with_itself) / (free - 1), of_continuations]
 
-    def _expected(self, words: Sequence[Tokens], free: int, seen: Evidence) -> Figures:
-        """The freely drawn captions stand in for the references' lengths."""
-        if self.neighbours is None or seen.expected is None:
+    def _expected(self, words: Sequence[Tokens], free: int, evidence: Evidence) -> Scores:
+        """The lengths of the first `free` stand in for those of the references."""
+        if self.neighbours is None or evidence.expected is None:
             return np.zeros(len(words))
         lengths = np.array(list(map(len, words)))
         penalty = length_penalty(lengths[:, None] - lengths[:free]).mean(axis=1)
-        return penalty * self.neighbours.overlap(words, seen.expected, self.cider)
+        return penalty * self.neighbours.overlap(words, evidence.expected, self.cider)
 
     def save(self, folder: Path) -> None:
         self.classifier.save(folder)
@@ -222,3 +156,73 @@ class Ranker:
         cider.documents = int(documents[0])
         neighbours = Neighbours.load(folder / NEIGHBOURS) if with_neighbours else None
         return cls(cider, StyleClassifier.load(folder), neighbours)
+
+
+class ConsensusReranker(Reranker):
+    """Gathers a batch's evidence and candidates (the beam, samples, continuations) for a ranker."""
+
+    def __init__(self, batch: Batch, ranker: Ranker) -> None:
+        super().__init__(batch)
+        assert batch.settings.ranking
+        self.ranker, self.settings = ranker, batch.settings.ranking
+        self.factual = self._factual_candidates()
+        self.evidence = self._evidence()
+
+    def best(self) -> list[str]:
+        batch, settings, best = self.batch, self.settings, []
+        seeds = batch.seeds if settings.samples else [None] * len(batch.seeds)
+        samples = self.sample(batch.sampler(settings.temperature), seeds, settings.samples)
+        for row, continuations in enumerate(self._continuations()):
+            candidates = batch.beams[row] + samples[row] + continuations
+            scores = self.scores(row, candidates, len(continuations.texts))
+            best.append(candidates.best_first(scores)[0])
+        return best
+
+    def scores(self, row: int, candidates: Candidates, continuations: int = 0) -> Scores:
+        style, evidence = self.batch.requests[row].style, self.evidence[row]
+        texts, fluency = candidates.texts, candidates.fluency
+        terms = self.ranker.scores(texts, fluency, style, evidence, continuations)
+        return terms.total(self.settings)
+
+    def sample(self, sampler: Sampler, seeds: Sequence[str | None], size: int) -> list[Candidates]:
+        """All sampling passes through here, so that a search for weights can cache it."""
+        return sample_candidates(sampler, seeds, size)
+
+    def _factual_candidates(self) -> list[Candidates]:
+        batch, settings = self.batch, self.settings
+        if not (batch.has_factual and (settings.plain or settings.stems)):
+            return [NO_CANDIDATES] * len(batch.seeds)
+        size = settings.plain_samples or max(1, round(FACTUAL_SHARE * settings.samples))
+        seeds = [key_of(seed, FACTUAL) for seed in batch.seeds]
+        return self.sample(batch.sampler(settings.temperature, batch.factual), seeds, size)
+
+    def _evidence(self) -> list[Evidence]:
+        """Only SACO's decoders have a `source`, and only those with a word prior have `matches`."""
+        decoder, neighbours = self.batch.styled, self.ranker.neighbours
+        found = [Evidence(candidates.texts) for candidates in self.factual]
+        if (matches := getattr(decoder, "matches", None)) is not None:
+            words = decoder.vocabulary.tokens
+            for row, excess in enumerate(matches.cpu().numpy() - MIN_MATCH):
+                fitting = {words[i]: float(excess[i]) for i in np.flatnonzero(excess > 0)}
+                found[row] = replace(found[row], matches=fitting)
+        if neighbours and (source := getattr(decoder, "source", None)):
+            for row, photo in enumerate(photo_vectors(source.grids, source.settings)[source.rows]):
+                found[row] = replace(found[row], expected=neighbours.expected(photo))
+        return found
+
+    def _continuations(self) -> list[Candidates]:
+        """Each stylized request's best factual candidates, carried on in its style."""
+        batch, settings = self.batch, self.settings
+        if not (settings.stems and batch.has_factual):
+            return [NO_CANDIDATES] * len(batch.seeds)
+        prefixes: list[Prefix] = []
+        seeds: list[str | None] = [None] * len(batch.seeds)
+        for row, (factual, evidence) in enumerate(zip(self.factual, self.evidence, strict=True)):
+            if batch.requests[row].style != FACTUAL:
+                terms = self.ranker.scores(factual.texts, factual.fluency, FACTUAL, evidence)
+                best = best_prefixes(factual, terms.as_prefix(settings), settings.stems)
+                prefixes += best * settings.grafts
+                seeds[row] = key_of(batch.seeds[row], "grafts")
+        max_words = batch.settings.max_words
+        sampler = ContinuationSampler(batch.decoder, max_words, settings.temperature, prefixes)
+        return self.sample(sampler, seeds, settings.stems * settings.grafts)

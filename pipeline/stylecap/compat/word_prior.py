@@ -2,6 +2,10 @@
 
 This is not in SACO's paper. A few thousand photos show most words too seldom to teach what they
 look like, and SigLIP knows that already.
+
+A word's match is the cosine of its SigLIP vector with the photo's, less the word's mean over
+training photos and the photo's mean over words, in standard deviations. The vectors are saved with
+the model, so captioning needs no text tower.
 """
 
 from collections.abc import Mapping

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from stylecap.errors import StylecapError
 from stylecap.text.language import HAN
 from stylecap.text.words import scored_words
 
-# The library's list is of obscenities and slurs. It lacks atrocities, and some common forms.
+# glin-profanity's list is of obscenities and slurs. It lacks atrocities, and some common forms.
 ADDED = (
     *("genocide", "genocidal", "holocaust", "massacre", "lynching", "nazi", "hitler", "terrorist"),
     *("suicide", "suicidal", "retarded", "fucked", "fucker", "motherfucking", "whore", "raped"),
@@ -26,6 +26,8 @@ _LETTER = rf"(?!{HAN})[^\W_]"  # of a script that puts spaces between its words
 
 
 class Constraints:
+    """At most `max_words` words, none of them `blocked`, and offensive ones only if allowed."""
+
     def __init__(
         self,
         max_words: int | None = None,
@@ -57,8 +59,7 @@ class Constraints:
 
     def banned(self, pieces: Sequence[str]) -> list[int]:
         """Of a vocabulary's tokens, those that spell a blocked word by themselves."""
-        whole = self._pattern.fullmatch
-        return [n for n, piece in enumerate(pieces) if whole(_folded(piece).strip())]
+        return list(_spelling(self._pattern, tuple(pieces)))
 
 
 @cache
@@ -70,11 +71,18 @@ def offensive_terms() -> frozenset[str]:
     return terms | {f"{term}s" for term in terms if term[-1] != "s"}
 
 
+@lru_cache(maxsize=8)
+def _spelling(pattern: re.Pattern[str], pieces: tuple[str, ...]) -> tuple[int, ...]:
+    """Cached, since a pretrained model has some 50,000 tokens and each batch asks again."""
+    return tuple(n for n, piece in enumerate(pieces) if pattern.fullmatch(_folded(piece).strip()))
+
+
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
 
 
 def _as_pattern(term: str) -> str:
+    """Matches the term as whole words, with spaces, hyphens, underscores or nothing between."""
     before = f"(?<!{_LETTER})" if re.match(_LETTER, term[0]) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, term[-1]) else ""
     return before + r"[\s_-]*".join(map(re.escape, term.split())) + after

@@ -1,4 +1,8 @@
-"""Choosing one of a few sampled captions: the most fluent of those that are plainly in style."""
+"""`selection`: the score by which one of a few sampled captions is chosen.
+
+It is the mean log-probability of the caption's tokens, plus `style` times the log-probability that
+it is in its style and not in the nearest other. A logistic regression, the selector, gives that.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""The generator (Eq. 6, 7): transformers' GPT-2, reading the encoder by cross-attention."""
+"""SACO's generator (Eq. 6 and 7): transformers' GPT-2, reading the encoder by cross-attention.
+
+Training calls transformers' own forward pass. Writing uses `Gpt2DecodingState`, which is faster.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,63 +16,6 @@ from stylecap.lm.decoder import SourceFeatures, attention_weights
 from stylecap.lm.pretrained import Base, add_lora
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
-# GPT-2, one token at a time.
-#
-# transformers keeps a copy of the photo's keys and values for every beam or sample, and moves them
-# all at every step. Here the captions of one photo ask it together, and nothing of it is moved.
-
-
-class Gpt2DecodingState:
-    def __init__(self, gpt2: Any, memory: Tensor, head: Callable[[Tensor, Tensor], Tensor]) -> None:
-        self.gpt2, self.head, self.heads = gpt2, head, gpt2.config.n_head
-        projected = (block.crossattention.c_attn(memory) for block in gpt2.h)
-        # For each layer: keys and values, [2, photos, heads, 50, d] and [2, rows, heads, T, d].
-        self.seen = [self._split(both, 2).contiguous() for both in projected]
-        self.written = [seen[:, :, :, :0] for seen in self.seen]
-        self.photo = torch.arange(len(memory), device=memory.device)  # of each row
-        self.inputs = self.photo  # the same, but never numbered afresh
-        self.seat, self.seats = torch.zeros_like(self.photo), 1  # its place among that photo's
-        self.order: Tensor | None = None  # of the rows of `written` that are kept
-
-    def step(self, tokens: Tensor) -> Tensor:
-        position = self.written[0].shape[3]
-        x = self.gpt2.wte(tokens) + self.gpt2.wpe.weight[position]  # [rows, width]
-        for layer, block in enumerate(self.gpt2.h):
-            x = x + block.attn.c_proj(self._attend_to_text(layer, block.attn.c_attn(block.ln_1(x))))
-            query = block.crossattention.q_attn(block.ln_cross_attn(x))
-            x = x + block.crossattention.c_proj(self._attend_to_photo(layer, query))
-            x = x + block.mlp(block.ln_2(x))
-        self.order = None
-        return self.head(self.gpt2.ln_f(x), self.inputs)
-
-    def keep(self, rows: Tensor) -> None:
-        self.order = rows if self.order is None else self.order[rows]
-        self.photo, self.inputs = self.photo[rows], self.inputs[rows]
-        photos, compact, counts = self.photo.unique(return_inverse=True, return_counts=True)
-        first, by_photo = counts.cumsum(0) - counts, compact.argsort(stable=True)
-        self.seat = by_photo.argsort() - first[compact]
-        self.seats = int(counts.max())
-        if len(photos) <= self.seen[0].shape[1] // 2:  # shedding photos costs a copy
-            self.seen, self.photo = [seen[:, photos] for seen in self.seen], compact
-
-    def _attend_to_text(self, layer: int, qkv: Tensor) -> Tensor:
-        new, old = self._split(qkv[:, None], 3), self.written[layer]
-        old = old if self.order is None else old.index_select(1, self.order)
-        key, value = self.written[layer] = torch.cat([old, new[1:]], dim=3)
-        return F.scaled_dot_product_attention(new[0], key, value).flatten(1)
-
-    def _attend_to_photo(self, layer: int, query: Tensor) -> Tensor:
-        key, value = self.seen[layer]
-        seated = query.new_zeros(len(key), self.seats, query.shape[1])
-        seated[self.photo, self.seat] = query
-        attended = attention_weights(self._split(seated, 1)[0], key) @ value
-        return attended.transpose(1, 2)[self.photo, self.seat].flatten(1)
-
-    def _split(self, joined: Tensor, parts: int) -> Tensor:
-        """[B, T, parts * width] as [parts, B, heads, T, d]."""
-        return joined.unflatten(2, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4)
-
-
 GROUP_FROM = 64  # rows; with fewer, a second call costs more than the padding that it saves
 
 
@@ -82,7 +28,7 @@ def new_gpt2(settings: SacoNetworkSettings, vocabulary: Vocabulary) -> GPT2Model
         n_head=settings.heads,
         n_inner=settings.feed_forward,
         activation_function="gelu_pytorch_tanh",  # GPT-2's own function, as one operation
-        initializer_range=settings.width**-0.5,  # at GPT-2's 0.02, a narrow one is slow to look
+        initializer_range=settings.width**-0.5,  # with 0.02, a narrow GPT-2 learns to attend late
         resid_pdrop=settings.dropout,
         embd_pdrop=settings.dropout,
         attn_pdrop=0.0,
@@ -101,7 +47,7 @@ def shaped_as(base: Base, settings: SacoNetworkSettings) -> SacoNetworkSettings:
 
 
 def load_pretrained(gpt2: GPT2Model, base: Base, lora_rank: int | None = None) -> None:
-    """Copies a published GPT-2 in. The cross-attention starts silent, so it writes as it did."""
+    """Loads a published GPT-2. The cross-attention adds zero at first, so it writes as before."""
     weights = base.network().transformer.state_dict()
     weights["wpe.weight"] = weights["wpe.weight"][:MAX_TOKENS]
     weights["wte.weight"] = weights["wte.weight"][: gpt2.config.vocab_size]
@@ -155,17 +101,75 @@ class Gpt2Decoder:
         return F.linear(states, self.gpt2.wte.weight)
 
     def logits_of(self, states: Tensor, inputs: Tensor, mask: Tensor) -> Tensor:
-        """Of whole captions' `states` [rows, T, width], wherever `mask` holds."""
+        """The logits of whole captions' `states` [rows, T, width], wherever `mask` is true."""
         return self.head(states[mask], inputs[:, None].expand_as(mask)[mask])
 
     def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         return self.logits_of(self.states(inputs, tokens, mask), inputs, mask)
 
-    def decoding_state(self) -> Gpt2DecodingState:
+    def decoding_state(self) -> "Gpt2DecodingState":
         return Gpt2DecodingState(self.gpt2, self.memory, self.head)
 
 
+class Gpt2DecodingState:
+    """GPT-2 one token at a time, with a KV cache.
+
+    transformers keeps a copy of the photo's keys and values for every beam or sample, and reorders
+    them all at every step. Here the captions of one photo query a single copy, which never moves.
+    """
+
+    def __init__(self, gpt2: Any, memory: Tensor, head: Callable[[Tensor, Tensor], Tensor]) -> None:
+        self.gpt2, self.head, self.heads = gpt2, head, gpt2.config.n_head
+        projected = (block.crossattention.c_attn(memory) for block in gpt2.h)
+        # Each layer's keys and values: [2, photos, heads, cells, d] and [2, rows, heads, T, d].
+        self.cross_cache = [self._split(both, 2).contiguous() for both in projected]
+        self.self_cache = [cache[:, :, :, :0] for cache in self.cross_cache]
+        self.inputs = torch.arange(len(memory), device=memory.device)  # [rows]: each one's input
+        self.photo = self.inputs  # [rows]: each one's place in `cross_cache`
+        self.query_index = torch.zeros_like(self.photo)  # [rows]: its place among its photo's rows
+        self.queries_per_photo = 1  # at most
+        self.order: Tensor | None = None  # the rows of `self_cache` that the next step keeps
+
+    def step(self, tokens: Tensor) -> Tensor:
+        position = self.self_cache[0].shape[3]
+        x = self.gpt2.wte(tokens) + self.gpt2.wpe.weight[position]  # [rows, width]
+        for layer, block in enumerate(self.gpt2.h):
+            x = x + block.attn.c_proj(self._self_attention(layer, block.attn.c_attn(block.ln_1(x))))
+            query = block.crossattention.q_attn(block.ln_cross_attn(x))
+            x = x + block.crossattention.c_proj(self._cross_attention(layer, query))
+            x = x + block.mlp(block.ln_2(x))
+        self.order = None
+        return self.head(self.gpt2.ln_f(x), self.inputs)
+
+    def keep(self, rows: Tensor) -> None:
+        self.order = rows if self.order is None else self.order[rows]
+        self.photo, self.inputs = self.photo[rows], self.inputs[rows]
+        photos, compact, counts = self.photo.unique(return_inverse=True, return_counts=True)
+        first, by_photo = counts.cumsum(0) - counts, compact.argsort(stable=True)
+        self.query_index = by_photo.argsort() - first[compact]
+        self.queries_per_photo = int(counts.max())
+        if len(photos) <= self.cross_cache[0].shape[1] // 2:  # dropping photos costs a copy
+            self.cross_cache, self.photo = [cache[:, photos] for cache in self.cross_cache], compact
+
+    def _self_attention(self, layer: int, qkv: Tensor) -> Tensor:
+        new, old = self._split(qkv[:, None], 3), self.self_cache[layer]
+        old = old if self.order is None else old.index_select(1, self.order)
+        key, value = self.self_cache[layer] = torch.cat([old, new[1:]], dim=3)
+        return F.scaled_dot_product_attention(new[0], key, value).flatten(1)
+
+    def _cross_attention(self, layer: int, query: Tensor) -> Tensor:
+        key, value = self.cross_cache[layer]
+        by_photo = query.new_zeros(len(key), self.queries_per_photo, query.shape[1])
+        by_photo[self.photo, self.query_index] = query
+        attended = attention_weights(self._split(by_photo, 1)[0], key) @ value
+        return attended.transpose(1, 2)[self.photo, self.query_index].flatten(1)
+
+    def _split(self, joined: Tensor, parts: int) -> Tensor:
+        """[B, T, parts * width] as [parts, B, heads, T, d]."""
+        return joined.unflatten(2, (parts, self.heads, -1)).permute(2, 0, 3, 1, 4)
+
+
 def _by_length(lengths: Tensor) -> tuple[Tensor, ...]:
-    """The rows of the short half, the longest tenth and the rest, so that few are padded far."""
+    """Groups the rows into the shorter half, the longest tenth and the rest, to save padding."""
     count, order = len(lengths), lengths.argsort(stable=True)
     return order.tensor_split([count // 2, count * 9 // 10] if count >= GROUP_FROM else 1)

@@ -1,4 +1,4 @@
-"""The top-down attention LSTM (MemCap's Eq. 5 and 6), over any set of vectors.
+"""The top-down attention LSTM of Anderson et al. (MemCap's Eq. 5 and 6), over any set of vectors.
 
 Eq. 5 as printed gives a vector, not a weight. As in Up-Down, a learnt vector scores it and a
 softmax follows. Words are predicted from the second LSTM.
@@ -15,13 +15,13 @@ from stylecap.text.vocabulary import Vocabulary
 FORGET_BIAS = 1.5
 
 
-class Items(NamedTuple):
+class EncoderOutputs(NamedTuple):
     """What each caption attends to: a photo's regions, or a graph's nodes."""
 
     vectors: Tensor  # [rows, K, width]
     keys: Tensor  # [rows, K, attention]: W_va u
     mask: Tensor  # [rows, K]
-    context: Tensor  # [rows, any width]: what every step is told, such as e_c
+    context: Tensor  # [rows, any width]: what every step is given, such as e_c
 
 
 class LstmState(NamedTuple):
@@ -32,6 +32,7 @@ class LstmState(NamedTuple):
 
 
 def mean_of(vectors: Tensor, mask: Tensor) -> Tensor:
+    """The mean of each row's unmasked `vectors` [rows, K, width]."""
     return (vectors * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
 
 
@@ -48,31 +49,33 @@ class _Cell(nn.LSTMCell):
 
 
 def retentive_cell(inputs: int, hidden: int) -> nn.LSTMCell:
-    """Starts by forgetting little, since a style or a photo may come only before the first word."""
+    """A cell with a high forget bias, since a style or a photo may be given only at the start."""
     cell = _Cell(inputs, hidden)
     nn.init.constant_(cell.bias_hh[hidden : 2 * hidden], FORGET_BIAS)
     return cell
 
 
 class Attention(nn.Module):
+    """Additive attention."""
+
     def __init__(self, settings: LstmSettings, width: int) -> None:
         super().__init__()
         self.w_va = nn.Linear(width, settings.attention)
         self.w_ha = nn.Linear(settings.hidden, settings.attention, bias=False)
         self.score = nn.Linear(settings.attention, 1, bias=False)
 
-    def items(self, vectors: Tensor, mask: Tensor, context: Tensor) -> Items:
-        return Items(vectors, self.w_va(vectors), mask, context)
+    def prepare(self, vectors: Tensor, mask: Tensor, context: Tensor) -> EncoderOutputs:
+        return EncoderOutputs(vectors, self.w_va(vectors), mask, context)
 
-    def forward(self, items: Items, h: Tensor) -> Tensor:
+    def forward(self, encoded: EncoderOutputs, h: Tensor) -> Tensor:
         """Eq. 5's weights, and Eq. 6's weighted sum: [rows, width]."""
-        scores = self.score(torch.tanh(items.keys + self.w_ha(h)[:, None])).squeeze(2)
-        gamma = scores.masked_fill(~items.mask, -torch.inf).softmax(dim=1)  # [rows, K]
-        return (gamma[:, None] @ items.vectors).squeeze(1)
+        scores = self.score(torch.tanh(encoded.keys + self.w_ha(h)[:, None])).squeeze(2)
+        gamma = scores.masked_fill(~encoded.mask, -torch.inf).softmax(dim=1)  # [rows, K]
+        return (gamma[:, None] @ encoded.vectors).squeeze(1)
 
 
 class Lstm(nn.Module):
-    """The words in and out of a decoder whose `forward(words, items, state)` takes one step."""
+    """A decoder's embedding and output layer. A subclass's `forward` takes one step."""
 
     def __init__(self, settings: LstmSettings, vocabulary: Vocabulary) -> None:
         super().__init__()
@@ -110,40 +113,40 @@ class TopDownLstm(Lstm):
             c1, c2 = cells.float().chunk(2, dim=1)
             state = state._replace(c1=c1, c2=c2)
         context = mean_of(vectors, mask) if context is None else context
-        return LstmDecoder(self, self.attention.items(vectors, mask, context), state)
+        return LstmDecoder(self, self.attention.prepare(vectors, mask, context), state)
 
-    def forward(self, words: Tensor, items: Items, state: LstmState) -> LstmState:
-        """One step, given the embeddings of the previous `words` [rows, embedding]."""
-        x1 = torch.cat([state.h2, items.context, words], dim=1)
+    def forward(self, words: Tensor, encoded: EncoderOutputs, state: LstmState) -> LstmState:
+        """Eq. 5 and 6: one step, given the embeddings of the last `words` [rows, embedding]."""
+        x1 = torch.cat([state.h2, encoded.context, words], dim=1)
         h1, c1 = self.attention_lstm(x1, (state.h1, state.c1))  # Eq. 5
-        x2 = torch.cat([h1, self.attention(items, h1)], dim=1)
+        x2 = torch.cat([h1, self.attention(encoded, h1)], dim=1)
         h2, c2 = self.language_lstm(x2, (state.h2, state.c2))  # Eq. 6
         return LstmState(h1, c1, h2, c2)
 
 
 class LstmDecoder:
-    """The LSTMs with a batch of inputs to attend to. It is its own kind of cursor."""
+    """The LSTMs with a batch of inputs to attend to: both a `Decoder` and its `DecodingState`."""
 
-    def __init__(self, lstm: Lstm, items: Items, state: LstmState) -> None:
-        self.lstm, self.items, self.state = lstm, items, state
-        self.vocabulary, self.device = lstm.vocabulary, items.vectors.device
+    def __init__(self, lstm: Lstm, encoded: EncoderOutputs, state: LstmState) -> None:
+        self.lstm, self.encoded, self.state = lstm, encoded, state
+        self.vocabulary, self.device = lstm.vocabulary, encoded.vectors.device
 
     def __len__(self) -> int:
-        return len(self.items.vectors)
+        return len(self.encoded.vectors)
 
     def decoding_state(self) -> "LstmDecoder":
-        return LstmDecoder(self.lstm, self.items, self.state)
+        return LstmDecoder(self.lstm, self.encoded, self.state)
 
     def step(self, tokens: Tensor) -> Tensor:
         return self.lstm.w_o(self.advance(self.lstm.embedding(tokens)))
 
     def advance(self, words: Tensor) -> Tensor:
         """Reads an embedded word for each row, and returns the state that predicts the next."""
-        self.state = self.lstm(words, self.items, self.state)
+        self.state = self.lstm(words, self.encoded, self.state)
         return self.state.h2
 
     def keep(self, rows: Tensor) -> None:
-        self.items = Items(*(part.index_select(0, rows) for part in self.items))
+        self.encoded = EncoderOutputs(*(part.index_select(0, rows) for part in self.encoded))
         self.state = LstmState(*(part.index_select(0, rows) for part in self.state))
 
     def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
@@ -152,14 +155,14 @@ class LstmDecoder:
 
     def states(self, inputs: Tensor, words: Tensor, mask: Tensor) -> Tensor:
         """`advance` through `words` [rows, T, embedding]: [rows, T, hidden]."""
-        lstm, decoding_state = self.lstm, self.decoding_state()
-        decoding_state.keep(inputs)
+        lstm, running = self.lstm, self.decoding_state()
+        running.keep(inputs)
         rows, outputs = torch.arange(len(words), device=self.device), []
         for t, column in enumerate(lstm.dropout(words).unbind(dim=1)):
-            (going,) = mask[rows, t].nonzero(as_tuple=True)
-            if 0 < len(going) <= len(rows) // 2:  # shedding rows costs a copy, so do it seldom
-                decoding_state.keep(going)
-                rows = rows[going]
-            h2 = decoding_state.advance(column.index_select(0, rows))
+            (active,) = mask[rows, t].nonzero(as_tuple=True)
+            if 0 < len(active) <= len(rows) // 2:  # dropping rows costs a copy, so do it seldom
+                running.keep(active)
+                rows = rows[active]
+            h2 = running.advance(column.index_select(0, rows))
             outputs.append(h2.new_zeros(len(words), h2.shape[1]).index_copy(0, rows, h2))
         return torch.stack(outputs, dim=1)

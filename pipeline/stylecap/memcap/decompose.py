@@ -1,7 +1,11 @@
 """MemCap's sentence decomposer: prunes a dependency tree for as long as it reads more factual.
 
-Each step cuts the subtree whose loss does most for the factual language model's perplexity. What is
-cut is the style, and the rest is the content. Two things depart from the paper:
+Each step cuts the subtree with the highest gain, until no gain is positive. What is cut is the
+style, and the rest is the content. With the factual language model's perplexity per word:
+
+    gain = ln(perplexity before / perplexity after) - margin * words cut / (words before + 1)
+
+Two things depart from the paper:
 
 - A cut must gain a margin for each word that it takes. The paper's rule (margin 0) takes any gain,
   and so strips even factual captions down to a stock phrase.
@@ -27,22 +31,14 @@ from stylecap.text.words import split_words
 
 _NOUNS = {"NOUN", "PROPN"}
 _ARGUMENTS = {"nsubj", "obj", "iobj", "expl"}
-_FUNCTION_WORDS = {
-    "aux",
-    "case",
-    "cc",
-    "clf",
-    "cop",
-    "det",
-    "fixed",
-    "flat",
-    "mark",
-    "compound:prt",
-}
+_FUNCTION_WORDS = {"aux", "case", "cc", "clf", "cop", "det", "fixed", "flat", "mark"}
+_DEPENDENT = _ARGUMENTS | _FUNCTION_WORDS | {"compound:prt"}  # these go only with their head
 
 
 @dataclass(frozen=True)
 class Step:
+    """One cut of the decomposer."""
+
     cut: list[int]  # places in the sentence's words, from 0
     before: float  # the perplexity
     after: float
@@ -50,6 +46,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Decomposition:
+    """A caption with its labels. The stage's file has one a line, in JSON with these keys."""
+
     id: str
     style: str
     split: Split
@@ -152,7 +150,7 @@ def read_decompositions(path: Path) -> list[Decomposition]:
 def _may_go(token: Token) -> bool:
     """Whether a word may be cut while its head stays."""
     relations = {token.deprel, token.deprel.partition(":")[0]}
-    return token.head != 0 and not relations & (_ARGUMENTS | _FUNCTION_WORDS)
+    return token.head != 0 and not relations & _DEPENDENT
 
 
 def _subtrees(tree: Tree) -> list[set[int]]:

@@ -1,9 +1,10 @@
 """The style memory (Eq. 1 and 2): for each style, slots that pair a content with style words.
 
-Eq. 1 only ever adds, so the slots grow without bound and the fullest draws every later write. It
-stays as `write: literal`. The default, `mean`, starts the slots from real sentences, addresses them
-by cosine, and moves each towards the mean of what it was given. Both write after the optimizer's
-step, so that a sentence never reads its own style words back in the same step.
+The default departs from the paper. Eq. 1 only ever adds, so the slots grow without bound and the
+fullest attracts every later write; that rule is `write: literal`. The default, `mean`, starts the
+slots from training sentences, addresses them by cosine, and moves each towards the mean of what it
+was given. Both write after the optimizer's step, so that a sentence never reads its own style words
+back in the same step.
 """
 
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ class StyleMemory(nn.Module):
         """Eq. 1, for a batch at once."""
         alpha = self.address(styles, e_c)
         if self.settings.write == "mean":
-            alpha = alpha * e_s.any(dim=1, keepdim=True)  # no style words, nothing to remember
+            alpha = alpha * e_s.any(dim=1, keepdim=True)  # skips sentences with no style word
         mass = alpha.new_zeros(self.contents.shape[:2]).index_add_(0, styles, alpha)[..., None]
         for slots, given in ((self.contents, e_c), (self.phrases, e_s)):
             total = torch.zeros_like(slots).index_add_(0, styles, alpha[..., None] * given[:, None])
@@ -64,5 +65,5 @@ class StyleMemory(nn.Module):
 
     @torch.no_grad()
     def fill(self, style: int, e_c: Tensor, e_s: Tensor) -> None:
-        """Starts a style's slots from as many sentences."""
+        """Starts a style's slots from the vectors of one sentence each."""
         self.contents[style], self.phrases[style] = e_c, e_s

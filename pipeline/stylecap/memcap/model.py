@@ -1,8 +1,12 @@
-"""MemCap's captioner with its memory, and their folder on disk.
+"""MemCap's captioner: a scene graph's vectors (Eq. 3 and 4) and the memory go to the LSTMs.
 
-The paper hands `m` to the LSTMs once, as their first cell states, and little of it is left by the
-end of a sentence, where most style phrases stand. With `every_step` it also joins e_c in Eq. 5,
-together with a learnt vector for the style: `m` varies more between slots than between styles.
+It departs from the paper in these ways:
+
+- A label of several words is embedded as their mean, and an empty graph gets a placeholder node.
+- `m` reaches the LSTMs' cell states through a linear map, since their widths differ.
+- The paper hands `m` over once, and little of it is left by the end of a sentence, where most style
+  phrases stand. With `memory.every_step` it also joins e_c in Eq. 5, together with a learnt vector
+  for the style: `m` varies more between slots than between styles.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,7 +17,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stylecap.compat.copying import CopyingDecoder, Pointer
+from stylecap import compat
 from stylecap.config import MemcapSettings
 from stylecap.lm.decoder import Decoder
 from stylecap.lm.lstm import TopDownLstm, mean_of
@@ -23,10 +27,22 @@ from stylecap.store.models import VOCABULARY, load_weights, read_config, write_m
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import START, Vocabulary
 
-# Scene graphs as sets of vectors (Eq. 3 and 4). A label of several words is their mean.
-
-
 PLACEHOLDER = SceneGraph(objects=(START,))  # stands in for a graph with no nodes
+
+
+CARD = """\
+# MemCap captioner
+
+Writes a caption in a chosen style from a scene graph. It learnt the styles from text alone, by the
+method of Zhao, Wu and Zhang, "MemCap: Memorizing Style Knowledge for Image Captioning" (2020).
+
+- Styles: {styles}
+- A finished model turns a photo into its scene graph with `parser/`, and with `updown/` or else the
+  pretrained captioner that `photo_reader.json` names.
+
+The terms of the training data, of the parser and of the image model apply to this model. It can
+name things that are not in the photo, and it repeats the biases of its training text.
+"""
 
 
 def embed_bags(bags: Sequence[Sequence[int]], embedding: Tensor, mode: str) -> Tensor:
@@ -37,6 +53,8 @@ def embed_bags(bags: Sequence[Sequence[int]], embedding: Tensor, mode: str) -> T
 
 
 class GraphEncoder(nn.Module):
+    """Turns each scene graph into a set of vectors: one for each object and each relation."""
+
     def __init__(self, width: int, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.vocabulary = vocabulary
@@ -44,7 +62,7 @@ class GraphEncoder(nn.Module):
         self.w_at = nn.Linear(2 * width, width, bias=False)
 
     def forward(self, graphs: Sequence[SceneGraph], embedding: Tensor) -> tuple[Tensor, Tensor]:
-        """Each graph's u_o and then u_r, [graphs, K, width], and which of the K are real."""
+        """Each graph's u_o and then u_r, [graphs, K, width], and their mask, [graphs, K]."""
         labels: list[str] = []  # of all the batch's nodes; the numbers below index it
         pairs: list[tuple[int, int]] = []  # object, attribute
         triples: list[tuple[int, int, int]] = []  # subject, relation, object
@@ -69,31 +87,16 @@ class GraphEncoder(nn.Module):
         return F.embedding(padded.clamp(min=0), vectors), padded >= 0
 
     def _relations(self, nodes: Tensor, triples: list[tuple[int, int, int]]) -> Tensor:
-        """Eq. 3."""
+        """Eq. 3: u_r, from the embeddings of a relation's subject, predicate and object."""
         index = torch.tensor(triples, dtype=torch.long, device=nodes.device).view(-1, 3)
         return self.w_tr(F.embedding(index, nodes).flatten(1)).float()
 
     def _objects(self, nodes: Tensor, pairs: list[tuple[int, int]]) -> Tensor:
-        """Eq. 4, for every node; only the objects' rows are used."""
+        """Eq. 4: u_o, from an object and its attributes. Other nodes' rows are never read."""
         index = torch.tensor(pairs, dtype=torch.long, device=nodes.device).view(-1, 2)
         described = self.w_at(F.embedding(index, nodes).flatten(1)).float()
         counts = torch.bincount(index[:, 0], minlength=len(nodes))
         return nodes.index_add(0, index[:, 0], described) / (counts[:, None] + 1)
-
-
-CARD = """\
-# MemCap captioner
-
-Writes a caption in a chosen style from a scene graph. It learnt the styles from text alone, by the
-method of Zhao, Wu and Zhang, "MemCap: Memorizing Style Knowledge for Image Captioning" (2020).
-
-- Styles: {styles}
-- A finished model turns a photo into its scene graph with `parser/`, and with `updown/` or else the
-  pretrained captioner that `photo_reader.json` names.
-
-The terms of the training data, of the parser and of the image model apply to this model. It can
-name things that are not in the photo, and it repeats the biases of its training text.
-"""
 
 
 class Memcap(nn.Module):
@@ -111,10 +114,10 @@ class Memcap(nn.Module):
         nn.init.zeros_(self.to_input.weight)
         self.style = nn.Embedding(len(styles), width)
         hidden = settings.network.hidden
-        self.pointer = Pointer(width, hidden, vocabulary) if settings.copies else None
+        self.pointer = compat.new_pointer(vocabulary, width, hidden) if settings.copies else None
 
     def read(self, graphs: Sequence[SceneGraph], styles: Sequence[str] | None) -> Decoder:
-        """With no `styles` the captions are factual, and m is zero."""
+        """A decoder for each graph in its style. Without `styles` it is factual, and m is zero."""
         vectors, mask = self.graph_encoder(graphs, self.lstm.embedding.weight)
         cells, e_c = None, mean_of(vectors, mask)
         if styles is not None:
@@ -123,20 +126,17 @@ class Memcap(nn.Module):
             cells = self.to_cells(m)
             if self.settings.memory.every_step:
                 e_c = e_c + self.to_input(m) + self.style(ids)
-        if self.pointer is None:
-            return self.lstm.read(vectors, mask, cells, e_c)
-        vocabulary, words = self.pointer.read(graphs, self.lstm.embedding.weight)
-        attended = torch.cat([vectors, words.vectors], 1), torch.cat([mask, words.ids >= 0], 1)
-        inner = self.lstm.read(*attended, cells, e_c)
-        return CopyingDecoder(inner, self.pointer, vocabulary, words)
+        if self.pointer:
+            return self.pointer.decoder(self.lstm, graphs, vectors, mask, cells, e_c)
+        return self.lstm.read(vectors, mask, cells, e_c)
 
     def read_photos(self, requests: Sequence[Request], graphs: Mapping[str, SceneGraph]) -> Decoder:
-        """The requests are all stylized, or all factual."""
+        """`read`, of each photo's graph. The requests are all stylized, or all factual."""
         styles = None if requests[0].style == FACTUAL else [style for _, style in requests]
         return self.read([graphs[photo] for photo, _ in requests], styles)
 
     def content_vectors(self, graphs: Sequence[SceneGraph]) -> Tensor:
-        """e_c: the mean of each graph's vectors."""
+        """Eq. 1's e_c: the mean of each graph's vectors."""
         return mean_of(*self.graph_encoder(graphs, self.lstm.embedding.weight))
 
     def style_vectors(self, style_words: Sequence[Sequence[str]]) -> Tensor:

@@ -1,11 +1,22 @@
-"""What Algorithm 1's three phases share: writing sentences back from their graphs."""
+"""MemCap's training (Algorithm 1). Each of its phases writes sentences back from scene graphs.
 
-import logging
+1. `pretrain_memcap`: factual sentences by cross-entropy (Eq. 7), without the memory.
+2. `train_memcap`: stylized sentences by cross-entropy, from their content's graph and the memory.
+3. `finetune_memcap`: self-critical training (Eq. 8) on content, style and fluency (Eq. 9).
+
+Two defaults depart from the paper:
+
+- Algorithm 1 pre-trains on the graph of Up-Down's one caption, paired with all of a photo's human
+  captions, which teaches the network to say what is not in the graph. That is `graphs: image`;
+  `graphs: caption` gives each sentence its own graph.
+- The paper's classifier tells a style from factual text, so one style's phrase can earn every style
+  its reward. With `rival_styles`, a caption must also read more like its own style than the others.
+"""
+
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -21,16 +32,15 @@ from stylecap.config import (
 )
 from stylecap.decode.search import write_captions
 from stylecap.lm.decoder import Decoder, likelihood_loss
-from stylecap.memcap.decompose import Decomposition, read_decompositions
 from stylecap.memcap.model import Memcap
-from stylecap.store.cache import fixed_subset
+from stylecap.memcap.sentences import Sentence, TrainingText
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.corpus import styles_to_learn
 from stylecap.text.ngrams import TrigramModel
-from stylecap.text.scene_graph import SceneGraph, read_graphs
+from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.text.words import join_words, scored_words, split_words
+from stylecap.text.words import scored_words, split_words
 from stylecap.train.captioning import SAMPLES_IN_LOG
 from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import train
@@ -38,59 +48,76 @@ from stylecap.train.rewards import CiderReward, Reward, Scores, StyleReward
 from stylecap.train.self_critical import self_critical_terms
 from stylecap.train.task import Epoch, Task, Validation
 
-log = logging.getLogger(__name__)
-
-
-# The text that MemCap learns from. A sentence here has no photo and no id: it is unpaired.
-
-
-@dataclass(frozen=True)
-class Sentence:
-    style: str
-    text: str
-    style_words: tuple[str, ...]
-    graph: SceneGraph  # of its content part
-
-
-class TrainingText:
-    def __init__(self, rows: Iterable[Decomposition], graphs: Mapping[str, SceneGraph]) -> None:
-        self.rows, self.graphs = [row for row in rows if row.words], graphs
-
-    @classmethod
-    def read(cls, decomposed: Path, graphs: Path) -> "TrainingText":
-        return cls(read_decompositions(decomposed), read_graphs(graphs))
-
-    def training(self, styles: Sequence[str]) -> list[Sentence]:
-        return self._sentences("train", styles)
-
-    def validation(self, styles: Sequence[str], size: int) -> list[Sentence]:
-        sentences = self._sentences("val", styles)
-        if not sentences:
-            log.warning("there is no validation text in these styles: validating on training text")
-        return fixed_subset(sentences or self.training(styles), size)
-
-    def _sentences(self, split: str, styles: Sequence[str]) -> list[Sentence]:
-        """Sorted, since the order of a data set's lines tells which photo each came with."""
-        sentences = (
-            Sentence(row.style, join_words(row.words), tuple(row.style_words), self.graphs[row.id])
-            for row in self.rows
-            if row.split == split and row.style in styles
-        )
-        return sorted(sentences, key=repr)
-
-
 Batch = Sequence[Sentence]  # all factual, or all stylized
 
 
+@dataclass(frozen=True)
+class RewardModels:
+    """What Eq. 9 scores style and fluency with. Both are fitted on training text alone."""
+
+    classifier: StyleClassifier
+    language_models: Mapping[str, TrigramModel]
+
+    def perplexity(self, sources: Batch, texts: Sequence[str]) -> Scores:
+        models = (self.language_models[source.style] for source in sources)
+        return np.array([m.perplexity(scored_words(t)) for m, t in zip(models, texts, strict=True)])
+
+
+def pretrain_memcap(
+    corpus: TrainingText,
+    captions: Sequence[Caption],
+    image_graphs: Mapping[str, SceneGraph],
+    memcap: MemcapSettings,
+    settings: MemcapPretrainSettings,
+    run: TrainingRun,
+) -> Memcap:
+    """Phase 1: a new network, trained on factual sentences."""
+    styles = styles_to_learn(captions, memcap.styles)
+    if settings.graphs == "image":
+        of_photos = {
+            c.id: image_graphs[c.image] for c in captions if c.style == FACTUAL and c.image
+        }
+        corpus = TrainingText(corpus.rows, {**corpus.graphs, **of_photos})
+    words = (word for each in corpus.training([FACTUAL, *styles]) for word in _words(each))
+    network = Memcap(memcap, Vocabulary.of_words(words, memcap.network.min_count), styles)
+    validation = corpus.validation([FACTUAL], run.settings.val_size)
+    train(Likelihood(network, corpus.training([FACTUAL]), validation, settings), settings, run)
+    return network
+
+
+def train_memcap(
+    network: Memcap, corpus: TrainingText, settings: LikelihoodSettings, run: TrainingRun
+) -> None:
+    """Phase 2: stylized sentences, which also fill the memory."""
+    sentences = corpus.training(network.styles)
+    if network.settings.memory.write == "mean":
+        fill_memory(network, sentences, np.random.default_rng(run.settings.seed))
+    validation = corpus.validation(network.styles, run.settings.val_size)
+    train(Likelihood(network, sentences, validation, settings), settings, run)
+
+
+def finetune_memcap(
+    network: Memcap,
+    corpus: TrainingText,
+    reward_models: RewardModels,
+    settings: MemcapFinetuneSettings,
+    run: TrainingRun,
+) -> None:
+    """Phase 3: self-critical training on the stylized sentences."""
+    training = corpus.training(network.styles)
+    validation = corpus.validation(network.styles, run.settings.val_size)
+    train(MemcapFinetuning(network, training, validation, reward_models, settings), settings, run)
+
+
 class Reconstruction(Task[Batch]):
-    """Reads graphs, and writes each stylized batch to the memory once the step is taken."""
+    """What the phases share: it reads graphs, and writes to the memory (Eq. 1) after a step."""
 
     def __init__(self, network: Memcap, training: Batch, validation: Batch, size: int) -> None:
         super().__init__()
         self.network, self.batch_size = network, size
         self.sentences, self.held_out = training, validation
         self.stylized = training[0].style != FACTUAL
-        self.remembers = self.stylized and network.settings.memory.enabled
+        self.uses_memory = self.stylized and network.settings.memory.enabled
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
         passes = math.ceil(self.network.settings.min_epoch / len(self.sentences))
@@ -102,13 +129,13 @@ class Reconstruction(Task[Batch]):
 
     @torch.no_grad()
     def after_step(self, batch: Batch) -> None:
-        if self.remembers:
+        if self.uses_memory:
             styles = self.network.style_ids([sentence.style for sentence in batch])
             self.network.memory.write(styles, *embed(self.network, batch))
 
     def slots_in_use(self) -> dict[str, float]:
         """How many of a style's slots are some validation sentence's first choice, on average."""
-        if not self.remembers:
+        if not self.uses_memory:
             return {}
         used: set[tuple[int, int]] = set()
         for batch in in_batches(self.held_out, self.batch_size):
@@ -138,7 +165,7 @@ class Likelihood(Reconstruction):
 
     def validate(self) -> Validation:
         figures = {"caption": self._held_out_loss()}
-        if self.remembers:  # if this is no higher, the slots tell the captioner nothing
+        if self.uses_memory:  # a useful memory does better than its own mean
             with mean_memory(self.network, self.held_out):
                 figures["caption_mean_memory"] = self._held_out_loss()
         return Validation(-figures["caption"], figures | self.slots_in_use(), self.samples())
@@ -154,6 +181,7 @@ class Likelihood(Reconstruction):
 
 
 def mean_memory(network: Memcap, sentences: Batch) -> AbstractContextManager[None]:
+    """An ablation: within the block, m is its mean over these sentences in each style."""
     styles = network.style_ids([sentence.style for sentence in sentences])
     return network.memory.averaged(styles, network.content_vectors([s.graph for s in sentences]))
 
@@ -164,49 +192,10 @@ def embed(network: Memcap, sentences: Batch) -> tuple[Tensor, Tensor]:
     return e_c, network.style_vectors([sentence.style_words for sentence in sentences])
 
 
-# MemCap's first phase: factual sentences from graphs, with the memory silent.
-#
-# Algorithm 1 pairs the graph of Up-Down's one caption with all of a photo's human captions, which
-# teaches the network to say what is not in the graph. That stays as `graphs: image`; `caption` gives
-# each sentence its own graph.
-
-
-def pretrain_memcap(
-    corpus: TrainingText,
-    captions: Sequence[Caption],
-    image_graphs: Mapping[str, SceneGraph],
-    memcap: MemcapSettings,
-    settings: MemcapPretrainSettings,
-    run: TrainingRun,
-) -> Memcap:
-    styles = styles_to_learn(captions, memcap.styles)
-    if settings.graphs == "image":
-        seen = {c.id: image_graphs[c.image] for c in captions if c.style == FACTUAL and c.image}
-        corpus = TrainingText(corpus.rows, {**corpus.graphs, **seen})
-    words = (word for each in corpus.training([FACTUAL, *styles]) for word in _words(each))
-    network = Memcap(memcap, Vocabulary.of_words(words, memcap.network.min_count), styles)
-    validation = corpus.validation([FACTUAL], run.settings.val_size)
-    train(Likelihood(network, corpus.training([FACTUAL]), validation, settings), settings, run)
-    return network
-
-
 def _words(sentence: Sentence) -> list[str]:
-    """With those of its graph's labels: they are lemmas, which the text itself may never use."""
+    """A sentence's words, and its graph's labels: those are lemmas, which no text may have."""
     written = split_words(sentence.text)
     return [*written, *sentence.graph.label_words().difference(written)]
-
-
-# MemCap's second phase: stylized sentences from their content's graph and the memory.
-
-
-def train_memcap(
-    network: Memcap, corpus: TrainingText, settings: LikelihoodSettings, run: TrainingRun
-) -> None:
-    sentences = corpus.training(network.styles)
-    if network.settings.memory.write == "mean":
-        fill_memory(network, sentences, np.random.default_rng(run.settings.seed))
-    validation = corpus.validation(network.styles, run.settings.val_size)
-    train(Likelihood(network, sentences, validation, settings), settings, run)
 
 
 @torch.no_grad()
@@ -219,23 +208,9 @@ def fill_memory(network: Memcap, sentences: Sequence[Sentence], rng: np.random.G
         network.memory.fill(number, *embed(network, [own[i] for i in drawn]))
 
 
-# MemCap's third phase (Eq. 8 and 9): self-critical training on content, style and fluency.
-#
-# The paper's classifier tells a style from factual text, so one style's phrase can earn every style
-# its reward. With `rival_styles`, a caption must also read more like its own style than the others.
-
-
-@dataclass(frozen=True)
-class RewardModels:
-    classifier: StyleClassifier
-    language_models: Mapping[str, TrigramModel]
-
-    def perplexity(self, sources: Batch, texts: Sequence[str]) -> Scores:
-        models = (self.language_models[source.style] for source in sources)
-        return np.array([m.perplexity(scored_words(t)) for m, t in zip(models, texts, strict=True)])
-
-
 class MemcapFinetuning(Reconstruction):
+    """Eq. 8, with the rewards of Eq. 9."""
+
     starts_trained = True
 
     def __init__(
@@ -262,7 +237,7 @@ class MemcapFinetuning(Reconstruction):
         }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        self.network.eval()  # dropout would make the gradient another policy's than the samples'
+        self.network.eval()  # with dropout, the gradient would not be the sampling policy's
         return self_critical_terms(self.read(batch), batch, self.rewards(), self.settings)
 
     def validate(self) -> Validation:
@@ -279,17 +254,6 @@ class MemcapFinetuning(Reconstruction):
         return Validation(score, figures | self.slots_in_use(), self.samples())
 
 
-def finetune_memcap(
-    network: Memcap,
-    corpus: TrainingText,
-    reward_models: RewardModels,
-    settings: MemcapFinetuneSettings,
-    run: TrainingRun,
-) -> None:
-    training = corpus.training(network.styles)
-    validation = corpus.validation(network.styles, run.settings.val_size)
-    train(MemcapFinetuning(network, training, validation, reward_models, settings), settings, run)
-
-
 def _against_itself(sentences: Batch) -> CiderReward[Sentence]:
+    """CIDEr-D with each source sentence as its caption's only reference."""
     return CiderReward({sentence: [sentence.text] for sentence in sentences})
