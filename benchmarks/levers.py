@@ -21,14 +21,15 @@ from matplotlib.figure import Figure
 from benchmarks import results_page
 from benchmarks.races.race import captions, photos
 from benchmarks.speed import RESULTS
-from stylecap.compat.candidates import Pool
-from stylecap.compat.ranker import CandidateScores, Evidence, Figures, Floats, Neighbours, Ranker
+from stylecap.compat.neighbours import Floats, Neighbours
+from stylecap.compat.ranker import CandidateScores, ConsensusReranker, Evidence, Ranker
 from stylecap.config import WritingSettings
-from stylecap.decode.writer import Read, Writer
+from stylecap.decode.candidates import Batch, Candidates, Read
+from stylecap.decode.sample import Sampler
+from stylecap.decode.writer import Writer
 from stylecap.eval.content import content_statistics
 from stylecap.eval.files import Prediction
 from stylecap.eval.style import Classification, variety
-from stylecap.lm.decoder import Decoder
 from stylecap.memcap.model import Memcap
 from stylecap.packing import read_writing
 from stylecap.saco.model import Saco
@@ -47,16 +48,15 @@ PLOT = results_page.HERE.parent / "docs/strength.svg"
 Scores = dict[str, dict[str, float]]  # by style
 
 
-@dataclass(frozen=True)
-class Remembering(Writer):
+class RememberingReranker(ConsensusReranker):
     """Rankings that differ only in their weights choose among the same candidates."""
 
-    drawn: dict[Any, list[Pool]] = field(default_factory=dict)
+    ranker: "RememberingRanker"
 
-    def _pools(self, decoder: Decoder, seeds: Sequence[str | None], *how: Any) -> list[Pool]:
-        if (key := tuple(seeds)) not in self.drawn:
-            self.drawn[key] = super()._pools(decoder, seeds, *how)
-        return self.drawn[key]
+    def sample(self, sampler: Sampler, seeds: Sequence[str | None], size: int) -> list[Candidates]:
+        if (key := tuple(seeds)) not in self.ranker.samples:
+            self.ranker.samples[key] = super().sample(sampler, seeds, size)
+        return self.ranker.samples[key]
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,21 @@ class RememberingRanker(Ranker):
         neighbours = ranker.neighbours and RememberingNeighbours(**vars(ranker.neighbours))
         super().__init__(ranker.cider, ranker.classifier, neighbours)
         self.known: dict[Any, CandidateScores] = {}
+        self.samples: dict[Any, list[Candidates]] = {}
 
-    def merits(
-        self, texts: Sequence[str], fluency: Figures, style: str, seen: Evidence, grafted: int = 0
+    def reranker(self, batch: Batch) -> ConsensusReranker:
+        return RememberingReranker(batch, self)
+
+    def scores(
+        self,
+        texts: Sequence[str],
+        fluency: Any,
+        style: str,
+        evidence: Evidence,
+        continuations: int = 0,
     ) -> CandidateScores:
-        if (key := (tuple(texts), style, tuple(seen.plain))) not in self.known:
-            self.known[key] = super().merits(texts, fluency, style, seen, grafted)
+        if (key := (tuple(texts), style, tuple(evidence.plain))) not in self.known:
+            self.known[key] = super().scores(texts, fluency, style, evidence, continuations)
         return self.known[key]
 
 
@@ -138,10 +147,9 @@ def measure(method: str) -> dict[str, dict[str, Scores]]:
     ranker = RememberingRanker(stored)
     beam = best.model_copy(update={"ranking": None, "strength": 0})
     requests = requests_for(photos(), captions(), results_page.STYLES, "val")
-    drawn: dict[Any, list[Pool]] = {}
 
     def run(settings: WritingSettings) -> Scores:
-        writer = Remembering(settings, ranker, True, drawn)
+        writer = Writer(settings, ranker, True)
         return scored(requests, writer.write_all(read, requests, f"generate.{method}"))
 
     rows = {f"The trained network, with a beam of {beam.beam_size}": run(beam)}

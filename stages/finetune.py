@@ -60,7 +60,8 @@ def memcap(params: Params) -> None:
     from stylecap.memcap.describe import UpDownDescriber
     from stylecap.memcap.model import Memcap
     from stylecap.memcap.photo_reader import PhotoReader, save_describer
-    from stylecap.memcap.train import RewardModels, TrainingText, finetune_memcap
+    from stylecap.memcap.sentences import TrainingText
+    from stylecap.memcap.train import RewardModels, finetune_memcap
 
     start, out = paths.weights("memcap", "train"), paths.weights("memcap", "finetune")
     curves, settings = paths.curves("memcap", "finetune"), params.memcap_finetune

@@ -4,7 +4,8 @@ from stages import run_stage, skip_phase
 from stylecap import distributed, paths
 from stylecap.config import Params
 from stylecap.hardware import find_device
-from stylecap.memcap.train import TrainingText, pretrain_memcap
+from stylecap.memcap.sentences import TrainingText
+from stylecap.memcap.train import pretrain_memcap
 from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.manifest import read_all_text
 from stylecap.text.scene_graph import read_graphs

@@ -34,7 +34,8 @@ def saco(params: Params) -> None:
 def memcap(params: Params) -> None:
     """Trains the LSTMs and their memory, or else a pretrained writer's adapter."""
     from stylecap.memcap.model import Memcap
-    from stylecap.memcap.train import TrainingText, train_memcap
+    from stylecap.memcap.sentences import TrainingText
+    from stylecap.memcap.train import train_memcap
 
     start, out = paths.weights("memcap", "pretrain"), paths.weights("memcap", "train")
     curves, settings = paths.curves("memcap", "train"), params.memcap_train

@@ -13,14 +13,8 @@ from stylecap.baselines.model import Baseline
 from stylecap.memcap.decompose import decompose_captions
 from stylecap.memcap.graphs.parsing import content_graphs, parse_captions
 from stylecap.memcap.model import Memcap
-from stylecap.memcap.train import (
-    Likelihood,
-    MemcapFinetuning,
-    RewardModels,
-    Sentence,
-    TrainingText,
-    finetune_memcap,
-)
+from stylecap.memcap.sentences import Sentence, TrainingText
+from stylecap.memcap.train import Likelihood, MemcapFinetuning, RewardModels, finetune_memcap
 from stylecap.store.manifest import Request
 from stylecap.store.params import load_params
 from stylecap.text.classifier import StyleClassifier, train_classifiers

@@ -7,7 +7,8 @@ import pytest
 import torch
 from PIL import Image
 
-from stylecap.compat.candidates import drawn_pools
+from stylecap.compat.continuations import ContinuationSampler
+from stylecap.decode.candidates import sample_candidates
 from stylecap.decode.search import beam_search
 from stylecap.errors import StylecapError
 from stylecap.hardware import pinned, within_memory
@@ -58,15 +59,16 @@ def test_a_model_learns_in_16_bits_and_then_writes_the_same_on_a_cpu(toy_data, t
     assert on_gpu == on_cpu
 
 
-def test_grafts_are_the_cpus(toy_data):
+def test_continuations_are_the_cpus(toy_data):
     task = make_task(toy_data)
-    requests, stems = task.requests[:4], [(3, 4), (5,), (3, 4), (6, 5, 4)] * 2
+    requests, prefixes = task.requests[:4], [(3, 4), (5,), (3, 4), (6, 5, 4)] * 2
 
-    def grafts(device):
+    def continuations(device):
         decoder = task.network.eval().to(device).read(requests, toy_data.grids.of(requests))
-        return [pool.texts for pool in drawn_pools(decoder, ["a", "b", "c", "d"], 2, 0.7, 6, stems)]
+        sampler = ContinuationSampler(decoder, 6, 0.7, prefixes)
+        return [each.texts for each in sample_candidates(sampler, ["a", "b", "c", "d"], 2)]
 
-    assert grafts(GPU) == grafts(CPU)
+    assert continuations(GPU) == continuations(CPU)
 
 
 def test_faiss_finds_the_exact_best_on_the_gpu():

@@ -22,7 +22,8 @@ from stylecap.errors import StylecapError
 from stylecap.eval.results import Evaluation
 from stylecap.eval.statistics import CaptionStatistics, averaged
 from stylecap.memcap.model import Memcap
-from stylecap.memcap.train import TrainingText, mean_memory
+from stylecap.memcap.sentences import TrainingText
+from stylecap.memcap.train import mean_memory
 from stylecap.paths import PARAMS
 from stylecap.saco.model import Saco
 from stylecap.saco.probes import probe, probed_triplets

@@ -9,7 +9,8 @@ from stylecap.decode.search import write_captions
 from stylecap.memcap.decompose import Decomposition
 from stylecap.memcap.graphs.parsing import load_parser, sentence_graphs
 from stylecap.memcap.model import Memcap
-from stylecap.memcap.train import TrainingText, pretrain_memcap, train_memcap
+from stylecap.memcap.sentences import TrainingText
+from stylecap.memcap.train import pretrain_memcap, train_memcap
 from stylecap.store.manifest import Caption
 from stylecap.text.scene_graph import SceneGraph, read_graphs, write_graphs
 from stylecap.text.vocabulary import Vocabulary

@@ -12,11 +12,11 @@ from stylecap.errors import StylecapError
 from stylecap.memcap.decompose import decompose_captions
 from stylecap.memcap.graphs.parsing import content_graphs, load_parser, parse_texts, sentence_graphs
 from stylecap.memcap.model import Memcap
+from stylecap.memcap.sentences import TrainingText
 from stylecap.memcap.train import (
     Likelihood,
     MemcapFinetuning,
     RewardModels,
-    TrainingText,
     finetune_memcap,
     mean_memory,
     pretrain_memcap,

@@ -15,13 +15,8 @@ import pytest
 
 from stylecap.baselines.train import train_baseline
 from stylecap.memcap.decompose import Decomposition
-from stylecap.memcap.train import (
-    Critics,
-    TrainingText,
-    finetune_memcap,
-    pretrain_memcap,
-    train_memcap,
-)
+from stylecap.memcap.sentences import TrainingText
+from stylecap.memcap.train import Critics, finetune_memcap, pretrain_memcap, train_memcap
 from stylecap.saco.retrieval import build_object_index
 from stylecap.saco.train import IndexFiles, train_saco
 from stylecap.text.classifier import fit_classifier

@@ -15,7 +15,8 @@ from stylecap.baselines.model import Baseline
 from stylecap.baselines.updown import ImageFeatures, grid_features
 from stylecap.captioner.folder import check_folder
 from stylecap.config import DescribeSettings, FeatureSettings, ObjectSettings
-from stylecap.decode.writer import Read, Writer
+from stylecap.decode.candidates import Read
+from stylecap.decode.writer import Writer
 from stylecap.errors import InputError
 from stylecap.hub import announce_downloads
 from stylecap.packing import read_writing

@@ -25,8 +25,6 @@ from stylecap.store.manifest import Request
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.words import split_words
 
-__all__ = ["Read", "Writer", "alike"]
-
 TEMPERATURES = (0.7, 1.0, 1.5, 2.5)  # tried in turn until enough different captions are found
 SAMPLES = 8  # at each of those, for each caption that is wanted
 RETRY_TEMPERATURES = (0.7, 0.7, 1.0, 1.0)  # tried in turn until a caption meets the constraints

@@ -11,7 +11,7 @@ from stylecap import paths
 from stylecap.batching import in_batches
 from stylecap.errors import StylecapError
 from stylecap.memcap.model import Memcap
-from stylecap.memcap.train import TrainingText
+from stylecap.memcap.sentences import TrainingText
 from stylecap.text.words import join_words
 from stylecap.ui.inspection.artifacts import ArtifactReader, unknown
 
