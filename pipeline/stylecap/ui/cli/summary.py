@@ -30,7 +30,7 @@ COLUMNS = (
 
 GUIDE = """
 own_style: their own style comes first. cls: stylized rather than factual.
-docs/reference.md defines every score.
+docs/experiments.md defines every score.
 
 Where things are
   reports/index.html           the report: open it in a browser
