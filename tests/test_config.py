@@ -3,12 +3,15 @@ from functools import reduce
 
 import pytest
 import typer
+from dvc.utils.hydra import apply_overrides
 
 from stylecap.errors import InputError
 from stylecap.store.params import check_params, load_params
 from stylecap.ui.cli.main import app
 from stylecap.ui.cli.overlay import ParamsFile, leaves, read_presets
 from tests.toy import ROOT
+
+DEVICE_LINE = (ROOT / "params.yaml").read_text().partition("\ndevice:")[0].count("\n") + 2
 
 
 def edited(tmp_path, old, new):
@@ -120,15 +123,19 @@ def test_the_docs_name_every_key_and_every_command():
     ("old", "new", "message"),
     [
         ("width: 96", "width: 96000", "`saco.network.width`: it should be at most 4,096"),
-        ("seed: 0\n  prec", f"seed: {10**22}\n  prec", "`training.seed`: it should be at most 18,"),
+        ("0  # of every phase", f"{10**22}  #", "`training.seed`: it should be at most 18,"),
         ("losses: {}", "losses: {mine: 1e99}", "`saco.losses`: it should be between"),
         ("launcher: null", "launcher: run 'x", r"`launcher`: .*\(no closing quotation"),
         ("launcher: null", "launcher: ' '", "`launcher`: name a program"),
         ("root: data/demo", r'root: "a\0b"', "`data.root`: .* no NUL"),
-        ("device: auto", "device: 2024-13-45", "line 5: .*no valid timestamp"),
-        ("device: auto", f"device: {'1' * 5000}", "line 5: .*no valid int"),
-        ("device: auto", "device: !!bool perhaps", "line 5: .*no valid bool"),
-        ("device: auto", f"device: {'[' * 3000}{']' * 3000}", "line 5: .*nested more than 20"),
+        ("device: auto", "device: 2024-13-45", f"line {DEVICE_LINE}: .*no valid timestamp"),
+        ("device: auto", f"device: {'1' * 5000}", f"line {DEVICE_LINE}: .*no valid int"),
+        ("device: auto", "device: !!bool perhaps", f"line {DEVICE_LINE}: .*no valid bool"),
+        (
+            "device: auto",
+            f"device: {'[' * 3000}{']' * 3000}",
+            f"line {DEVICE_LINE}: .*nested more than 20",
+        ),
     ],
     ids=range(10),
 )
@@ -150,3 +157,22 @@ def test_no_number_is_unbounded(size):
             with pytest.raises(InputError, match=f"`{key}`"):
                 check_params(values, ROOT)
             section[name] = value
+
+
+def test_params_yaml_names_every_key_but_those_of_its_null_sections():
+    written = set(re.findall(r"\w+", (ROOT / "params.yaml").read_text()))
+    keys = [key for key, _ in leaves(load_params(ROOT / "params.yaml").model_dump())]
+    assert {key for key in keys if key.split(".")[-1] not in written} == set()
+
+
+def test_setting_lists_and_null_sections_by_dvc_keeps_every_comment(tmp_path):
+    path = edited(tmp_path, "", "")
+    comments = re.findall("#.*", path.read_text())
+    changes = "data.sources=[own] methods.baselines=[updown] training.trackers=[wandb]"
+    changes += " memcap.styles=[sad] evaluate.metrics=[cls] +saco_finetune.optimizer=muon"
+    changes += " generate.saco.selection={samples:2,temperature:0.7,style:1.0}"
+    apply_overrides(path, changes.split())
+    params = load_params(path)
+    assert (params.memcap.styles, params.saco_finetune.optimizer) == (["sad"], "muon")
+    assert params.generate.saco.selection.samples == 2
+    assert re.findall("#.*", path.read_text()) == comments

@@ -8,9 +8,9 @@ from tests.toy import ROOT
 SCRIPT = """
 import os, signal, sys, time
 from pathlib import Path
-from stylecap.cli.console import speaking_plainly
+from stylecap.console import plain_errors
 from stylecap.store.files import atomic
-with speaking_plainly(), atomic(Path("out.bin")) as scratch:
+with plain_errors(), atomic(Path("out.bin")) as scratch:
     scratch.write_text("half")
     {mishap}
     time.sleep(60)
@@ -43,7 +43,7 @@ def test_a_python_without_the_dependencies_is_told_to_activate():
 
 
 def test_help_imports_nothing_heavy(tmp_path):
-    script = "import sys, stylecap.cli.main; print(*sys.modules)"
+    script = "import sys, stylecap.ui.cli.main; print(*sys.modules)"
     loaded = set(python("-c", script, cwd=tmp_path).stdout.split())
     assert "typer" in loaded
     assert not loaded & {"torch", "numpy", "dvc", "spacy", "transformers"}
@@ -52,10 +52,10 @@ def test_help_imports_nothing_heavy(tmp_path):
 def test_a_launchers_sigterm_to_a_process_that_is_already_ending_prints_no_traceback(tmp_path):
     script = """
 import atexit, os, signal, time
-from stylecap.cli.console import speaking_plainly
+from stylecap.console import plain_errors
 from stylecap.errors import StylecapError
 atexit.register(lambda: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(60)))
-with speaking_plainly():
+with plain_errors():
     raise StylecapError("lost touch")
 """
     assert python("-c", script, cwd=tmp_path).stderr == "error: lost touch\n"
@@ -65,3 +65,7 @@ def test_a_character_that_the_terminal_lacks_is_spelt_out(tmp_path, monkeypatch)
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     script = SCRIPT.format(mishap="sys.exit(print('caf\\xe9'))")
     assert python("-c", script, cwd=tmp_path).stdout == "caf\\xe9\n"
+
+
+def test_a_script_of_several_stages_lists_them_for_a_wrong_argument():
+    assert "one of saco, memcap, baseline" in python("-m", "stages.pack", "sako", cwd=ROOT).stderr

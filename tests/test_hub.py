@@ -136,6 +136,7 @@ def snapshot(tmp_path, monkeypatch):
         return folder
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)  # as commands and stages do
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     yield folder_of
     assert not looked_up

@@ -1,4 +1,8 @@
-"""The base of every room's typed settings."""
+"""The schema of params.yaml, in the order of that file. store/params.py reads it.
+
+The comments of params.yaml say what each key means. Those here explain the keys of the sections
+that are null there.
+"""
 
 import shlex
 from typing import Annotated, Any, Literal, Self, get_args
@@ -22,8 +26,10 @@ Language = Literal["en", "zh"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 InferencePrecision = Literal[Precision, "int8"]
 
-# The largest value of a whole number, by its key in any section. Those here size an allocation.
-MOST = {
+
+# The bounds of every setting, beside those of its own field. A whole number's goes by its key, in
+# any section, and those listed here size an allocation.
+MAX_BY_KEY = {
     "seed": 2**64 - 1,
     **dict.fromkeys(("batch_size", "micro_batch", "min_epoch"), 1_000_000),
     **dict.fromkeys(("feed_forward", "feature_width", "slots", "negative_count"), 16_384),
@@ -31,9 +37,9 @@ MOST = {
     **dict.fromkeys(("beam_size", "samples", "rounds", "max_objects", "max_tokens"), 1000),
     **dict.fromkeys(("encoder_layers", "decoder_layers", "crops"), 100),
 }
-MOST_OF_OTHERS = 1_000_000_000
-SMALLEST, LARGEST = 1e-30, 1e30  # of a real number other than 0, with room to spare in float32
-LONGEST_TEXT = 10_000
+MAX_INT = 1_000_000_000
+MIN_FLOAT, MAX_FLOAT = 1e-30, 1e30  # of a real number other than 0, with room to spare in float32
+MAX_TEXT_LENGTH = 10_000
 
 
 class Settings(BaseModel):
@@ -47,20 +53,42 @@ class Settings(BaseModel):
     @field_validator("*")
     @classmethod
     def _is_bounded(cls, value: Any, about: ValidationInfo) -> Any:
-        most = MOST.get(about.field_name or "", MOST_OF_OTHERS)
+        most = MAX_BY_KEY.get(about.field_name or "", MAX_INT)
         for each in value.values() if isinstance(value, dict) else [value]:
             if isinstance(each, int) and each > most:
                 raise ValueError(f"it should be at most {most:,}")
-            if isinstance(each, float) and each and not SMALLEST <= abs(each) <= LARGEST:
-                raise ValueError(f"it should be between {SMALLEST} and {LARGEST} in size")
-            if isinstance(each, str) and ("\0" in each or len(each) > LONGEST_TEXT):
-                raise ValueError(f"it should be at most {LONGEST_TEXT:,} characters, and no NUL")
+            if isinstance(each, float) and each and not MIN_FLOAT <= abs(each) <= MAX_FLOAT:
+                raise ValueError(f"it should be between {MIN_FLOAT} and {MAX_FLOAT} in size")
+            if isinstance(each, str) and ("\0" in each or len(each) > MAX_TEXT_LENGTH):
+                raise ValueError(f"it should be at most {MAX_TEXT_LENGTH:,} characters, and no NUL")
         return value
 
 
-# The settings of the `prepare` stage.
+# `methods`: which of them run.
+
+Kind = Literal["showtell", "showatttell", "updown"]  # of a baseline
 
 
+class Methods(Settings):
+    """Each is a list, since `foreach` over an empty list is DVC's one way to leave stages out."""
+
+    saco: list[Literal["saco"]] = Field(max_length=1)
+    memcap: list[Literal["memcap"]] = Field(max_length=1)
+    baselines: list[Kind]
+
+    @model_validator(mode="after")
+    def _one_is_on(self) -> Self:
+        if not (self.saco or self.memcap or self.baselines):
+            raise ValueError("switch at least one on, as in `saco: [saco]`")
+        if len(set(self.baselines)) < len(self.baselines):
+            raise ValueError("name each of the `baselines` once")
+        return self
+
+
+# `data` and `demo`: the data sets, and the one that stylecap draws itself.
+
+# A published data set also needs a row in data/published/__init__.py. Sources are read in this
+# order.
 Source = Literal[
     "demo",
     "own",
@@ -95,16 +123,12 @@ class DataSettings(Settings):
         return self
 
 
-# The settings of the `demo` stage.
-
-
 class DemoSettings(Settings):
     photos: int = Field(ge=18, le=9999)  # 18 puts each of the six things in each split
     seed: NonNegativeInt
 
 
-# The settings of the `features` and `objects` stages.
-
+# `features`, `objects` and `describe`: what pretrained models compute once from each photo.
 
 WeightSource = Literal["pretrained", "random"]
 
@@ -145,112 +169,13 @@ class DescribeSettings(Settings):
     as_factual: bool = True  # False describes only the photos that are to be captioned
 
 
-# The settings of the `parse` stage.
-
-
-MODELS = {
-    "spacy": {"en": "en_core_web_sm", "zh": "zh_core_web_sm"},
-    "stanza": {"en": "en", "zh": "zh-hans"},
-}
-
-
-class ParseSettings(Settings):
-    backend: Literal["spacy", "stanza"]
-    model: str | None = Field(min_length=1)  # a folder, spaCy's name or stanza's language code
-
-
-def for_language(settings: ParseSettings, language: Language) -> ParseSettings:
-    """With the language's own model, if none is named."""
-    model = settings.model or MODELS[settings.backend][language]
-    return ParseSettings(backend=settings.backend, model=model)
-
-
-# The settings of the `decompose` stage.
-
-
-class DecomposeSettings(Settings):
-    labels: Literal["pruned", "random"]
-    margin: NonNegativeFloat  # in nats of surprise for each word that is cut
-    model: str | None = Field(default=None, min_length=1)  # writes contents, in place of pruning
-    max_lines: PositiveInt | None = None  # of each style, for that model; None is all
-
-
-# The settings of a search for captions.
-
-
-MIN_STRENGTH, MAX_STRENGTH = -1, 3
-
-
-class SearchSettings(Settings):
-    beam_size: PositiveInt
-    max_words: int = Field(ge=1, le=90)
-    length_penalty: float = Field(ge=0, le=10)
-    batch_size: PositiveInt = 100
-
-
-class RankingSettings(Settings):
-    """Where candidates come from, and the weights of their merits beside their agreement."""
-
-    samples: int = Field(ge=0, le=1000)  # drawn candidates, beside the beam's
-    temperature: PositiveFloat
-    style: NonNegativeFloat
-    variety: NonNegativeFloat
-    fluency: NonNegativeFloat
-    closure: NonNegativeFloat = 0.0
-    plain: NonNegativeFloat = 0.0
-    match: NonNegativeFloat = 0.0
-    neighbours: NonNegativeFloat = 0.0
-    plain_samples: int | None = Field(default=None, ge=1, le=1000)  # None is half of `samples`
-    stems: int = Field(default=0, ge=0, le=50)  # the best factual captions, to go on from in style
-    grafts: int = Field(default=8, ge=1, le=50)  # candidates that are drawn on from each stem
-
-
-class SelectionSettings(Settings):
-    """A few drawn captions join the beam's, and the one with the best fluency and style wins."""
-
-    samples: int = Field(ge=1, le=1000)
-    temperature: PositiveFloat
-    style: NonNegativeFloat  # the weight of the style's log-probability
-
-
-class DraftSettings(Settings):
-    """MemCap's pretrained writer draws a few drafts, and more while none keeps the description."""
-
-    samples: int = Field(ge=1, le=100)  # in each round
-    rounds: PositiveInt  # at most
-    temperature: PositiveFloat
-    entailment: Share  # the least probability that a draft entails the description
-    new_words: NonNegativeInt  # the content words that a draft should add to the description
-
-
-class WritingSettings(SearchSettings):
-    """How a finished model writes in a style."""
-
-    strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
-    ranking: RankingSettings | None = None
-    selection: SelectionSettings | None = None
-    drafts: DraftSettings | None = None
-    photo_size: int | None = Field(default=None, ge=16, le=2048)  # None is that of training
-
-    @model_validator(mode="after")
-    def _one_way_to_choose(self) -> Self:
-        if self.ranking and self.selection:
-            raise ValueError("`ranking` and `selection` both choose the caption: set one to null")
-        return self
-
-
-# What training uses to sample and to validate, whatever the `generate` stages are set to.
-GREEDY = SearchSettings(beam_size=1, max_words=30, length_penalty=0)
-
-
-# The settings that every training phase has.
-
+# `training`, and the keys that the phases of training have in common.
 
 FactualShare = Annotated[float | None, Field(ge=0, lt=1)]  # of an epoch; None takes them all
 
 
 class TrainingSettings(Settings):
-    """Shared by all phases of all methods."""
+    """The settings that all phases of all methods share."""
 
     seed: NonNegativeInt
     precision: Precision
@@ -270,10 +195,20 @@ class PhaseSettings(Settings):
 
 
 class LikelihoodSettings(PhaseSettings):
+    """A phase that trains by cross-entropy."""
+
     label_smoothing: Share
 
 
+class MixedLikelihoodSettings(LikelihoodSettings):
+    """A phase that trains by cross-entropy on factual and stylized captions together."""
+
+    factual_share: FactualShare
+
+
 class SelfCriticalSettings(PhaseSettings):
+    """A phase that trains on the rewards of sampled captions."""
+
     samples: PositiveInt
     baseline: Literal["greedy", "mean"]
     temperature: float = Field(default=1.0, ge=0.05, le=10)  # at which the samples are drawn
@@ -285,16 +220,12 @@ class SelfCriticalSettings(PhaseSettings):
         return self
 
 
-class MixedLikelihoodSettings(LikelihoodSettings):
-    factual_share: FactualShare
-
-
 class CiderFinetuneSettings(SelfCriticalSettings):
     factual_share: FactualShare
     style_reward: NonNegativeFloat = 0.0  # for a caption that the classifier finds in its own style
 
 
-# The settings of the `index` stage, and of mining examples during training.
+# `index`, `saco` and `saco_train`: SACO's retrieval, losses and network.
 
 
 class IndexSettings(Settings):
@@ -305,6 +236,8 @@ class IndexSettings(Settings):
 
 
 class MiningSettings(Settings):
+    """The keys of `saco` that choose positive and negative examples."""
+
     theta: Share
     phi: Share
     omega: Share
@@ -314,9 +247,6 @@ class MiningSettings(Settings):
     neighbours: Literal["objects", "visual"] = "objects"
     style_negatives: bool = False
     drop_false_negatives: bool = False
-
-
-# The settings of SACO: its losses, its network, and its training.
 
 
 class SacoNetworkSettings(Settings):
@@ -371,8 +301,33 @@ class SacoTrainSettings(MixedLikelihoodSettings):
     contrast_weight: PositiveFloat | None = None  # None takes `anchor_share`
 
 
-# The settings of the top-down LSTMs, and of the `updown` stage.
+# `parse` and `decompose`: how MemCap splits a sentence into its content and its style.
 
+PARSER_MODELS = {
+    "spacy": {"en": "en_core_web_sm", "zh": "zh_core_web_sm"},
+    "stanza": {"en": "en", "zh": "zh-hans"},
+}
+
+
+class ParseSettings(Settings):
+    backend: Literal["spacy", "stanza"]
+    model: str | None = Field(min_length=1)  # a folder, spaCy's name or stanza's language code
+
+
+def for_language(settings: ParseSettings, language: Language) -> ParseSettings:
+    """The settings with the language's own model, if they name none."""
+    model = settings.model or PARSER_MODELS[settings.backend][language]
+    return ParseSettings(backend=settings.backend, model=model)
+
+
+class DecomposeSettings(Settings):
+    labels: Literal["pruned", "random"]
+    margin: NonNegativeFloat  # in nats of negative log-likelihood, for each word that is cut
+    model: str | None = Field(default=None, min_length=1)  # writes contents, in place of pruning
+    max_lines: PositiveInt | None = None  # of each style, for that model; None is all
+
+
+# `updown` and `image_graphs`: the factual captioner through which MemCap sees, and its search.
 
 Reads = Literal["features", "objects"]
 
@@ -390,7 +345,20 @@ class UpDownSettings(LikelihoodSettings):
     network: LstmSettings
 
 
-# The settings of MemCap: its network, its memory, and its three phases of training.
+class SearchSettings(Settings):
+    """A beam search."""
+
+    beam_size: PositiveInt
+    max_words: int = Field(ge=1, le=90)
+    length_penalty: float = Field(ge=0, le=10)
+    batch_size: PositiveInt = 100
+
+
+# Training samples and validates with this, whatever `generate` is set to.
+GREEDY = SearchSettings(beam_size=1, max_words=30, length_penalty=0)
+
+
+# `memcap` and its phases, and `baseline`.
 
 
 class MemorySettings(Settings):
@@ -405,13 +373,13 @@ class MemorySettings(Settings):
 class WriterSettings(Settings):
     """Pretrained models in the place of the paper's graph encoder and LSTMs."""
 
-    model: str = Field(min_length=1)
-    lora_rank: PositiveInt | None  # None trains nothing
-    examples: int = Field(ge=1, le=32)  # the nearest pairs that a prompt holds
+    model: str = Field(min_length=1)  # a Llama-like language model
+    lora_rank: PositiveInt | None  # of the adapter that `memcap_train` trains; None trains nothing
+    examples: int = Field(ge=1, le=32)  # the most similar lines that a prompt holds as examples
     max_share: Share | None  # of a style's lines that may add the same word; None keeps all
-    embedder: str = Field(min_length=1)
-    checker: str = Field(min_length=1)
-    precision: InferencePrecision
+    embedder: str = Field(min_length=1)  # a sentence-transformers model, which finds those examples
+    checker: str = Field(min_length=1)  # a model of natural language inference, which checks drafts
+    precision: InferencePrecision  # of `model`
 
 
 class MemcapSettings(Settings):
@@ -438,57 +406,66 @@ class MemcapFinetuneSettings(SelfCriticalSettings):
     rival_styles: bool
 
 
-# The settings of the baselines.
-
-
-Kind = Literal["showtell", "showatttell", "updown"]
-
-
 class BaselineSettings(Settings):
     network: LstmSettings
 
 
-# The settings of the `judge` stage.
+# `generate`: how each finished model writes.
+
+MIN_STRENGTH, MAX_STRENGTH = -1, 3
 
 
-class JudgeSettings(PhaseSettings):
-    model: Annotated[str, Field(min_length=1)] | None
-    seed: NonNegativeInt
+class RankingSettings(Settings):
+    """Chooses among many candidates, by their CIDEr against one another plus these weighted scores.
+
+    The `cider` size has it on, and compat/ranker.py computes the scores.
+    """
+
+    samples: int = Field(ge=0, le=1000)  # candidates that are sampled, beside the beam's
+    temperature: PositiveFloat  # at which they are sampled
+    style: NonNegativeFloat  # the classifier's log-probability of the style, against its nearest
+    variety: NonNegativeFloat  # minus the log of how many training sentences have the same ending
+    fluency: NonNegativeFloat  # the words' mean log-probability
+    closure: NonNegativeFloat = 0.0  # the log of how often the last word ends a training sentence
+    plain: NonNegativeFloat = 0.0  # CIDEr against factual captions that the model samples
+    match: NonNegativeFloat = 0.0  # the words' match with the photo, by `saco.network.word_prior`
+    neighbours: NonNegativeFloat = 0.0  # the CIDEr that similar training photos predict; SACO only
+    plain_samples: int | None = Field(default=None, ge=1, le=1000)  # None is half of `samples`
+    stems: int = Field(default=0, ge=0, le=50)  # factual captions that are continued in the style
+    grafts: int = Field(default=8, ge=1, le=50)  # continuations that are sampled for each of those
 
 
-# The settings of the `evaluate` stages.
+class SelectionSettings(Settings):
+    """Chooses among a few captions, by their mean log-probability and their style."""
+
+    samples: int = Field(ge=1, le=1000)  # captions that are sampled, beside the beam's
+    temperature: PositiveFloat  # at which they are sampled
+    style: NonNegativeFloat  # the weight of the style's log-probability
 
 
-CocoMetric = Literal["bleu", "meteor", "rouge_l", "cider", "spice"]
-Metric = Literal[CocoMetric, "tuple_f", "own_style", "cls", "cls_bert", "ppl", "sense", "relevance"]
+class DraftSettings(Settings):
+    """MemCap's pretrained writer samples drafts in rounds, until one keeps the description."""
 
-COCO_METRICS: tuple[Metric, ...] = get_args(CocoMetric)
-METRICS: tuple[Metric, ...] = get_args(Metric)
-
-
-class EvaluateSettings(Settings):
-    metrics: list[Metric]
-    relevance_model: str = "google/siglip-base-patch16-224"
-    relevance_prompt: str = ""
-    sense_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    samples: int = Field(ge=1, le=100)  # in each round
+    rounds: PositiveInt  # at most
+    temperature: PositiveFloat
+    entailment: Share  # the least probability that a draft entails the description
+    new_words: NonNegativeInt  # the content words that a draft should add to the description
 
 
-# params.yaml: its schema, and reading it with errors that name the key.
+class WritingSettings(SearchSettings):
+    """How a finished model writes in a style."""
 
-
-class Methods(Settings):
-    """Lists, since DVC's `foreach` over an empty list is the one way to leave stages out."""
-
-    saco: list[Literal["saco"]] = Field(max_length=1)
-    memcap: list[Literal["memcap"]] = Field(max_length=1)
-    baselines: list[Kind]
+    strength: float = Field(default=0.0, ge=MIN_STRENGTH, le=MAX_STRENGTH)
+    ranking: RankingSettings | None = None
+    selection: SelectionSettings | None = None
+    drafts: DraftSettings | None = None
+    photo_size: int | None = Field(default=None, ge=16, le=2048)  # None is that of training
 
     @model_validator(mode="after")
-    def _one_is_on(self) -> Self:
-        if not (self.saco or self.memcap or self.baselines):
-            raise ValueError("switch at least one on, as in `saco: [saco]`")
-        if len(set(self.baselines)) < len(self.baselines):
-            raise ValueError("name each of the `baselines` once")
+    def _one_way_to_choose(self) -> Self:
+        if self.ranking and self.selection:
+            raise ValueError("`ranking` and `selection` both choose the caption: set one to null")
         return self
 
 
@@ -508,6 +485,29 @@ class GenerateSettings(Settings):
         if self.saco.drafts or self.baseline.drafts:
             raise ValueError("only MemCap's pretrained writer has `drafts`: set the others to null")
         return self
+
+
+# `judge` and `evaluate`: how captions are scored.
+
+CocoMetric = Literal["bleu", "meteor", "rouge_l", "cider", "spice"]
+Metric = Literal[CocoMetric, "tuple_f", "own_style", "cls", "cls_bert", "ppl", "sense", "relevance"]
+COCO_METRICS: tuple[Metric, ...] = get_args(CocoMetric)
+METRICS: tuple[Metric, ...] = get_args(Metric)
+
+
+class JudgeSettings(PhaseSettings):
+    model: Annotated[str, Field(min_length=1)] | None
+    seed: NonNegativeInt
+
+
+class EvaluateSettings(Settings):
+    metrics: list[Metric]
+    relevance_model: str = "google/siglip-base-patch16-224"
+    relevance_prompt: str = ""
+    sense_model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+
+
+# The whole file, with the rules that span its sections.
 
 
 class Params(Settings):
@@ -543,19 +543,19 @@ class Params(Settings):
         return for_language(self.parse, self.data.language)
 
     def pretrained_models(self) -> dict[str, str]:
-        """Those that a run loads, each under the key that names it."""
+        """The pretrained models that a run loads, each under the key that names it."""
         methods, metrics = self.methods, self.evaluate.metrics
         detects = methods.saco or (methods.memcap and self.updown.reads == "objects")
         updown = self.updown.reads == "features" and not self.describe.model
         on_grids = methods.saco or methods.baselines or updown
         writer = self.memcap.writer if methods.memcap else None
         parses = (methods.memcap and not writer) or "tuple_f" in metrics
-        sees = self.features.backend != "none" and on_grids
+        extracts = self.features.backend != "none" and on_grids
         prior = methods.saco and self.saco.network.word_prior
         english = self.data.language == "en"
         senses, relates = (english and name in metrics for name in ("sense", "relevance"))
         named = {
-            "features.backbone": sees and self.features.backbone,
+            "features.backbone": extracts and self.features.backbone,
             "objects.model": detects and self.objects.model,
             "describe.model": (methods.memcap or self.describe.as_factual) and self.describe.model,
             "decompose.model": writer and self.decompose.model,
@@ -572,7 +572,7 @@ class Params(Settings):
         return {key: name for key, name in named.items() if isinstance(name, str)}
 
     def unused(self) -> list[str]:
-        """The sections and keys that no stage of a run heeds, since their method is off."""
+        """The sections and keys that no stage of a run reads, since their method is off."""
         methods, writer, loaded = self.methods, self.memcap.writer, self.pretrained_models()
         cases = {
             "index saco saco_train saco_finetune generate.saco": not methods.saco,
@@ -628,7 +628,7 @@ class Params(Settings):
     @model_validator(mode="after")
     def _models_know_the_language(self) -> Self:
         language, model = self.data.language, self.parse.model
-        if any(model in own.values() and model != own[language] for own in MODELS.values()):
+        if any(model in own.values() and model != own[language] for own in PARSER_MODELS.values()):
             raise ValueError(
                 f"`parse.model: {model}` is not for `data.language: {language}`. Set it to null, "
                 "which takes the language's own."

@@ -1,4 +1,4 @@
-"""How commands and stages speak: progress on stderr, and one message for what went wrong."""
+"""What commands and stages print: the log, one message for an error, and users' text made safe."""
 
 import csv
 import errno
@@ -12,52 +12,28 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from stylecap.errors import InputError, StylecapError
-
-# Users' text with what a terminal or a browser would obey spelt out, so that it stays text.
-
+from stylecap.paths import LOCK
 
 # Control characters, those that turn the direction of text, and a file name's undecodable bytes.
-_OBEYED = re.compile(
+_UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
-
-
-def printable(text: str) -> str:
-    return _OBEYED.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def printable_lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
 
 
 FULL_DISK = (
     "Make room, or point STYLECAP_CACHE at another disk, and run again: finished work is kept."
 )
 
-_FORMULAS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-
-
-class _Formatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        message = printable_lines(record.getMessage())
-        return ("warning: " if record.levelno >= logging.WARNING else "") + message
-
-
-def csv_line(cells: Iterable[object]) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
-
-    def inert(text: str) -> str:
-        return "'" * text.lstrip().startswith(_FORMULAS) + printable(text)
-
-    line = io.StringIO()
-    csv.writer(line).writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
-    return line.getvalue().removesuffix("\r\n")
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def quieten_libraries() -> None:
-    """Their notes on unused weights and access tokens read like faults. Call before importing."""
+    """Sets the libraries' own switches, so it must be called before they are imported."""
+    # Their notes on unused weights and access tokens read like faults.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # For its telemetry, the Hub's client would go online even to load a model from the cache.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 @contextmanager
@@ -86,12 +62,38 @@ def plain_errors() -> Iterator[None]:
         sys.exit(130)
 
 
+def printable(text: str) -> str:
+    """Spells out the characters that a terminal or a browser would obey, so text stays text."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Text that a spreadsheet would take for a formula gets an apostrophe in front."""
+
+    def inert(text: str) -> str:
+        return "'" * text.lstrip().startswith(_FORMULA_STARTS) + printable(text)
+
+    line = io.StringIO()
+    csv.writer(line).writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
+    return line.getvalue().removesuffix("\r\n")
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        message = printable_lines(record.getMessage())
+        return ("warning: " if record.levelno >= logging.WARNING else "") + message
+
+
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
     """SIGTERM acts as Ctrl-C does, so that scratch files are removed.
 
-    Only within the block: a launcher also sends it to a process that is already ending, where it
-    would print a traceback.
+    This holds only within the block, since a launcher also sends SIGTERM to a process that is
+    already ending, where it would print a traceback.
     """
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -108,7 +110,7 @@ def _explaining_damage() -> Iterator[None]:
     except Exception as error:
         near = error.path if isinstance(error, InputError) else None
         foreseen = isinstance(error, StylecapError | MemoryError) or getattr(error, "errno", None)
-        if not os.path.exists("dvc.lock") or (foreseen and not near):
+        if not os.path.exists(LOCK) or (foreseen and not near):
             raise
         from stylecap.damage import CURE, damaged_outputs, describe
 

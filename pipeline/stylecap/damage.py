@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 
 from stylecap.errors import InputError, StylecapError
+from stylecap.paths import LOCK
 from stylecap.progress import track
 from stylecap.store.files import read_json
 from stylecap.store.params import read_yaml
 
-LOCK = Path("dvc.lock")
 CURE = "Run `stylecap cache repair`, and then `dvc repro` or `dvc pull`."
 
 
@@ -34,7 +34,7 @@ class Cached(NamedTuple):
 
 
 def damaged_outputs(near: Path | None = None) -> list[Cached]:
-    """Among all that dvc.lock records, or only in the output that holds the path `near`."""
+    """Checks every output that dvc.lock records, or only the one that holds the path `near`."""
     if not (LOCK.is_file() and Path(".dvc").is_dir()):
         return []
     outputs = [o for o in _outputs() if not near or near.absolute().is_relative_to(o[0].absolute())]
@@ -46,7 +46,7 @@ def damaged_outputs(near: Path | None = None) -> list[Cached]:
 
 
 def remove(damaged: list[Cached]) -> None:
-    """DVC then finds them missing. An output that differs from its damaged copy is left alone."""
+    """Deletes them, so that DVC finds them missing. An output that differs from its copy stays."""
     for output, copy in damaged:
         if output.is_file() and (output.samefile(copy) or filecmp.cmp(output, copy, shallow=False)):
             output.unlink()

@@ -22,7 +22,7 @@ def is_worker() -> bool:
 
 
 def launch(launcher: str, module: str, arguments: Sequence[str]) -> None:
-    """Workers speak on their standard output. What the launcher itself says goes to a file."""
+    """Shows the workers' standard output, and logs what the launcher itself says to a file."""
     log = cache_root() / "logs" / f"{module}-{os.getpid()}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     command = [*shlex.split(launcher), "-m", module, *arguments]
@@ -46,15 +46,16 @@ def launch(launcher: str, module: str, arguments: Sequence[str]) -> None:
 
 
 def start_worker(device: Device) -> None:
+    """Joins the other workers. Its errors go to standard output, which `launch` shows."""
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
-    threading.Thread(target=_follow_parent, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         distributed.initialize(device)
     if not distributed.is_main_process():
         logging.getLogger("stylecap").setLevel(logging.ERROR)
 
 
-def _follow_parent(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """torchrun starts each worker in a session of its own, which `kill -9` of the run misses."""
     while os.getppid() == parent:
         time.sleep(1)

@@ -13,7 +13,7 @@ from typing import IO
 from PIL.Image import Image
 from pydantic import ValidationError
 
-from stylecap.config import MOST, SearchSettings, WritingSettings
+from stylecap.config import MAX_BY_KEY, SearchSettings, WritingSettings
 from stylecap.data.entries import by_suffix, is_hidden, is_photo, style_name
 from stylecap.data.text_files import read_lines
 from stylecap.errors import InputError, StylecapError
@@ -68,8 +68,8 @@ def check_count(count: int) -> None:
 
 
 def check_batch_size(size: int) -> None:
-    if not 1 <= size <= MOST["batch_size"]:
-        raise StylecapError(f"`batch_size` must be 1 to {MOST['batch_size']:,}")
+    if not 1 <= size <= MAX_BY_KEY["batch_size"]:
+        raise StylecapError(f"`batch_size` must be 1 to {MAX_BY_KEY['batch_size']:,}")
 
 
 def changed(settings: SearchSettings, **changes: float | None) -> WritingSettings:
