@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from stylecap.config import MODELS, ParseSettings
+from stylecap.config import PARSER_MODELS, ParseSettings
 from stylecap.memcap.graphs.chinese import chinese_scene_graph
 from stylecap.memcap.graphs.english import scene_graph
 from stylecap.memcap.graphs.trees import Tree
@@ -31,7 +31,7 @@ def load_parser(settings: ParseSettings, device: str = "cpu") -> Parser:
 
     `device` is torch's name for where stanza runs. spaCy always runs on the CPU.
     """
-    model = settings.model or MODELS[settings.backend]["en"]
+    model = settings.model or PARSER_MODELS[settings.backend]["en"]
     if settings.backend == "spacy":
         from stylecap.memcap.graphs.spacy_parser import SpacyParser
 
