@@ -2,8 +2,9 @@
 
     python -m benchmarks.speed [--workspace DIR] [--repeats 3] [NAME ...]
 
-The workspace must have trained SACO on real data. The two sides live in a process each, so that
-neither gets the other's allocator or caches, and they take turns.
+The workspace must have prepared real photos, and for some races a SACO trained at the `cpu` size.
+The two sides live in a process each, so that neither gets the other's allocator or caches, and they
+take turns.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 from benchmarks import results_page
 from benchmarks.races.race import Race, Run, Sampled
@@ -35,8 +37,15 @@ RACES = {
     "cider_reward": "cider_reward",
     "beam": "beam",
     "beam_distilgpt2": "beam",
+    "voice_caption": "voice_caption",
+    "writer": "writer",
+    "best_caption": "best_caption",
+    "lora_step": "lora_step",
+    "busy_machine": "busy_machine",
 }
 SIDES = ("baseline", "ours")
+# Importing stylecap shortens OpenMP's spin, so a baseline is given OpenMP's own default back.
+ENVIRONMENTS: dict[str, dict[str, str]] = {"baseline": {"GOMP_SPINCOUNT": "300000"}, "ours": {}}
 
 _runs: list[Run] = []  # in a side's own process
 
@@ -64,8 +73,10 @@ def hardware() -> str:
 
 
 def _set_up(name: str, side: str) -> None:
-    _runs.append(getattr(find_race(name), side)())
-    if name != "mining":  # which has nothing to warm up, and takes long
+    quieten_libraries()
+    race = find_race(name)
+    _runs.append(getattr(race, side)())
+    if race.warm_up:
         _runs[0]()
 
 
@@ -81,8 +92,9 @@ def measure(name: str, repeats: int) -> dict[str, Any]:
     race = find_race(name)
     with ExitStack() as stack:
         pools = [stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for _ in SIDES]
-        for ready in [pool.submit(_set_up, name, s) for pool, s in zip(pools, SIDES, strict=True)]:
-            ready.result()
+        for pool, side in zip(pools, SIDES, strict=True):
+            with patch.dict(os.environ, ENVIRONMENTS[side]):  # the first job starts the process
+                pool.submit(_set_up, name, side).result()
         turns = [[pool.submit(_repeat).result() for pool in pools] for _ in range(repeats)]
     checks = [race.check(theirs[0], ours[0]) for theirs, ours in turns]
     ratios = [theirs[1] / ours[1] for theirs, ours in turns]
@@ -108,12 +120,13 @@ def main() -> None:
     quieten_libraries()
     os.environ.setdefault("TQDM_DISABLE", "1")
     with plain_errors():
-        if not (args.workspace / "models/saco_train").exists():
-            cause = (
-                "SACO is not trained here: run `dvc repro saco_train`, or name another workspace"
-            )
-            raise InputError(args.workspace.resolve(), cause)
-        for name in args.names or RACES:
+        if not args.workspace.is_dir():
+            raise InputError(args.workspace, "there is no such workspace")
+        names = args.names or list(RACES)
+        with chdir(args.workspace):
+            for require in dict.fromkeys(need for name in names for need in find_race(name).needs):
+                require()
+        for name in names:
             with chdir(args.workspace):
                 found = measure(name, args.repeats)
             print(f"{name}: {found['ratio']}x, of {found['ratios']}; {found['check']}", flush=True)

@@ -90,4 +90,5 @@ MINING = Race(
     *(flat_search, our_search, enough_recall),
     must=5,
     aim=25,
+    warm_up=False,
 )

@@ -1,4 +1,4 @@
-"""What a race is, and the material that all of them take from a trained workspace."""
+"""What a race is, and the material that races take from a workspace."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stylecap.config import Params
+from stylecap.errors import InputError
 from stylecap.paths import PARAMS
 from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
 from stylecap.store.params import check_params
@@ -13,12 +14,26 @@ from stylecap.ui.cli.overlay import ParamsFile, read_presets
 
 Run = Callable[[], Any]  # one timed repeat, which returns what it computed
 
+Requirement = Callable[[], None]  # raises an error that says what is missing, and how to get it
+
 
 class Sampled(NamedTuple):
     """The result of a repeat that did only `share` of the work, and is timed for the whole."""
 
     result: Any
     share: float
+
+
+def trained_saco() -> None:
+    if not Path("models/saco_train").exists():
+        cause = "SACO is not trained here: run `dvc repro saco_train`, or name another workspace"
+        raise InputError(Path.cwd(), cause)
+
+
+def prepared_data() -> None:
+    if not Path("data/prepared/captions.jsonl").exists():
+        cause = "no photos are prepared here: run `dvc repro prepare`, or name another workspace"
+        raise InputError(Path.cwd(), cause)
 
 
 @dataclass(frozen=True)
@@ -32,17 +47,32 @@ class Race:
     check: Callable[[Any, Any], dict[str, float]]  # raises unless both found the same
     must: float | None = None
     aim: float | None = None
+    needs: tuple[Requirement, ...] = (trained_saco,)
+    warm_up: bool = True  # by one untimed repeat, where that is cheap
+
+
+def params_with(*presets: str) -> Params:
+    """The workspace's params, with some presets laid over them."""
+    params = ParamsFile(PARAMS)
+    for overlay in read_presets(presets):
+        params.overlay(overlay)
+    return check_params(params.values(), PARAMS)
 
 
 def cpu_params() -> Params:
-    """The workspace's data, at the `cpu` size."""
-    params = ParamsFile(PARAMS)
-    params.overlay(*read_presets(["cpu"]))
-    return check_params(params.values(), PARAMS)
+    return params_with("cpu")
 
 
 def photos() -> list[Photo]:
     return read_photos(Path("data/prepared/images.jsonl"))
+
+
+def photo_files(count: int) -> list[Path]:
+    """The files of the workspace's first photos."""
+    if len(found := photos()) < count:
+        raise InputError(Path.cwd(), f"this needs {count} photos, and the data have {len(found)}")
+    root = Path(cpu_params().data.root)
+    return [root / photo.path for photo in found[:count]]
 
 
 def captions() -> list[Caption]:

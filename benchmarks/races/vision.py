@@ -9,18 +9,13 @@ import numpy as np
 import torch
 from PIL import Image
 
-from benchmarks.races.race import Race, Run, cpu_params, photos, within
+from benchmarks.races.race import Race, Run, cpu_params, photo_files, photos, prepared_data, within
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.store.cache import Arrays
 from stylecap.vision.per_photo import View, cached_results
 
 FOR_FEATURES, FOR_OBJECTS = 64, 24
 DEVICE = find_device("auto")
-
-
-def files(count: int) -> list[Path]:
-    root = Path(cpu_params().data.root)
-    return [root / photo.path for photo in photos()[:count]]
 
 
 def through_the_cache(compute: Callable[..., Sequence[Arrays]], count: int, size: int) -> Run:
@@ -45,7 +40,7 @@ def timm_loop() -> Run:
         transforms.ToTensor(),
         transforms.Normalize(network.pretrained_cfg["mean"], network.pretrained_cfg["std"]),
     ]
-    prepare, paths = transforms.Compose(steps), files(FOR_FEATURES)
+    prepare, paths = transforms.Compose(steps), photo_files(FOR_FEATURES)
 
     @torch.inference_mode()
     def run() -> Any:
@@ -84,7 +79,7 @@ def detection_pipeline() -> Run:
     size = {"shortest_edge": settings.size, "longest_edge": settings.size * 5 // 3}
     processor = AutoImageProcessor.from_pretrained(settings.model, size=size)
     detect = pipeline("object-detection", settings.model, image_processor=processor, device=DEVICE)
-    paths = list(map(str, files(FOR_OBJECTS)))
+    paths = list(map(str, photo_files(FOR_OBJECTS)))
     return lambda: detect(paths, threshold=settings.threshold)
 
 
@@ -112,6 +107,7 @@ FEATURES = Race(
     *(timm_loop, our_features, same_features),
     must=1.7,
     aim=3,
+    needs=(prepared_data,),
 )
 OBJECTS = Race(
     "transformers' object-detection pipeline",
@@ -119,4 +115,5 @@ OBJECTS = Race(
     *(detection_pipeline, our_objects, same_objects),
     must=1.5,
     aim=2.5,
+    needs=(prepared_data,),
 )

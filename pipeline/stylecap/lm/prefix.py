@@ -11,7 +11,7 @@ from transformers import DynamicCache
 from stylecap.errors import StylecapError
 from stylecap.lm.decoder import SourceFeatures
 from stylecap.lm.pretrained import KEY, Base, Prompt, add_lora
-from stylecap.lm.tree_attention import IMPLEMENTATION, TreeCache, takes_tree
+from stylecap.lm.tree_attention import IMPLEMENTATION, PackedTree, TreeCache, takes_tree
 from stylecap.text.vocabulary import Vocabulary
 
 
@@ -64,13 +64,28 @@ class PrefixDecoder:
         return len(self.memory)
 
     def states(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
-        """[rows, T, width]. Padding comes last, where the causal mask hides it."""
+        """[rows, T, width]. Those after the last place where a row's `mask` holds mean nothing."""
         prompts = self.model.prompted(self.memory.index_select(0, inputs))
-        read = torch.cat([prompts, self.model.embed(tokens)], dim=1)
+        embedded = torch.cat([prompts, self.model.embed(tokens)], dim=1)
+        before, start = self.model.prompt.before, prompts.shape[1]
+        lengths = (mask * torch.arange(1, mask.shape[1] + 1, device=mask.device)).amax(dim=1)
+        rows = [
+            [*before, *[own] * (start - len(before)), *caption[:length]]
+            for own, caption, length in zip(
+                inputs.tolist(), tokens.tolist(), lengths.tolist(), strict=True
+            )
+        ]
+        tree = PackedTree(rows, embedded.shape[1], self.device)
         # In bfloat16, the backward pass of a CPU's fused attention takes eight times as long.
-        with sdpa_kernel(SDPBackend.MATH) if read.is_cpu else nullcontext():
-            states = self.model.body(inputs_embeds=read, use_cache=False).last_hidden_state
-        return states[:, prompts.shape[1] :]
+        fused_is_slow = embedded.is_cpu and torch.is_autocast_enabled("cpu")
+        with sdpa_kernel(SDPBackend.MATH) if fused_is_slow else nullcontext():
+            states = self.model.body(
+                inputs_embeds=tree.pack(embedded),
+                position_ids=tree.positions,
+                use_cache=False,
+                tree=tree,
+            ).last_hidden_state
+        return tree.unpack(states)[:, start:]
 
     def head(self, states: Tensor, inputs: Tensor) -> Tensor:
         """Logits of `states` [rows, width]. A model may have spare ones, beyond its tokens."""

@@ -75,13 +75,52 @@ class TreeCache:
         return own.flatten(1, 2)[:, None]
 
 
+class PackedTree:
+    """Whole rows for one pass of the model, as one sequence with no padding.
+
+    Rows that begin alike share those tokens, so each is computed once.
+    """
+
+    def __init__(self, rows: Sequence[Sequence[int]], length: int, device: torch.device) -> None:
+        """Equal numbers in `rows` stand for equal embeddings. No row is longer than `length`."""
+        nodes: dict[tuple[int, int], int] = {}  # by parent and number
+        firsts, places = [], [[0] * length for _ in rows]
+        for row, numbers in enumerate(rows):
+            node = -1
+            for position, number in enumerate(numbers):
+                node = places[row][position] = nodes.setdefault((node, number), len(nodes))
+                if node == len(firsts):
+                    firsts.append(row * length + position)
+        self.places = torch.tensor(places, device=device)  # [rows, length]: in the sequence
+        self.firsts = torch.tensor(firsts, device=device)  # [tokens]: in the flattened rows
+        self.positions = self.firsts[None] % length
+
+    def pack(self, rows: Tensor) -> Tensor:
+        """From [rows, length, ...] to [1, tokens, ...]."""
+        return rows.flatten(0, 1).index_select(0, self.firsts)[None]
+
+    def unpack(self, packed: Tensor) -> Tensor:
+        """From [1, tokens, ...] to [rows, length, ...]."""
+        return packed[0].index_select(0, self.places.flatten()).unflatten(0, self.places.shape)
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        """From [1, heads, tokens, d] to [1, tokens, heads, d]. Only here are the rows padded."""
+        query, key, value = (
+            self.unpack(part.transpose(1, 2)).transpose(1, 2) for part in (query, key, value)
+        )
+        found = F.scaled_dot_product_attention(
+            query, key, value, is_causal=True, scale=scale, enable_gqa=True
+        )
+        return self.pack(found.transpose(1, 2))
+
+
 def _attention(
     module: Any,
     query: Tensor,
     key: Tensor,
     value: Tensor,
     attention_mask: None,
-    tree: TreeCache | None = None,
+    tree: TreeCache | PackedTree | None = None,
     **options: Any,
 ) -> tuple[Tensor, None]:
     """Plain causal attention, unless the model was called with a `tree`."""
