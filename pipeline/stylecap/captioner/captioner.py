@@ -13,25 +13,27 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
-from stylecap.captioner.inputs import (
+from stylecap.captioner.loading import DescribingEncoder, ImageEncoder, open_model, voice_encoder
+from stylecap.captioner.options import (
     ALL,
     Blocked,
-    PhotoSource,
-    Region,
     Styles,
     blocked_words,
-    changed,
     check_batch_size,
     check_count,
+    known_styles,
+    with_changes,
+)
+from stylecap.captioner.photos import (
+    PhotoSource,
+    Region,
     checked_region,
     each_photo,
-    is_one,
-    known_styles,
+    is_single,
     name_of,
     open_frames,
-    read_out,
+    read_if_file,
 )
-from stylecap.captioner.loading import Describing, ImageEncoder, open_model, voice_encoder
 from stylecap.config import Device
 from stylecap.data.entries import tidy
 from stylecap.decode.constraints import Constraints
@@ -76,12 +78,17 @@ class Captioner:
     def __init__(
         self,
         folder: Path | None,
-        look: ImageEncoder,
+        encoder: ImageEncoder,
         styles: Sequence[str],
         writer: "Writer | VoiceWriter",
     ) -> None:
-        self._folder, self._look, self.styles, self._writer = folder, look, tuple(styles), writer
-        self._drawings = demo_photos(folder) if folder else None
+        self._folder, self._encoder, self.styles, self._writer = (
+            folder,
+            encoder,
+            tuple(styles),
+            writer,
+        )
+        self._demo_digests = demo_photos(folder) if folder else None
 
     @classmethod
     def load(
@@ -96,8 +103,8 @@ class Captioner:
         """
         folder = model_folder(folder)
         with opening(folder), within_memory(f"{folder} does not fit"):
-            look, styles, writer = open_model(folder, find_device(device))
-        return cls(folder, look, styles, _with(writer, length_penalty=length_penalty))
+            encoder, styles, writer = open_model(folder, find_device(device))
+        return cls(folder, encoder, styles, _with_settings(writer, length_penalty=length_penalty))
 
     @classmethod
     def from_voice(
@@ -112,8 +119,13 @@ class Captioner:
 
         where = find_device(device)
         writer = VoiceWriter(voices.WRITING, voices.load_voice(voice, where))
-        look = voice_encoder(voices.DESCRIBE.model_dump(), None, where)
-        return cls(None, look, writer.voice.styles, _with(writer, length_penalty=length_penalty))
+        encoder = voice_encoder(voices.DESCRIBE.model_dump(), None, where)
+        return cls(
+            None,
+            encoder,
+            writer.voice.styles,
+            _with_settings(writer, length_penalty=length_penalty),
+        )
 
     @property
     def strength(self) -> float:
@@ -152,8 +164,8 @@ class Captioner:
             block=block,
             allow_offensive=allow_offensive,
         )
-        entries = self._shaped(results, style, count)
-        return entries[0] if is_one(photos) else entries
+        entries = self._as_returned(results, style, count)
+        return entries[0] if is_single(photos) else entries
 
     def restyle(
         self,
@@ -166,7 +178,7 @@ class Captioner:
         """As `caption`, and with its options but `region`, for one plain sentence or several."""
         several = [sentences] if isinstance(sentences, str) else sentences
         results = self.stream_text(several, style, count=1 if count is None else count, **options)
-        entries = self._shaped(results, style, count)
+        entries = self._as_returned(results, style, count)
         return entries[0] if isinstance(sentences, str) else entries
 
     def stream(
@@ -185,7 +197,7 @@ class Captioner:
     ) -> Iterator[Captioned]:
         """As `caption`, but yields each photo as its batch is done, a bad one with its `error`."""
         constraints = Constraints(max_words, blocked_words(block), allow_offensive)
-        write = self._writing(style, count, seed, strength, constraints)
+        write = self._batch_writer(style, count, seed, strength, constraints)
         region, warned = None if region is None else checked_region(region), False
 
         def caption_batch(batch: Sequence[PhotoSource]) -> Iterable[Captioned]:
@@ -193,16 +205,18 @@ class Captioner:
             images, found = {}, {str(n): Captioned(photo, {}) for n, photo in enumerate(batch)}
             for name, entry in found.items():
                 try:
-                    photo = read_out(entry.photo)
+                    photo = read_if_file(entry.photo)
                     images[name] = open_frames(photo, region, name_of(entry.photo))
-                    found[name] = replace(entry, warning=self._warning(photo))
+                    found[name] = replace(entry, warning=self._demo_warning(photo))
                 except InputError as error:
                     found[name] = replace(entry, error=error)
             if not warned and any(entry.warning for entry in found.values()):
                 log.warning(DEMO_WARNING)
                 warned = True
             if images:
-                found |= write({name: found[name] for name in images}, partial(self._look, images))
+                found |= write(
+                    {name: found[name] for name in images}, partial(self._encoder, images)
+                )
             return found.values()
 
         batches = _batches(each_photo(photos), batch_size)
@@ -222,17 +236,17 @@ class Captioner:
         allow_offensive: bool = False,
     ) -> Iterator[Captioned]:
         """As `restyle`, but yields each sentence as its batch is done."""
-        if not isinstance(look := self._look, Describing):
+        if not isinstance(encoder := self._encoder, DescribingEncoder):
             raise StylecapError("only a voice or a MemCap model restyles text: this needs a photo")
         constraints = Constraints(max_words, blocked_words(block), allow_offensive)
-        write = self._writing(style, count, seed, strength, constraints)
+        write = self._batch_writer(style, count, seed, strength, constraints)
 
         def restyle_batch(batch: Sequence[str]) -> Iterable[Captioned]:
             if not all(isinstance(text, str) and tidy(text) for text in batch):
                 raise StylecapError("each sentence must be a string with some text in it")
             texts = {str(n): tidy(text) for n, text in enumerate(batch)}
             entries = {name: Captioned(text, {}) for name, text in zip(texts, batch, strict=True)}
-            return write(entries, partial(look.read, texts)).values()
+            return write(entries, partial(encoder.read, texts)).values()
 
         batches = _batches(iter(sentences), batch_size)
         return (found for batch in batches for found in restyle_batch(batch))
@@ -246,26 +260,36 @@ class Captioner:
                 save_voice(self._writer, Path(scratch))
             export_model(self._folder or Path(scratch), Path(folder))
 
-    def _writing(
+    def _batch_writer(
         self, style: Styles, count: int, seed: int, strength: float | None, constraints: Constraints
     ) -> Callable[[Mapping[str, Captioned], Callable[[], Any]], dict[str, Captioned]]:
-        """Checks the options, and returns what captions a batch, which it reads once."""
-        styles, writer = known_styles(style, self.styles), _with(self._writer, strength=strength)
+        """Checks the options, and returns a function that encodes a batch once and captions it."""
+        styles, writer = (
+            known_styles(style, self.styles),
+            _with_settings(self._writer, strength=strength),
+        )
         check_count(count)
 
-        def write(entries: Mapping[str, Captioned], see: Callable[[], Any]) -> dict[str, Captioned]:
+        def write(
+            entries: Mapping[str, Captioned], encode: Callable[[], Any]
+        ) -> dict[str, Captioned]:
             with torch.no_grad(), within_memory("lower the batch size"):
-                read = see()
+                read = encode()
                 for each in styles:
                     requests = [Request(name, each) for name in entries]
                     written = writer.write(read, requests, count, seed, constraints)
                     for entry, captions in zip(entries.values(), written, strict=True):
                         entry.captions[each] = captions
-            return {name: _checked(entry, constraints) for name, entry in entries.items()}
+            return {
+                name: _with_error_if_empty(entry, constraints) for name, entry in entries.items()
+            }
 
         return write
 
-    def _shaped(self, results: Iterable[Captioned], style: Styles, count: int | None) -> list[Any]:
+    def _as_returned(
+        self, results: Iterable[Captioned], style: Styles, count: int | None
+    ) -> list[Any]:
+        """Gives each photo a caption, a list or a dict, as the docstring of `caption` says."""
         one_style = style != ALL if isinstance(style, str) else not (style or self._folder)
         entries: list[Any] = []
         errors = []
@@ -280,12 +304,12 @@ class Captioner:
             raise UnreadablePhotoError(errors, entries)
         return entries
 
-    def _warning(self, photo: PhotoSource) -> str | None:
-        if self._drawings is None:
+    def _demo_warning(self, photo: PhotoSource) -> str | None:
+        if self._demo_digests is None:
             return None
         digest = hashlib.sha256(photo).hexdigest() if isinstance(photo, bytes) else ""
         digest = media_digest(Path(photo)) if isinstance(photo, str | os.PathLike) else digest
-        return None if digest[:DIGITS] in self._drawings else DEMO_WARNING
+        return None if digest[:DIGITS] in self._demo_digests else DEMO_WARNING
 
 
 def _batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
@@ -293,8 +317,7 @@ def _batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
     return iter(lambda: list(islice(items, size)), [])
 
 
-def _checked(entry: Captioned, constraints: Constraints) -> Captioned:
-    """With an error, if a style has no caption."""
+def _with_error_if_empty(entry: Captioned, constraints: Constraints) -> Captioned:
     if not (lacking := [style for style, captions in entry.captions.items() if not captions]):
         return entry
     short = f" of at most {constraints.max_words} words" * bool(constraints.max_words)
@@ -302,5 +325,5 @@ def _checked(entry: Captioned, constraints: Constraints) -> Captioned:
     return replace(entry, error=InputError(name_of(entry.photo), cause))
 
 
-def _with(writer: "Writer | VoiceWriter", **changes: float | None) -> Any:
-    return replace(writer, settings=changed(writer.settings, **changes))
+def _with_settings(writer: "Writer | VoiceWriter", **changes: float | None) -> Any:
+    return replace(writer, settings=with_changes(writer.settings, **changes))

@@ -21,6 +21,7 @@ from stylecap.config import (
     WriterSettings,
 )
 from stylecap.errors import InputError
+from stylecap.paths import LOCK, PARAMS
 from stylecap.store.files import expanded, read_json
 from stylecap.store.models import (
     ADAPTER,
@@ -43,11 +44,14 @@ Revision = Annotated[str, Field(pattern=r"^\w+$")] | None
 Named = tuple[str, str]  # the part that an export would hold, and the name that stands for it
 
 
+# The schemas of a model's JSON files.
+
+
 class _File(Settings):
     model_config = ConfigDict(extra="ignore")  # such as the stamp, which is checked elsewhere
 
 
-class _Base(Settings):
+class _PretrainedDecoder(Settings):
     name: str
     revision: Revision
     kind: Literal["gpt2", "llama", "vlm"]
@@ -67,7 +71,7 @@ class _OnGrids(_File):
 
 class _Saco(_OnGrids):
     network: SacoNetworkSettings
-    base: _Base | None = None
+    base: _PretrainedDecoder | None = None
     tokens: _Tokens | None = None
 
 
@@ -118,9 +122,8 @@ def check_folder(folder: Path) -> None:
     """Refuses faulty settings, pickles, and whatever would read this machine's other files."""
     check_files(folder)
     for part, name in _pretrained(folder):
-        local = os.path.exists(expanded(name)) or ":" in re.sub(
-            "^hf[-_]hub:", "", name
-        )  # as in local-dir:
+        has_source = ":" in re.sub("^hf[-_]hub:", "", name)  # such as timm's `local-dir:`
+        local = os.path.exists(expanded(name)) or has_source
         if local and not (folder / part).is_dir() and not _is_the_users(name, folder):
             raise InputError(
                 folder,
@@ -132,30 +135,30 @@ def check_folder(folder: Path) -> None:
 def check_files(folder: Path) -> None:
     if not (folder / CONFIG).is_file():
         raise InputError(folder, f"not a trained model: it has no {CONFIG}")
-    homes = _homes(folder.resolve())
+    allowed = _allowed_targets(folder.resolve())
     for entry in (path for path in sorted(folder.iterdir()) if not path.name.startswith(".")):
-        _check_entry(entry, homes)
+        _check_entry(entry, allowed)
         for path in entry.rglob("*"):
-            _check_entry(path, homes)
+            _check_entry(path, allowed)
     for part in filter(Path.is_dir, (folder / name for name in PARTS)):
         _check_part(part)
 
 
-def _homes(folder: Path) -> list[Path]:
-    """Where a link may lead. In Hugging Face's cache, each file links to a blob further up."""
+def _allowed_targets(folder: Path) -> list[Path]:
+    """The folders that a link may lead to. In Hugging Face's cache, files link to blobs above."""
     from huggingface_hub import constants
 
     hub = Path(constants.HF_HUB_CACHE).resolve()
     return [folder, *(p for p in folder.parents if p == hub or p.name.startswith("models--"))]
 
 
-def _check_entry(path: Path, homes: list[Path]) -> None:
+def _check_entry(path: Path, allowed: list[Path]) -> None:
     if not path.is_symlink():
         if not (path.is_file() or path.is_dir()):
             raise InputError(path, "not a regular file")
         return
     target = Path(os.path.realpath(path))
-    known = any(map(target.is_relative_to, homes)) or IN_DVCS_CACHE.fullmatch(str(target))
+    known = any(map(target.is_relative_to, allowed)) or IN_DVCS_CACHE.fullmatch(str(target))
     if not (known and os.path.isfile(target)):
         raise InputError(
             path,
@@ -208,5 +211,5 @@ def _is_the_users(name: str, folder: Path) -> bool:
     keys = "backbone|pretrained|model|embedder|checker"
     setting = re.compile(rf"\b({keys}):\s+[\"']?{re.escape(name)}[\"']?\s*([#,}}]|$)", re.MULTILINE)
     places = Path.cwd(), *folder.resolve().parents
-    files = (place / file for place in places for file in ("params.yaml", "dvc.lock"))
+    files = (place / file for place in places for file in (PARAMS, LOCK))
     return any(setting.search(f.read_text("utf-8", "replace")) for f in files if f.is_file())

@@ -1,4 +1,4 @@
-"""Each method's way from photos to a decoder, through the same steps as the pipeline's stages."""
+"""Opens a model as an image encoder and a writer, which take the same steps as the stages do."""
 
 import hashlib
 import threading
@@ -35,11 +35,48 @@ if TYPE_CHECKING:
     from stylecap.vision.describer import Describer
 
 
-ImageEncoder = Callable[
-    [Mapping[str, Frames]], Any
-]  # sees photos once, and gives what a writer reads
+# An image encoder runs once on a batch of named photos. The writer reads its result for each style.
+ImageEncoder = Callable[[Mapping[str, Frames]], Any]
 
-REMEMBERED = 1000  # descriptions
+CACHED_DESCRIPTIONS = 1000
+
+
+@dataclass(frozen=True)
+class DescribingEncoder:
+    """MemCap's image encoder. It describes a photo in a sentence first, so it also takes text."""
+
+    describe: Callable[[Sequence[Frames]], list[str]]
+    read: Callable[[Mapping[str, str]], Any]
+
+    def __call__(self, photos: Mapping[str, Frames]) -> Any:
+        return self.read(dict(zip(photos, self.describe([*photos.values()]), strict=True)))
+
+
+def open_model(
+    folder: Path, device: torch.device
+) -> tuple[ImageEncoder, list[str], "Writer | VoiceWriter"]:
+    """Returns the model's image encoder, its styles and its writer."""
+    check_folder(folder)
+    config = read_config(folder)
+    if (method := config["method"]) == VOICE:
+        from stylecap.memcap.photo_reader import pretrained_describer
+        from stylecap.memcap.voice.model import Voice
+        from stylecap.memcap.voice.writer import VoiceWriter
+
+        describe, (settings, _) = pretrained_describer(folder), read_writing(folder)
+        if not (describe and settings.drafts):
+            raise InputError(folder, "an early phase's model: `models/memcap` is the finished one")
+        voice = Voice.load(folder, device)
+        names = voice.settings.model, voice.settings.embedder, voice.settings.checker
+        announce_downloads([*names, str(saved_backbone(folder) or describe["model"])])
+        encoder = voice_encoder(describe, saved_backbone(folder), device)
+        return encoder, voice.styles, VoiceWriter(settings, voice)
+    encoders = {"saco": saco_encoder, "memcap": memcap_encoder, "baseline": baseline_encoder}
+    if method not in encoders:
+        cause = f"a `{method}` model is only a part of another, and writes no style"
+        raise InputError(folder, cause)
+    writer = Writer(*read_writing(folder), method == "memcap" or FACTUAL in config["styles"])
+    return encoders[method](folder, device), config["styles"], writer
 
 
 def saco_encoder(folder: Path, device: torch.device) -> ImageEncoder:
@@ -58,28 +95,6 @@ def baseline_encoder(folder: Path, device: torch.device) -> ImageEncoder:
     return _grid_encoder(Baseline.load(folder).to(device), folder, saved_backbone(folder), device)
 
 
-def _grid_encoder(
-    network: "Saco | Baseline", folder: Path, saved: Path | None, device: torch.device
-) -> ImageEncoder:
-    grids_of = _grid_maker(network.features, network.feature_width, folder, saved, device)
-
-    def look(photos: Mapping[str, Frames]) -> Read:
-        return partial(network.read, grids=GridBatch([*photos], grids_of([*photos.values()])))
-
-    return look
-
-
-@dataclass(frozen=True)
-class Describing:
-    """MemCap's look. It describes a photo in a sentence first, so a sentence can stand in."""
-
-    describe: Callable[[Sequence[Frames]], list[str]]
-    read: Callable[[Mapping[str, str]], Any]
-
-    def __call__(self, photos: Mapping[str, Frames]) -> Any:
-        return self.read(dict(zip(photos, self.describe([*photos.values()]), strict=True)))
-
-
 def memcap_encoder(folder: Path, device: torch.device) -> ImageEncoder:
     from stylecap.memcap.describe import UpDownDescriber
     from stylecap.memcap.model import Memcap
@@ -92,44 +107,15 @@ def memcap_encoder(folder: Path, device: torch.device) -> ImageEncoder:
         return partial(network.read_photos, graphs=dict(zip(texts, graphs, strict=True)))
 
     if isinstance(describer := reader.describer, UpDownDescriber):
-        see = _seer(describer.network.to(device), folder, device)
-        return Describing(partial(describer, see=see), read)
-    return Describing(_PretrainedDescriber(describer, saved_backbone(folder), device), read)
+        extract = _updown_extractor(describer.network.to(device), folder, device)
+        return DescribingEncoder(lambda photos: describer(photos, extract), read)
+    return DescribingEncoder(_PretrainedDescriber(describer, saved_backbone(folder), device), read)
 
 
 def voice_encoder(
     describe: Mapping[str, Any], saved: Path | None, device: torch.device
 ) -> ImageEncoder:
-    return Describing(_PretrainedDescriber(describe, saved, device), dict)
-
-
-ENCODERS = {"saco": saco_encoder, "memcap": memcap_encoder, "baseline": baseline_encoder}
-
-
-def open_model(
-    folder: Path, device: torch.device
-) -> tuple[ImageEncoder, list[str], "Writer | VoiceWriter"]:
-    """How it sees, its styles, and how it writes."""
-    check_folder(folder)
-    config = read_config(folder)
-    if (method := config["method"]) == VOICE:
-        from stylecap.memcap.photo_reader import pretrained_describer
-        from stylecap.memcap.voice.model import Voice
-        from stylecap.memcap.voice.writer import VoiceWriter
-
-        describe, (settings, _) = pretrained_describer(folder), read_writing(folder)
-        if not (describe and settings.drafts):
-            raise InputError(folder, "an early phase's model: `models/memcap` is the finished one")
-        voice = Voice.load(folder, device)
-        names = voice.settings.model, voice.settings.embedder, voice.settings.checker
-        announce_downloads([*names, str(saved_backbone(folder) or describe["model"])])
-        look = voice_encoder(describe, saved_backbone(folder), device)
-        return look, voice.styles, VoiceWriter(settings, voice)
-    if method not in ENCODERS:
-        cause = f"a `{method}` model is only a part of another, and writes no style"
-        raise InputError(folder, cause)
-    writer = Writer(*read_writing(folder), method == "memcap" or FACTUAL in config["styles"])
-    return ENCODERS[method](folder, device), config["styles"], writer
+    return DescribingEncoder(_PretrainedDescriber(describe, saved, device), dict)
 
 
 def saved_backbone(folder: Path) -> Path | None:
@@ -137,14 +123,25 @@ def saved_backbone(folder: Path) -> Path | None:
 
 
 def saco_backbone(folder: Path) -> Path | None:
-    """A vision-language model must see at the revision at which it reads."""
+    """A vision-language model must encode photos at the revision of its decoder."""
     from stylecap.saco.model import base_of
 
     base = base_of(folder)
     return base.folder() if base and base.kind == "vlm" else saved_backbone(folder)
 
 
-def _grid_maker(
+def _grid_encoder(
+    network: "Saco | Baseline", folder: Path, saved: Path | None, device: torch.device
+) -> ImageEncoder:
+    grids_of = _grid_extractor(network.features, network.feature_width, folder, saved, device)
+
+    def encode(photos: Mapping[str, Frames]) -> Read:
+        return partial(network.read, grids=GridBatch([*photos], grids_of([*photos.values()])))
+
+    return encode
+
+
+def _grid_extractor(
     settings: Mapping[str, Any], width: int, folder: Path, saved: Path | None, device: torch.device
 ) -> Callable[[Sequence[Frames]], Grid]:
     backbone = Backbone(FeatureSettings(**settings), device, saved)
@@ -159,14 +156,33 @@ def _grid_maker(
     return grids_of
 
 
+def _updown_extractor(
+    network: "UpDown", folder: Path, device: torch.device
+) -> Callable[[Sequence[Frames]], ImageFeatures]:
+    source, saved = network.source, saved_backbone(folder)
+    if source["reads"] == "features":
+        grids_of = _grid_extractor(source["settings"], network.width, folder, saved, device)
+        return lambda photos: grid_features(grids_of(photos))
+    settings = ObjectSettings(**source["settings"])
+    detector = load_detector(settings, device, saved)
+
+    def extract(photos: Sequence[Frames]) -> ImageFeatures:
+        detections = pooled_detections(detector, photos, settings.max_objects)
+        found = [each["regions"] for each in detections]
+        padded = [np.pad(own, [(0, settings.max_objects - len(own)), (0, 0)]) for own in found]
+        return ImageFeatures(np.stack(padded), np.array([len(own) for own in found]))
+
+    return extract
+
+
 class _PretrainedDescriber:
-    """Loaded for the first photo. It remembers the latest, so a photo is described once."""
+    """Loads its model for the first photo, and caches the latest descriptions."""
 
     def __init__(
         self, settings: Mapping[str, Any], saved: Path | None, device: torch.device
     ) -> None:
         self._arguments = DescribeSettings(**settings), device, saved
-        self._known: dict[str, str] = {}
+        self._cached: dict[str, str] = {}
         self._lock = threading.Lock()
 
     @cached_property
@@ -179,27 +195,8 @@ class _PretrainedDescriber:
         photos = list(map(middle, media))
         keys = [f"{photo.size}{hashlib.sha256(photo.tobytes()).hexdigest()}" for photo in photos]
         with self._lock:
-            if new := {k: p for k, p in zip(keys, photos, strict=True) if k not in self._known}:
-                self._known |= zip(new, self._describer.describe([*new.values()]), strict=True)
-            texts = [self._known[key] for key in keys]
-            self._known = dict([*self._known.items()][-REMEMBERED:])
+            if new := {k: p for k, p in zip(keys, photos, strict=True) if k not in self._cached}:
+                self._cached |= zip(new, self._describer.describe([*new.values()]), strict=True)
+            texts = [self._cached[key] for key in keys]
+            self._cached = dict([*self._cached.items()][-CACHED_DESCRIPTIONS:])
         return texts
-
-
-def _seer(
-    network: "UpDown", folder: Path, device: torch.device
-) -> Callable[[Sequence[Frames]], ImageFeatures]:
-    source, saved = network.source, saved_backbone(folder)
-    if source["reads"] == "features":
-        grids_of = _grid_maker(source["settings"], network.width, folder, saved, device)
-        return lambda photos: grid_features(grids_of(photos))
-    settings = ObjectSettings(**source["settings"])
-    detector = load_detector(settings, device, saved)
-
-    def see(photos: Sequence[Frames]) -> ImageFeatures:
-        detections = pooled_detections(detector, photos, settings.max_objects)
-        found = [each["regions"] for each in detections]
-        padded = [np.pad(own, [(0, settings.max_objects - len(own)), (0, 0)]) for own in found]
-        return ImageFeatures(np.stack(padded), np.array([len(own) for own in found]))
-
-    return see

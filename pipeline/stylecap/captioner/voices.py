@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from stylecap.captioner.inputs import UNNAMED, bundled_voice, voice_file_style
+from stylecap.captioner.options import UNNAMED, bundled_voice, voice_file_style
 from stylecap.config import DescribeSettings, DraftSettings, WriterSettings, WritingSettings
 from stylecap.data.text_files import read_text
 from stylecap.data.voices import examples_of
@@ -45,7 +45,7 @@ WRITING = WritingSettings(
 )
 MAX_LINES = 300
 
-MOST_WORDS = 100  # in a line
+MAX_WORDS = 100  # in a line
 
 
 def load_voice(source: VoiceSource, device: torch.device) -> Voice:
@@ -56,13 +56,13 @@ def load_voice(source: VoiceSource, device: torch.device) -> Voice:
     base = Base.pinned(WRITER.model, KEY)
     load = cache(partial(Completer, base, WRITER.precision, device))
     voice = Voice.of(decompose(lines, base, load, device.type), WRITER, device)
-    if load.cache_info().currsize:  # the decomposer is the writer too
+    if load.cache_info().currsize:  # the model that wrote the contents is the writer too
         voice.completer = load()
     return voice
 
 
 def _lines(source: VoiceSource) -> dict[str, list[str]]:
-    """Under the name of their style."""
+    """The voice's checked lines, under the name of their style."""
     path, style = Path("<lines>"), UNNAMED
     if isinstance(source, str) and "\n" in source:
         text = "\n".join(source.splitlines())
@@ -75,14 +75,14 @@ def _lines(source: VoiceSource) -> dict[str, list[str]]:
             raise StylecapError("a voice is a bundled one's name, a file, or a list of strings")
         text = "\n".join(line.replace("\n", " ") for line in given)
     found = examples_of(text, path)
-    long = [place for place, line in found.kept if len(line.split()) > MOST_WORDS]
+    long = [place for place, line in found.kept if len(line.split()) > MAX_WORDS]
     if 10 * len(long) > len(found.kept):  # a book may have a few
-        cause = f"over {MOST_WORDS} words: give one short example a line"
+        cause = f"over {MAX_WORDS} words: give one short example a line"
         raise InputError(path, cause, place=long[0])
-    found.dropped += [(place, f"a sentence has over {MOST_WORDS} words") for place in long]
+    found.dropped += [(place, f"a sentence has over {MAX_WORDS} words") for place in long]
     for warning in found.warnings():
         log.warning("%s: %s", path, warning)
-    if not (lines := sorted({line for _, line in found.kept if len(line.split()) <= MOST_WORDS})):
+    if not (lines := sorted({line for _, line in found.kept if len(line.split()) <= MAX_WORDS})):
         raise InputError(path, "there is no text: give one example a line")
     if main_script(lines) != LATIN:
         raise InputError(path, "the writer knows only English")

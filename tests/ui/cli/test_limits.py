@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from stylecap.captioner.inputs import each_photo, open_frames
+from stylecap.captioner.photos import each_photo, open_frames
 from tests.data.folders import add_photos, write
 
 pytestmark = [
@@ -24,7 +24,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 """
 COMMAND = "from stylecap.ui.cli.main import main; main()"
 OPEN_ALL = """
-from stylecap.captioner.inputs import each_photo, open_frames
+from stylecap.captioner.photos import each_photo, open_frames
 from stylecap.errors import InputError
 batch = []
 for path in each_photo("."):

@@ -8,7 +8,7 @@ import gradio as gr
 from PIL.Image import Image
 
 from stylecap.captioner.captioner import Captioner
-from stylecap.captioner.inputs import open_frames
+from stylecap.captioner.photos import open_frames
 from stylecap.errors import StylecapError
 from stylecap.memcap.voice.pairs import bundled_names
 from stylecap.packing import read_writing

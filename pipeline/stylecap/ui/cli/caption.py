@@ -80,20 +80,19 @@ def caption(
         raise StylecapError("give --json or --csv, not both")
     box, styles = _region(region), style or ["all"]
 
-    from stylecap.captioner.inputs import (
+    from stylecap.captioner.options import (
         blocked_words,
-        changed,
         check_batch_size,
         check_count,
-        checked_region,
-        each_photo,
+        with_changes,
     )
+    from stylecap.captioner.photos import checked_region, each_photo
     from stylecap.config import GREEDY
     from stylecap.progress import track
 
     check_count(count)
     check_batch_size(batch_size)
-    changed(GREEDY, strength=strength, length_penalty=length_penalty)
+    with_changes(GREEDY, strength=strength, length_penalty=length_penalty)
     if box is not None:
         checked_region(box)
     if not any(map(os.path.exists, paths)):
@@ -139,7 +138,7 @@ def restyle(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Put plain sentences into a voice, or into a style of a MemCap model."""
-    from stylecap.captioner.inputs import blocked_words, check_count
+    from stylecap.captioner.options import blocked_words, check_count
     from stylecap.data.text_files import read_argument
     from stylecap.data.voices import examples_of
     from stylecap.progress import track
@@ -183,7 +182,7 @@ def restyle(
 
 def export(out: Annotated[Path, typer.Argument(help="A new folder.")], model: Model = None) -> None:
     """Write a model, with its image network, as one folder that works offline anywhere."""
-    from stylecap.captioner.inputs import check_destination
+    from stylecap.captioner.options import check_destination
 
     model = model or model_for([])
     check_model(model, [])
@@ -227,7 +226,7 @@ def open_captioner(
 def check_model(model: Path, styles: Sequence[str]) -> None:
     """Refuses a bad folder or style before torch is imported. A Hub model is checked later."""
     from stylecap.captioner.folder import check_files
-    from stylecap.captioner.inputs import known_styles
+    from stylecap.captioner.options import known_styles
     from stylecap.store.models import opening, read_config
 
     if model.parent.exists():
@@ -237,7 +236,7 @@ def check_model(model: Path, styles: Sequence[str]) -> None:
 
 
 def _check_voice(voice: str, styles: Sequence[str]) -> None:
-    from stylecap.captioner.inputs import bundled_voice, known_styles, voice_file_style
+    from stylecap.captioner.options import bundled_voice, known_styles, voice_file_style
 
     if "\n" not in voice:  # a voice with a line break is its own example lines
         known_styles(styles, [bundled_voice(voice) or voice_file_style(Path(voice))])
