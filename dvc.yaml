@@ -10,8 +10,9 @@ vars:
       - &baselines-updown pipeline/stylecap/baselines/updown.py
       - &batching pipeline/stylecap/batching.py
       - &compat pipeline/stylecap/compat/__init__.py
-      - &compat-candidates pipeline/stylecap/compat/candidates.py
+      - &compat-continuations pipeline/stylecap/compat/continuations.py
       - &compat-copying pipeline/stylecap/compat/copying.py
+      - &compat-neighbours pipeline/stylecap/compat/neighbours.py
       - &compat-ranker pipeline/stylecap/compat/ranker.py
       - &compat-word_prior pipeline/stylecap/compat/word_prior.py
       - &compat-word_vectors pipeline/stylecap/compat/word_vectors.py
@@ -32,6 +33,7 @@ vars:
       - &data-text_files pipeline/stylecap/data/text_files.py
       - &data-voices pipeline/stylecap/data/voices.py
       - &decode pipeline/stylecap/decode
+      - &decode-candidates pipeline/stylecap/decode/candidates.py
       - &decode-logits pipeline/stylecap/decode/logits.py
       - &decode-sample pipeline/stylecap/decode/sample.py
       - &decode-search pipeline/stylecap/decode/search.py
@@ -65,6 +67,7 @@ vars:
       - &memcap-memory pipeline/stylecap/memcap/memory.py
       - &memcap-model pipeline/stylecap/memcap/model.py
       - &memcap-photo_reader pipeline/stylecap/memcap/photo_reader.py
+      - &memcap-sentences pipeline/stylecap/memcap/sentences.py
       - &memcap-train pipeline/stylecap/memcap/train.py
       - &memcap-voice-bundled pipeline/stylecap/memcap/voice/bundled
       - &memcap-voice-decompose pipeline/stylecap/memcap/voice/decompose.py
@@ -182,10 +185,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, data/index/objects.faiss,
          data/index/rows.json,
-         stages/train.py, *stages, *batching, *compat, *compat-copying, *compat-ranker,
-         *compat-word_prior, *compat-word_vectors, *config, *data-curation, *data-endings,
-         *data-ratings, *decode-logits, *decode-search, *distributed, *eval-cider, *hardware, *hub,
-         *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer,
+         stages/train.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *data-curation, *data-endings, *data-ratings, *decode-candidates, *decode-logits,
+         *decode-sample, *decode-search, *decode-select, *distributed, *eval-cider, *hardware,
+         *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer,
          *lm-tree_attention, *paths, *saco, *store, *text, *train]
       params: [saco, saco_train, training, device]
       outs:
@@ -205,11 +209,12 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
          models/saco_train,
-         stages/finetune.py, *stages, *batching, *compat, *compat-copying, *compat-ranker,
-         *compat-word_prior, *compat-word_vectors, *config, *decode-logits, *decode-sample,
-         *decode-search, *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2,
-         *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths,
-         *saco-encoder, *saco-model, *store, *text, *train]
+         stages/finetune.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
+         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix,
+         *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model,
+         *store, *text, *train]
       params: [saco_finetune, training, device]
       outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
@@ -222,9 +227,12 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
          data/index/rows.json, models/saco_finetune, data/prepared/images.jsonl,
-         stages/pack.py, *stages, *compat-ranker, *config, *data-curation, *data-endings,
-         *data-ratings, *decode-select, *eval-cider, *packing, *paths, *saco-retrieval, *store,
-         *text]
+         stages/pack.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *data-curation, *data-endings, *data-ratings, *decode-candidates, *decode-logits,
+         *decode-sample, *decode-search, *decode-select, *distributed, *eval-cider, *hardware,
+         *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *packing, *paths,
+         *saco-retrieval, *store, *text]
       params: [generate.saco, data, objects, index]
       outs: [models/saco]
 
@@ -235,11 +243,11 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
          models/saco,
-         stages/generate.py, *stages, *batching, *compat, *compat-candidates, *compat-copying,
-         *compat-ranker, *compat-word_prior, *compat-word_vectors, *config, *decode, *distributed,
-         *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained,
-         *lm-tokenizer, *lm-tree_attention, *packing, *paths, *saco-encoder, *saco-model, *store,
-         *text, *vision]
+         stages/generate.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *decode, *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
+         *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *packing, *paths,
+         *saco-encoder, *saco-model, *store, *text, *vision]
       params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
@@ -328,7 +336,7 @@ stages:
       deps:
         [data/prepared/images.jsonl, "data/${updown.reads}", models/updown,
          data/prepared/captions.jsonl, data/descriptions, data/pairs/pairs.jsonl,
-         stages/image_graphs.py, *stages, *baselines-updown, *config, *decode-logits,
+         stages/image_graphs.py, *stages, *baselines-updown, *batching, *config, *decode-logits,
          *decode-search, *distributed, *hardware, *lm-decoder, *lm-lstm, *memcap-describe,
          *memcap-graphs, *memcap-voice-bundled, *memcap-voice-pairs, *paths, *store, *text]
       params: [image_graphs, parse, data.language, updown.reads, device]
@@ -341,12 +349,15 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/decomposed/captions.jsonl, data/graphs/captions.jsonl,
          data/graphs/images.jsonl, data/descriptions, data/pairs/pairs.jsonl,
-         stages/memcap_pretrain.py, *stages, *batching, *compat-copying, *config, *decode-logits,
-         *decode-sample, *decode-search, *distributed, *eval-cider, *hardware, *hub,
-         *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
-         *memcap-decompose, *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-train,
-         *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
-         *paths, *quantize, *store, *text, *train]
+         stages/memcap_pretrain.py, *stages, *batching, *compat, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *decode-candidates, *decode-logits, *decode-sample,
+         *decode-search, *decode-select, *distributed, *eval-cider, *hardware, *hub,
+         *lm-completion, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer,
+         *lm-tree_attention, *memcap-decompose, *memcap-graphs-trees, *memcap-memory,
+         *memcap-model, *memcap-sentences, *memcap-train, *memcap-voice-bundled,
+         *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs, *paths, *quantize, *store,
+         *text, *train]
       params: [memcap, memcap_pretrain, training, device]
       outs: [models/memcap_pretrain, reports/memcap_pretrain/metrics.json]
       plots:
@@ -358,10 +369,12 @@ stages:
       cmd: python -m stages.train memcap
       deps:
         [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, models/memcap_pretrain,
-         stages/train.py, *stages, *batching, *compat-copying, *config, *decode-logits,
-         *decode-sample, *decode-search, *distributed, *eval-cider, *hardware, *hub,
-         *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
-         *memcap-decompose, *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-train,
+         stages/train.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
+         *distributed, *eval-cider, *hardware, *hub, *lm-completion, *lm-decoder, *lm-gpt2,
+         *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *memcap-decompose,
+         *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-sentences, *memcap-train,
          *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
          *memcap-voice-train, *paths, *quantize, *store, *text, *train]
       params: [memcap_train, training, device]
@@ -376,11 +389,13 @@ stages:
       deps:
         [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, data/lm, models/classifiers,
          models/memcap_train, models/updown,
-         stages/finetune.py, *stages, *baselines-updown, *batching, *compat-copying, *config,
-         *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
-         *lm-decoder, *lm-lstm, *memcap-decompose, *memcap-describe, *memcap-graphs,
-         *memcap-memory, *memcap-model, *memcap-photo_reader, *memcap-train, *memcap-voice-bundled,
-         *memcap-voice-pairs, *paths, *store, *text, *train]
+         stages/finetune.py, *stages, *baselines-updown, *batching, *compat, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *decode-candidates, *decode-logits, *decode-sample,
+         *decode-search, *decode-select, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
+         *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *memcap-decompose, *memcap-describe,
+         *memcap-graphs, *memcap-memory, *memcap-model, *memcap-photo_reader, *memcap-sentences,
+         *memcap-train, *memcap-voice-bundled, *memcap-voice-pairs, *paths, *store, *text, *train]
       params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
       outs: [models/memcap_finetune, reports/memcap_finetune/metrics.json]
       plots:
@@ -393,8 +408,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, models/classifiers, models/memcap_finetune,
          data/prepared/images.jsonl,
-         stages/pack.py, *stages, *compat-ranker, *config, *decode-select, *eval-cider, *packing,
-         *paths, *store, *text]
+         stages/pack.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
+         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
+         *lm-pretrained, *lm-tokenizer, *packing, *paths, *store, *text]
       params: [generate.memcap, data, describe, decompose, memcap, parse, image_graphs]
       outs: [models/memcap]
 
@@ -405,12 +423,12 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/graphs/images.jsonl,
          models/memcap, reports/unstyled/captions,
-         stages/generate.py, *stages, *batching, *compat-candidates, *compat-copying,
-         *compat-ranker, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
-         *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention,
-         *memcap-memory, *memcap-model, *memcap-voice-bundled, *memcap-voice-memory,
-         *memcap-voice-model, *memcap-voice-pairs, *memcap-voice-writer, *packing, *paths,
-         *quantize, *store, *text]
+         stages/generate.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *decode, *distributed, *eval-cider, *hardware, *hub, *lm-completion, *lm-decoder,
+         *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *memcap-memory,
+         *memcap-model, *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model,
+         *memcap-voice-pairs, *memcap-voice-writer, *packing, *paths, *quantize, *store, *text]
       params: [generate.split, device]
       outs: [reports/memcap/captions, reports/memcap/recalled.jsonl]
 
@@ -458,8 +476,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, models/classifiers, "models/baseline_finetune/${item}",
          data/prepared/images.jsonl,
-         stages/pack.py, *stages, *compat-ranker, *config, *decode-select, *eval-cider, *packing,
-         *paths, *store, *text]
+         stages/pack.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
+         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
+         *lm-pretrained, *lm-tokenizer, *packing, *paths, *store, *text]
       params: [generate.baseline, data]
       outs:
         - models/baselines/${item}
@@ -471,9 +492,11 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
          "models/baselines/${item}",
-         stages/generate.py, *stages, *baselines-model, *baselines-updown, *compat-candidates,
-         *compat-ranker, *config, *decode, *distributed, *eval-cider, *hardware, *lm-decoder,
-         *lm-lstm, *packing, *paths, *store, *text]
+         stages/generate.py, *stages, *baselines-model, *baselines-updown, *batching, *compat,
+         *compat-continuations, *compat-copying, *compat-neighbours, *compat-ranker,
+         *compat-word_prior, *compat-word_vectors, *config, *decode, *distributed, *eval-cider,
+         *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *packing,
+         *paths, *store, *text]
       params: [generate.split, device]
       outs:
         - reports/baselines/${item}/captions
@@ -505,11 +528,13 @@ stages:
         [data/features/grid.h5, models/saco, reports/saco, reports/saco_train/examples.json,
          reports/saco_train/mining.json, reports/saco_train/probes.json, reports/saco_train/plots,
          reports/saco_finetune/plots, data/index/rows.json,
-         stages/report.py, *stages, *compat, *compat-copying, *compat-ranker, *compat-word_prior,
-         *compat-word_vectors, *config, *data-curation, *data-endings, *data-ratings, *distributed,
-         *eval-cider, *eval-results, *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2,
-         *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths,
-         *saco-encoder, *saco-model, *saco-retrieval, *store, *text, *ui-report]
+         stages/report.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
+         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
+         *data-curation, *data-endings, *data-ratings, *decode-candidates, *decode-logits,
+         *decode-sample, *decode-search, *decode-select, *distributed, *eval-cider, *eval-results,
+         *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix,
+         *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model,
+         *saco-retrieval, *store, *text, *ui-report]
       outs: [reports/parts/saco.json]
 
   report_memcap:

@@ -82,12 +82,8 @@ class Captioner:
         styles: Sequence[str],
         writer: "Writer | VoiceWriter",
     ) -> None:
-        self._folder, self._encoder, self.styles, self._writer = (
-            folder,
-            encoder,
-            tuple(styles),
-            writer,
-        )
+        self.styles = tuple(styles)
+        self._folder, self._encoder, self._writer = folder, encoder, writer
         self._demo_digests = demo_photos(folder) if folder else None
 
     @classmethod
@@ -120,12 +116,8 @@ class Captioner:
         where = find_device(device)
         writer = VoiceWriter(voices.WRITING, voices.load_voice(voice, where))
         encoder = voice_encoder(voices.DESCRIBE.model_dump(), None, where)
-        return cls(
-            None,
-            encoder,
-            writer.voice.styles,
-            _with_settings(writer, length_penalty=length_penalty),
-        )
+        writer = _with_settings(writer, length_penalty=length_penalty)
+        return cls(None, encoder, writer.voice.styles, writer)
 
     @property
     def strength(self) -> float:
@@ -214,9 +206,8 @@ class Captioner:
                 log.warning(DEMO_WARNING)
                 warned = True
             if images:
-                found |= write(
-                    {name: found[name] for name in images}, partial(self._encoder, images)
-                )
+                readable = {name: found[name] for name in images}
+                found |= write(readable, partial(self._encoder, images))
             return found.values()
 
         batches = _batches(each_photo(photos), batch_size)
@@ -264,10 +255,8 @@ class Captioner:
         self, style: Styles, count: int, seed: int, strength: float | None, constraints: Constraints
     ) -> Callable[[Mapping[str, Captioned], Callable[[], Any]], dict[str, Captioned]]:
         """Checks the options, and returns a function that encodes a batch once and captions it."""
-        styles, writer = (
-            known_styles(style, self.styles),
-            _with_settings(self._writer, strength=strength),
-        )
+        styles = known_styles(style, self.styles)
+        writer = _with_settings(self._writer, strength=strength)
         check_count(count)
 
         def write(
