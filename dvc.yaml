@@ -9,7 +9,7 @@ vars:
       - &baselines-model pipeline/stylecap/baselines/model.py
       - &baselines-updown pipeline/stylecap/baselines/updown.py
       - &batching pipeline/stylecap/batching.py
-      - &compat pipeline/stylecap/compat/__init__.py
+      - &compat-__init__ pipeline/stylecap/compat/__init__.py
       - &compat-continuations pipeline/stylecap/compat/continuations.py
       - &compat-copying pipeline/stylecap/compat/copying.py
       - &compat-neighbours pipeline/stylecap/compat/neighbours.py
@@ -185,12 +185,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, data/index/objects.faiss,
          data/index/rows.json,
-         stages/train.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *data-curation, *data-endings, *data-ratings, *decode-candidates, *decode-logits,
-         *decode-sample, *decode-search, *decode-select, *distributed, *eval-cider, *hardware,
-         *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer,
-         *lm-tree_attention, *paths, *saco, *store, *text, *train]
+         stages/train.py, *stages, *batching, *compat-__init__, *compat-word_prior,
+         *compat-word_vectors, *config, *data-curation, *data-endings, *data-ratings,
+         *decode-logits, *decode-search, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
+         *lm-gpt2, *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco,
+         *store, *text, *train]
       params: [saco, saco_train, training, device]
       outs:
         - models/saco_train
@@ -209,10 +208,9 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
          models/saco_train,
-         stages/finetune.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
-         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix,
+         stages/finetune.py, *stages, *batching, *compat-__init__, *compat-word_prior,
+         *compat-word_vectors, *config, *decode-logits, *decode-sample, *decode-search,
+         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix,
          *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model,
          *store, *text, *train]
       params: [saco_finetune, training, device]
@@ -227,12 +225,12 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/features/grid.h5, models/classifiers,
          data/index/rows.json, models/saco_finetune, data/prepared/images.jsonl,
-         stages/pack.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *data-curation, *data-endings, *data-ratings, *decode-candidates, *decode-logits,
-         *decode-sample, *decode-search, *decode-select, *distributed, *eval-cider, *hardware,
-         *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *packing, *paths,
-         *saco-retrieval, *store, *text]
+         stages/pack.py, *stages, *batching, *compat-__init__, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *data-curation, *data-endings, *data-ratings,
+         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
+         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
+         *lm-pretrained, *lm-tokenizer, *packing, *paths, *saco-retrieval, *store, *text]
       params: [generate.saco, data, objects, index]
       outs: [models/saco]
 
@@ -243,11 +241,11 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
          models/saco,
-         stages/generate.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *decode, *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
-         *lm-prefix, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *packing, *paths,
-         *saco-encoder, *saco-model, *store, *text, *vision]
+         stages/generate.py, *stages, *batching, *compat-__init__, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
+         *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer,
+         *lm-tree_attention, *packing, *paths, *saco-encoder, *saco-model, *store, *text, *vision]
       params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
@@ -349,11 +347,9 @@ stages:
       deps:
         [data/prepared/captions.jsonl, data/decomposed/captions.jsonl, data/graphs/captions.jsonl,
          data/graphs/images.jsonl, data/descriptions, data/pairs/pairs.jsonl,
-         stages/memcap_pretrain.py, *stages, *batching, *compat, *compat-continuations,
-         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
-         *compat-word_vectors, *config, *decode-candidates, *decode-logits, *decode-sample,
-         *decode-search, *decode-select, *distributed, *eval-cider, *hardware, *hub,
-         *lm-completion, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer,
+         stages/memcap_pretrain.py, *stages, *batching, *compat-__init__, *compat-copying, *config,
+         *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
+         *hub, *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer,
          *lm-tree_attention, *memcap-decompose, *memcap-graphs-trees, *memcap-memory,
          *memcap-model, *memcap-sentences, *memcap-train, *memcap-voice-bundled,
          *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs, *paths, *quantize, *store,
@@ -369,14 +365,13 @@ stages:
       cmd: python -m stages.train memcap
       deps:
         [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, models/memcap_pretrain,
-         stages/train.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
-         *distributed, *eval-cider, *hardware, *hub, *lm-completion, *lm-decoder, *lm-gpt2,
-         *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *memcap-decompose,
-         *memcap-graphs-trees, *memcap-memory, *memcap-model, *memcap-sentences, *memcap-train,
-         *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs,
-         *memcap-voice-train, *paths, *quantize, *store, *text, *train]
+         stages/train.py, *stages, *batching, *compat-__init__, *compat-copying, *config,
+         *decode-logits, *decode-sample, *decode-search, *distributed, *eval-cider, *hardware,
+         *hub, *lm-completion, *lm-decoder, *lm-lstm, *lm-pretrained, *lm-tokenizer,
+         *lm-tree_attention, *memcap-decompose, *memcap-graphs-trees, *memcap-memory,
+         *memcap-model, *memcap-sentences, *memcap-train, *memcap-voice-bundled,
+         *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs, *memcap-voice-train,
+         *paths, *quantize, *store, *text, *train]
       params: [memcap_train, training, device]
       outs: [models/memcap_train, reports/memcap_train/metrics.json]
       plots:
@@ -389,11 +384,9 @@ stages:
       deps:
         [data/decomposed/captions.jsonl, data/graphs/captions.jsonl, data/lm, models/classifiers,
          models/memcap_train, models/updown,
-         stages/finetune.py, *stages, *baselines-updown, *batching, *compat, *compat-continuations,
-         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
-         *compat-word_vectors, *config, *decode-candidates, *decode-logits, *decode-sample,
-         *decode-search, *decode-select, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
-         *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *memcap-decompose, *memcap-describe,
+         stages/finetune.py, *stages, *baselines-updown, *batching, *compat-__init__,
+         *compat-copying, *config, *decode-logits, *decode-sample, *decode-search, *distributed,
+         *eval-cider, *hardware, *lm-decoder, *lm-lstm, *memcap-decompose, *memcap-describe,
          *memcap-graphs, *memcap-memory, *memcap-model, *memcap-photo_reader, *memcap-sentences,
          *memcap-train, *memcap-voice-bundled, *memcap-voice-pairs, *paths, *store, *text, *train]
       params: [describe, memcap_finetune, image_graphs, parse, data.language, training, device]
@@ -408,11 +401,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, models/classifiers, models/memcap_finetune,
          data/prepared/images.jsonl,
-         stages/pack.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
-         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
-         *lm-pretrained, *lm-tokenizer, *packing, *paths, *store, *text]
+         stages/pack.py, *stages, *batching, *compat-__init__, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *decode-candidates, *decode-logits, *decode-sample,
+         *decode-search, *decode-select, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
+         *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *packing, *paths, *store, *text]
       params: [generate.memcap, data, describe, decompose, memcap, parse, image_graphs]
       outs: [models/memcap]
 
@@ -423,12 +416,13 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/graphs/images.jsonl,
          models/memcap, reports/unstyled/captions,
-         stages/generate.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *decode, *distributed, *eval-cider, *hardware, *hub, *lm-completion, *lm-decoder,
-         *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *memcap-memory,
-         *memcap-model, *memcap-voice-bundled, *memcap-voice-memory, *memcap-voice-model,
-         *memcap-voice-pairs, *memcap-voice-writer, *packing, *paths, *quantize, *store, *text]
+         stages/generate.py, *stages, *batching, *compat-__init__, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
+         *lm-completion, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer,
+         *lm-tree_attention, *memcap-memory, *memcap-model, *memcap-voice-bundled,
+         *memcap-voice-memory, *memcap-voice-model, *memcap-voice-pairs, *memcap-voice-writer,
+         *packing, *paths, *quantize, *store, *text]
       params: [generate.split, device]
       outs: [reports/memcap/captions, reports/memcap/recalled.jsonl]
 
@@ -476,11 +470,11 @@ stages:
       deps:
         [data/prepared/captions.jsonl, models/classifiers, "models/baseline_finetune/${item}",
          data/prepared/images.jsonl,
-         stages/pack.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
-         *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
-         *lm-pretrained, *lm-tokenizer, *packing, *paths, *store, *text]
+         stages/pack.py, *stages, *batching, *compat-__init__, *compat-continuations,
+         *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
+         *compat-word_vectors, *config, *decode-candidates, *decode-logits, *decode-sample,
+         *decode-search, *decode-select, *distributed, *eval-cider, *hardware, *hub, *lm-decoder,
+         *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *packing, *paths, *store, *text]
       params: [generate.baseline, data]
       outs:
         - models/baselines/${item}
@@ -492,11 +486,11 @@ stages:
       deps:
         [data/prepared/images.jsonl, data/prepared/captions.jsonl, data/features/grid.h5,
          "models/baselines/${item}",
-         stages/generate.py, *stages, *baselines-model, *baselines-updown, *batching, *compat,
-         *compat-continuations, *compat-copying, *compat-neighbours, *compat-ranker,
-         *compat-word_prior, *compat-word_vectors, *config, *decode, *distributed, *eval-cider,
-         *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained, *lm-tokenizer, *packing,
-         *paths, *store, *text]
+         stages/generate.py, *stages, *baselines-model, *baselines-updown, *batching,
+         *compat-__init__, *compat-continuations, *compat-copying, *compat-neighbours,
+         *compat-ranker, *compat-word_prior, *compat-word_vectors, *config, *decode, *distributed,
+         *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-pretrained,
+         *lm-tokenizer, *packing, *paths, *store, *text]
       params: [generate.split, device]
       outs:
         - reports/baselines/${item}/captions
@@ -528,13 +522,11 @@ stages:
         [data/features/grid.h5, models/saco, reports/saco, reports/saco_train/examples.json,
          reports/saco_train/mining.json, reports/saco_train/probes.json, reports/saco_train/plots,
          reports/saco_finetune/plots, data/index/rows.json,
-         stages/report.py, *stages, *batching, *compat, *compat-continuations, *compat-copying,
-         *compat-neighbours, *compat-ranker, *compat-word_prior, *compat-word_vectors, *config,
-         *data-curation, *data-endings, *data-ratings, *decode-candidates, *decode-logits,
-         *decode-sample, *decode-search, *decode-select, *distributed, *eval-cider, *eval-results,
-         *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix,
-         *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model,
-         *saco-retrieval, *store, *text, *ui-report]
+         stages/report.py, *stages, *compat-__init__, *compat-word_prior, *compat-word_vectors,
+         *config, *data-curation, *data-endings, *data-ratings, *distributed, *eval-results,
+         *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix, *lm-pretrained,
+         *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model, *saco-retrieval,
+         *store, *text, *ui-report]
       outs: [reports/parts/saco.json]
 
   report_memcap:

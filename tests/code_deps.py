@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = "pipeline/stylecap"
 CODE = "pipeline/", "stages/"
+COMPAT = "stylecap.compat"
 # These packages serve all methods alike, so a stage that uses any of one declares it all.
 WHOLE = "store", "text", "train", "vision", "ui/report"
 # These print messages or start processes, and cannot change what a stage writes.
@@ -51,10 +52,19 @@ def import_graph():
     for module in INERT:
         for importer in graph.find_modules_that_directly_import(module):
             graph.remove_import(importer=importer, imported=module)
+    # Each function of compat imports its own module, so a caller uses only those that it names.
+    body = ast.parse(_file_of(COMPAT).read_text()).body
+    functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    for importer in graph.find_modules_that_directly_import(COMPAT):
+        named = functions.keys() & re.findall(r"\w+", _file_of(importer).read_text())
+        if modules := imports_in((n for name in named for n in ast.walk(functions[name])), graph):
+            graph.remove_import(importer=importer, imported=COMPAT)
+            for module in modules:
+                graph.add_import(importer=importer, imported=module)
     return graph
 
 
-def imports_in(nodes):
+def imports_in(nodes, graph):
     """The library's modules that these nodes import themselves."""
     found = set()
     for node in nodes:
@@ -62,16 +72,23 @@ def imports_in(nodes):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             for name in (f"{node.module}.{alias.name}" for alias in node.names):
-                found.add(name if name in import_graph().modules else node.module)
-    return (found & import_graph().modules) - INERT
+                found.add(name if name in graph.modules else node.module)
+    return (found & graph.modules) - INERT
+
+
+def modules_used(nodes, but=frozenset()):
+    """The library's modules that these nodes import, directly or not."""
+    direct = imports_in(nodes, import_graph()) - but
+    return direct.union(*map(import_graph().find_upstream_modules, direct))
 
 
 @cache
 def code_of(command):
     """The files and folders whose contents decide what `command` writes."""
     runner = ast.walk(ast.parse((ROOT / "stages/__init__.py").read_text()))
-    direct = imports_in(source_of(command)) | (imports_in(runner) - RUNNER)
-    modules = direct.union(*map(import_graph().find_upstream_modules, direct))
+    modules = modules_used(source_of(command)) | modules_used(runner, but=RUNNER)
+    if any(module.startswith(COMPAT) for module in modules):
+        modules.add(COMPAT)
     files = {_file_of(module) for module in modules}
     files |= {path for file in files for path in _data_of(file)}
     library = sorted(path.relative_to(ROOT).as_posix() for path in _folded(ROOT / LIBRARY, files))
@@ -103,8 +120,8 @@ def _folded(folder, used):
 
 
 def _anchor(path):
-    name = path.removeprefix(f"{LIBRARY}/").removesuffix(".py").removesuffix("/__init__")
-    return re.sub(r"\W", "-", name)
+    name = path.removeprefix(f"{LIBRARY}/").removesuffix(".py")
+    return "stages" if name == "stages/__init__" else re.sub(r"\W", "-", name)
 
 
 def _flow_list(groups, indent):
@@ -122,7 +139,7 @@ def rewritten():
 
     def deps(match):
         head, indent, command = match["head"], match["indent"], match["command"]
-        # Stages may share a command, so their data are read from this place in the text.
+        # Stages may share a command, so their data are read from the text, less its aliases.
         listed = re.sub(r"\*[\w-]+", "stages/", textwrap.dedent(match["deps"]))
         data = [dep for dep in YAML(typ="safe").load(listed) or () if not dep.startswith(CODE)]
         script, *shared = code[command]

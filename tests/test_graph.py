@@ -13,8 +13,7 @@ from tests.code_deps import (
     LIBRARY,
     ROOT,
     code_of,
-    import_graph,
-    imports_in,
+    modules_used,
     read_stages,
     rewritten,
     source_of,
@@ -123,8 +122,7 @@ def test_a_stage_declares_the_paths_that_it_names(name):
 
 @each_stage
 def test_only_the_report_imports_ui_and_never_its_commands(name):
-    direct = imports_in(nodes(name))
-    modules = direct.union(*map(import_graph().find_upstream_modules, direct))
+    modules = modules_used(nodes(name))
     used = {module.split(".")[2] for module in modules if module.startswith("stylecap.ui.")}
     assert used <= ({"report", "inspection"} if name.startswith("report") else set())
 
@@ -159,6 +157,12 @@ def test_one_papers_model_is_no_part_of_the_others_stages(method, other):
     stages = rerun_by(f"{method}/model.py")
     assert f"generate_{method}" in stages
     assert not {method_of(name) for name in stages} & {other, "updown"}
+
+
+def test_editing_how_captions_are_chosen_trains_nothing_again():
+    for file in ("compat/ranker.py", "decode/select.py", "decode/writer.py", "packing.py"):
+        assert "generate_saco" in rerun_by(file)
+        assert not any(name.endswith(("train", "finetune")) for name in rerun_by(file))
 
 
 def test_editing_a_command_or_the_app_reruns_nothing():
