@@ -16,7 +16,7 @@ import pytest
 from stylecap.baselines.train import train_baseline
 from stylecap.memcap.decompose import Decomposition
 from stylecap.memcap.sentences import TrainingText
-from stylecap.memcap.train import Critics, finetune_memcap, pretrain_memcap, train_memcap
+from stylecap.memcap.train import RewardModels, finetune_memcap, pretrain_memcap, train_memcap
 from stylecap.saco.retrieval import build_object_index
 from stylecap.saco.train import IndexFiles, train_saco
 from stylecap.text.classifier import fit_classifier
@@ -60,9 +60,9 @@ def memcap(data, params, folder):
     train_memcap(network, corpus, params.memcap_train, toy.run(folder / "memcap_train"))
     train_language_models(captions, folder)
     models = {style: load_language_model(folder, style) for style in network.styles}
-    critics = Critics(fit_classifier(sentences_by_style(captions, "train")), models)
+    reward_models = RewardModels(fit_classifier(sentences_by_style(captions, "train")), models)
     run = toy.run(folder / "memcap_finetune")
-    finetune_memcap(network, corpus, critics, params.memcap_finetune, run)
+    finetune_memcap(network, corpus, reward_models, params.memcap_finetune, run)
 
 
 def decomposed(captions):
