@@ -1,1 +1,1 @@
-"""Sentences in; words, trees, language models and scene graphs out."""
+"""Words, vocabularies, trigram language models, the style classifier and the scene graph."""

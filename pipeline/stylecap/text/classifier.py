@@ -1,7 +1,8 @@
 """MemCap's style classifier: for each style, a logistic regression against factual text.
 
 Its features are the words and word pairs that a sentence contains. Where the data have no factual
-text, as in PERSONALITY-CAPTIONS, each style stands against the others instead.
+text, as in PERSONALITY-CAPTIONS, each style stands against the others instead. The two classes
+are weighted equally.
 """
 
 from collections import Counter
@@ -98,6 +99,7 @@ def train_classifiers(captions: Sequence[Caption], folder: Path) -> dict[str, di
 
 
 def fit_classifier(training: Mapping[str, Sentences]) -> StyleClassifier:
+    """From each style's sentences. With fewer than two styles, the classifier is empty."""
     if len(training) < 2:
         return StyleClassifier([], {}, np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
 

@@ -16,7 +16,7 @@ NEEDS_TWO_STYLES = "a judge needs training text in two styles or more"
 
 
 def sentences_by_style(captions: Iterable[Caption], split: Split) -> dict[str, list[list[str]]]:
-    """Sorted, so that no trace of a caption's photo, id or place remains. Wordless ones go."""
+    """Each style's non-empty sentences, sorted so that no trace of their photos or order stays."""
     sentences = defaultdict(list)
     for caption in captions:
         if caption.split == split and (words := scored_words(caption.text)):

@@ -24,12 +24,12 @@ def is_chinese(text: str) -> bool:
 
 
 def language_of(texts: Iterable[str]) -> Language:
-    """That of most of them. Any language but Chinese goes the way of English."""
+    """The language of most of the texts. Any language but Chinese is treated as English."""
     return "zh" if sum(1 if is_chinese(text) else -1 for text in texts if text) > 0 else "en"
 
 
 def script_of(text: str) -> str:
-    """Unicode's name for it, such as `Devanagari`. Chinese characters among kana are Japanese."""
+    """Unicode's name for a text's script, such as `Devanagari`. Han among kana is Japanese."""
     if text.isascii():
         return LATIN
     han, words = len(_HAN.findall(text)), _OTHER_WORD.findall(unicodedata.normalize("NFKC", text))
@@ -48,22 +48,21 @@ def main_script(texts: Iterable[str]) -> str:
 
 
 def other_language(texts: Sequence[str]) -> str | None:
-    """Words for a language that is neither English nor Chinese. In Latin letters it is a guess."""
+    """Names a language that is neither English nor Chinese. In Latin letters, it is a guess."""
     import chardet
 
     sample = texts[:: len(texts) // _SAMPLE + 1]
     if (script := main_script(sample)) != LATIN:
         return {CHINESE: None, JAPANESE: JAPANESE}.get(script, f"the {script} script")
     text = " ".join(dict.fromkeys(sample))
-    guess = (
-        chardet.detect(text.encode(errors="ignore"))["language"]
-        if len(set(text.split())) > _ENOUGH
-        else None
-    )
+    if len(set(text.split())) <= _ENOUGH:
+        return None
+    guess = chardet.detect(text.encode(errors="ignore"))["language"]
     return None if guess in (None, "en") else f"another language than English (perhaps `{guess}`)"
 
 
 def language_caution(texts: Sequence[str]) -> str | None:
+    """A warning of what will not work, if the texts are neither English nor Chinese."""
     if not (language := other_language(texts)):
         return None
     unspaced = any(script in language for script in _UNSPACED)

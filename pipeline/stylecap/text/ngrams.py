@@ -1,8 +1,9 @@
-"""A back-off trigram model, and fitting one by interpolated modified Kneser-Ney.
+"""Trigram language models, one for each style, by interpolated modified Kneser-Ney smoothing.
 
 Fitting follows Chen and Goodman (1998) and gives the numbers of SRILM's `ngram-count -order 3
--interpolate -kndiscount`: trigrams seen once are left out, and there is no `<unk>`. Where SRILM
-gives up, on a corpus too small to estimate discounts from, fixed discounts stand in.
+-interpolate -kndiscount`: trigrams counted once are left out, and there is no `<unk>`. Where SRILM
+gives up, on a corpus too small to estimate discounts from, fixed discounts stand in. The models are
+stored as ARPA files, which SRILM and KenLM read and write too.
 """
 
 import logging
@@ -26,6 +27,7 @@ NEVER = -99.0  # how ARPA files write log10(0)
 FLOOR = -7.0  # log10 of the probability that perplexity gives an unknown word
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 MIN_COUNT = {1: 1, 2: 1, 3: 2}  # for each order
+_SECTION = re.compile(r"\\(\d{1,3})-grams:")  # of an ARPA file
 
 Ngram = tuple[str, ...]
 
@@ -57,6 +59,24 @@ class TrigramModel:
         return 10 ** (-total / (len(tokens) - 1))
 
 
+def train_language_models(captions: Sequence[Caption], folder: Path) -> None:
+    """Writes `<style>.arpa` for every style that has training text, the factual one included."""
+    folder.mkdir(parents=True, exist_ok=True)
+    training = sentences_by_style(captions, "train")
+    for style in sorted({caption.style for caption in captions} - training.keys()):
+        log.warning("The style `%s` has no training text, so it gets no language model", style)
+    for style, sentences in track(training.items(), "language models", "styles"):
+        write_arpa(_path(folder, style), fit_trigrams(sentences))
+
+
+def load_language_model(folder: Path, style: str) -> TrigramModel:
+    path = _path(folder, style)
+    if folder.is_dir() and not path.exists():
+        cause = f"the style `{style}` had no training text, so it has no language model"
+        raise InputError(path, NEEDS_FACTUAL_TEXT if style == FACTUAL else cause)
+    return read_arpa(path)
+
+
 def fit_trigrams(sentences: Iterable[Sequence[str]]) -> TrigramModel:
     """The model of at least one sentence. The sentences' order makes no difference."""
     model = TrigramModel({(START,): NEVER}, {})
@@ -66,16 +86,16 @@ def fit_trigrams(sentences: Iterable[Sequence[str]]) -> TrigramModel:
         for ngram, count in counts.items():
             followers[ngram[:-1]][ngram] = count
 
-        for context, seen in followers.items():
-            total = sum(seen.values())
-            taken = {ngram: discounts[min(count, 3) - 1] for ngram, count in seen.items()}
+        for context, counted in followers.items():
+            total = sum(counted.values())
+            taken = {ngram: discounts[min(count, 3) - 1] for ngram, count in counted.items()}
             spare = math.fsum(taken.values()) / total
             lower = {
-                ngram: 10 ** model.log_probability(ngram[1:]) if context else 1 / len(seen)
-                for ngram, count in seen.items()
+                ngram: 10 ** model.log_probability(ngram[1:]) if context else 1 / len(counted)
+                for ngram, count in counted.items()
                 if count >= MIN_COUNT[order]
             }
-            kept = {g: (seen[g] - taken[g]) / total + spare * p for g, p in lower.items()}
+            kept = {g: (counted[g] - taken[g]) / total + spare * p for g, p in lower.items()}
             model.probabilities.update((ngram, math.log10(p)) for ngram, p in kept.items())
             if context and kept:
                 model.backoffs[context] = _backoff(kept.values(), lower.values())
@@ -111,12 +131,6 @@ def _backoff(listed: Iterable[float], lower: Iterable[float]) -> float:
     """The weight that spreads a context's unused probability over the words not listed for it."""
     unused, unused_below = 1 - math.fsum(listed), 1 - math.fsum(lower)
     return math.log10(unused / unused_below) if unused_below > 1e-12 else 0.0
-
-
-# Trigram models as ARPA files, which SRILM and KenLM read and write too.
-
-
-_SECTION = re.compile(r"\\(\d{1,3})-grams:")
 
 
 def write_arpa(path: Path, model: TrigramModel) -> None:
@@ -162,32 +176,11 @@ def _add(model: TrigramModel, order: int, fields: list[str]) -> None:
         raise ValueError(fields)
     ngram = tuple(fields[1 : 1 + order])
     numbers = [float(field) for field in (fields[0], *fields[1 + order :])]
-    if not all(number < math.inf for number in numbers):  # which NaN is not either
+    if not all(number < math.inf for number in numbers):  # this refuses NaN too
         raise ValueError(fields)
     model.probabilities[ngram] = numbers[0]
     if len(numbers) == 2:
         model.backoffs[ngram] = numbers[1]
-
-
-# One trigram model for each style, fitted on its training captions.
-
-
-def train_language_models(captions: Sequence[Caption], folder: Path) -> None:
-    """Writes `<style>.arpa` for every style that has training text, the factual one included."""
-    folder.mkdir(parents=True, exist_ok=True)
-    training = sentences_by_style(captions, "train")
-    for style in sorted({caption.style for caption in captions} - training.keys()):
-        log.warning("The style `%s` has no training text, so it gets no language model", style)
-    for style, sentences in track(training.items(), "language models", "styles"):
-        write_arpa(_path(folder, style), fit_trigrams(sentences))
-
-
-def load_language_model(folder: Path, style: str) -> TrigramModel:
-    path = _path(folder, style)
-    if folder.is_dir() and not path.exists():
-        cause = f"the style `{style}` had no training text, so it has no language model"
-        raise InputError(path, NEEDS_FACTUAL_TEXT if style == FACTUAL else cause)
-    return read_arpa(path)
 
 
 def _path(folder: Path, style: str) -> Path:

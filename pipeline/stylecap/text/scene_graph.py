@@ -1,4 +1,8 @@
-"""The scene graph, and its files (JSON Lines)."""
+"""The scene graph, and its files. They are JSON Lines, and a line looks like this:
+
+{"id": "a", "objects": ["goat", "barn"], "attributes": [[0, "black"]],
+ "relations": [[0, "near", 1]], "words": ["a", "black", "goat", "near", "a", "barn"]}
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,7 +20,7 @@ class SceneGraph:
     objects: tuple[str, ...] = ()
     attributes: tuple[tuple[int, str], ...] = ()
     relations: tuple[tuple[int, str, int], ...] = ()
-    words: tuple[str, ...] = field(default=(), compare=False)  # of its sentence's content
+    words: tuple[str, ...] = field(default=(), compare=False)  # of the content, for copying
 
     def labels(self) -> list[str]:
         """Objects, then attributes, then relations."""

@@ -79,7 +79,7 @@ class Vocabulary:
         return [self._ids.get(word, unknown) for word in words]
 
     def encode(self, text: str) -> list[int]:
-        """What a decoder should write for `text`: its tokens, then the end token."""
+        """What a decoder should write for `text`: its first 95 tokens, then the end token."""
         words = split_words(text)
         if self._whole_words:
             ids = self.word_ids(words)

@@ -1,4 +1,4 @@
-"""Signs of poor wording: a word said twice, a narrow vocabulary, and a pet word."""
+"""Signs of poor wording: a word said twice, a narrow vocabulary, and an overused (pet) word."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _INFLECTION = re.compile(r"(?<=\w\w\w)(?:ing|ed|es|e|(?<!s)s)$")
 
 
 def content_stems(words: Sequence[str]) -> list[str]:
-    """So that "rides", "riding" and "ride" are one word, and "running" is "run"."""
+    """The stems of the content words: "rides", "riding" and "ride" have the same one."""
     stems = (_INFLECTION.sub("", word) for word in words if word not in FUNCTION_WORDS)
     return [re.sub(r"([a-z])\1$", r"\1", stem) for stem in stems]
 

@@ -17,39 +17,6 @@ from stylecap.text.language import HAN
 
 Sentences = Sequence[Sequence[str]]  # the words of each
 
-# jieba's words, and its dictionary.
-
-
-@lru_cache(maxsize=2**17)
-def segment(characters: str) -> tuple[str, ...]:
-    """The words of an unbroken run of Chinese characters."""
-    return tuple(_tokenizer().cut(characters))
-
-
-def dictionary_tag(word: str) -> str:
-    """Its part of speech in jieba's dictionary, such as `n` or `v`; empty if it is not there."""
-    return _tags().get(word, "")
-
-
-@cache
-def _tokenizer() -> Any:
-    """Our own, which no program's `add_word` changes, and with no cache file in /tmp to trust."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about its escapes and its use of pkg_resources
-        import jieba
-
-    tokenizer = jieba.Tokenizer()
-    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
-    tokenizer.initialized = True
-    return tokenizer
-
-
-@cache
-def _tags() -> dict[str, str]:
-    with _tokenizer().get_dict_file() as file:
-        return {word: tag for word, _, tag in map(str.split, file.read().decode().splitlines())}
-
-
 MAX_WORDS, MAX_CHARACTERS = 500, 10_000  # of a text to parse or score, which takes quadratic time
 
 # Python's own `\w` leaves out combining marks, which are the vowels of many scripts.
@@ -66,6 +33,10 @@ _CHINESE_PAUSE = re.compile(f"[\u3001\u3002]+|(?<={HAN})[;:!?]+")
 _CHINESE_GAP = re.compile(rf"(?<={HAN}) |(?<=\S) (?={HAN})")
 _CHINESE_COMMA = re.compile(f"(?<={HAN}),+ ?|,+(?={HAN})")
 
+TOKENIZED = ("flickrstyle", "flickr8k", "flickr30k")  # the sources whose text is like "a dog 's ."
+_GAP = re.compile(r" (?=[,.;:!?)]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=\() ")
+_QUOTED = re.compile(r'" ?([^"]*?) ?"')
+
 
 def split_words(text: str) -> list[str]:
     """Lower-case words, split as the Penn Treebank does. Of punctuation, inner commas stay."""
@@ -76,12 +47,12 @@ def split_words(text: str) -> list[str]:
         text = _EMOJI_MARKS.sub("", text)
         text = _CHINESE.sub(_segmented, _CHINESE_PAUSE.sub(" , ", text))
     words: list[str] = _WORD.findall(text)
-    real = [i for i, word in enumerate(words) if word != ","]
-    return words[real[0] : real[-1] + 1] if real else []
+    kept = [i for i, word in enumerate(words) if word != ","]
+    return words[kept[0] : kept[-1] + 1] if kept else []
 
 
 def join_words(words: Iterable[str]) -> str:
-    """Readable text: that of `split_words` comes apart into the same words again."""
+    """Readable text, which `split_words` takes apart into the same words again."""
     text = _ATTACHED.sub("", " ".join(words))
     if text.isascii():
         return text
@@ -101,26 +72,52 @@ def why_too_long(text: str) -> str | None:
     return None
 
 
+def detokenize(text: str) -> str:
+    """Text that was published as tokens, without the spaces before its punctuation."""
+    return _QUOTED.sub(r'"\1"', _GAP.sub("", " ".join(text.split())))
+
+
+def as_written(caption: Caption) -> str:
+    """A caption as a sentence, for a decoder that keeps case. Only `TOKENIZED` sources change."""
+    if caption.source not in TOKENIZED:
+        return caption.text
+    text = detokenize(caption.text).rstrip(" .,")
+    return text[:1].upper() + text[1:] + ("" if text.endswith(("!", "?")) else ".")
+
+
+# Chinese words, by jieba.
+
+
 def _segmented(run: re.Match[str]) -> str:
     """Spaces count for nothing, so text that another tool has segmented gives the same words."""
     return f" {' '.join(segment(''.join(run[0].split())))} "
 
 
-# Captions that were published as tokens, as sentences again, for a decoder that keeps case.
+@lru_cache(maxsize=2**17)
+def segment(characters: str) -> tuple[str, ...]:
+    """The words of an unbroken run of Chinese characters."""
+    return tuple(_tokenizer().cut(characters))
 
 
-TOKENIZED = ("flickrstyle", "flickr8k", "flickr30k")  # the sources whose text is like "a dog 's ."
-_GAP = re.compile(r" (?=[,.;:!?)]|n't\b|'(?:s|re|ve|ll|d|m)\b)|(?<=\() ")
-_QUOTED = re.compile(r'" ?([^"]*?) ?"')
+def dictionary_tag(word: str) -> str:
+    """Its part of speech in jieba's dictionary, such as `n` or `v`; empty if it is not there."""
+    return _tags().get(word, "")
 
 
-def detokenize(text: str) -> str:
-    return _QUOTED.sub(r'"\1"', _GAP.sub("", " ".join(text.split())))
+@cache
+def _tokenizer() -> Any:
+    """A private one: no program's `add_word` changes it, and it trusts no cache file in /tmp."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about its escapes and its use of pkg_resources
+        import jieba
+
+    tokenizer = jieba.Tokenizer()
+    tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
+    tokenizer.initialized = True
+    return tokenizer
 
 
-def as_written(caption: Caption) -> str:
-    """Any other source's text, and so a user's own, stays exactly as it is."""
-    if caption.source not in TOKENIZED:
-        return caption.text
-    text = detokenize(caption.text).rstrip(" .,")
-    return text[:1].upper() + text[1:] + ("" if text.endswith(("!", "?")) else ".")
+@cache
+def _tags() -> dict[str, str]:
+    with _tokenizer().get_dict_file() as file:
+        return {word: tag for word, _, tag in map(str.split, file.read().decode().splitlines())}

@@ -2,7 +2,12 @@
 
 Chinese marks roles by word order and a few particles, so these rules read a row of phrases from
 left to right. They use no arcs: a parser's are often wrong on jieba's words, which are not those
-of its treebank. As in English, a count and a verb without an object are attributes.
+of its treebank. As in English, a count and a verb without an object are attributes. Some examples:
+
+    两只黑色的猫: (猫, 2), (猫, 黑色)
+    老人坐在长椅上: (老人, 坐 在 上, 长椅)
+    一个戴着帽子的厨师: (厨师, 戴, 帽子)
+    女孩的自行车: (女孩, 有, 自行车)
 """
 
 import re
@@ -16,13 +21,12 @@ from stylecap.memcap.graphs.trees import Token, Tree
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import dictionary_tag
 
-# Closed classes of Chinese words, and the parts of jieba's words that belong to them.
-
 
 def _word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Closed classes of words.
 NUMBER = re.compile(r"[\d一二两三四五六七八九十百千几俩半]+|[这那每另]一?")
 MEASURES = _word_set(
     "个 只 条 名 位 辆 匹 头 根 把 张 件 顶 副 块 本 架 艘 座 棵 朵 片 台 支 枚 颗 间 幅 道 场 杯"
@@ -56,50 +60,130 @@ ACTIONS = (
 )
 _SHORT_OBJECTS = _word_set("球 车 马 水 雪 伞 书 船 鱼 狗 山 树")
 _WHOLE = _word_set("正在 现在 晚上 早上 一下 一边 以上 然后 其中 大海 头发 对面 接着 一道")
-
-
-@lru_cache(maxsize=2**16)
-def parts(word: str) -> tuple[str, ...]:
-    """As treebanks divide a word of jieba's: 一只, 坐在, 穿着, 水中 and 戴帽子 are two each."""
-    if len(word) < 2 or word in _WHOLE or word in PLACES | PREPOSITIONS | UNSAID:
-        return (word,)
-    number = NUMBER.match(word)
-    if number and (rest := word[number.end() :]) and rest[0] in MEASURES | GROUPS:
-        return number[0], rest[0], *parts(rest[1:]) * bool(rest[1:])
-    if word[-1] in "在着" or (word[-1] in SHORT_PLACES and _is_place(word)):
-        return *parts(word[:-1]), word[-1]
-    if word[-1] in _POSTURES and (word[:-1] in _SHORT_OBJECTS or not dictionary_tag(word)):
-        return *parts(word[:-1]), word[-1]  # jieba makes up words such as 人站
-    if word[0] in _VERBS and (word[1] == "着" or _is_thing(word[1:])):
-        return (word[0], "着", word[2:]) if word[1] == "着" else (word[0], word[1:])
-    return (word,)
-
-
-def _is_place(word: str) -> bool:
-    on_a_thing = word[-1] == "上" and dictionary_tag(word[:-1]) == "n"
-    return on_a_thing or dictionary_tag(word) in ("s", "f", "l", "")
-
-
-def _is_thing(word: str) -> bool:
-    return word in _SHORT_OBJECTS or (len(word) > 1 and dictionary_tag(word).startswith("n"))
-
-
-# A Chinese sentence as a row of phrases: things, actions, and the words that link them.
-#
-# Closed classes decide where they can, then jieba's dictionary, and then the parser's tags.
-
+_NUMERALS = {"两": "2", "俩": "2"} | {w: str(n) for n, w in enumerate("二三四五六七八九十", 2)}
+EMPTY_VERBS = ("有", "是")
+PREDICATES = ("action", "preposition")
 
 Kind = Literal["thing", "action", "count", "quality", "preposition", "place", "and", "的", ","]
-
-_NUMERALS = {"两": "2", "俩": "2"} | {w: str(n) for n, w in enumerate("二三四五六七八九十", 2)}
 
 
 @dataclass(eq=False)
 class Phrase:
+    """A thing, an action, or a word that links them."""
+
     kind: Kind
     text: str  # empty for a count that only stands for "a"
     qualities: list[str] = field(default_factory=list)  # of a thing: its count and adjectives
     counted: bool = False  # whether a measure word began it
+
+
+Fact = tuple[Phrase, str] | tuple[Phrase, str, Phrase]
+
+
+def chinese_scene_graph(tree: Tree) -> SceneGraph:
+    row = phrases_of(tree)
+    facts: list[Fact] = []
+    subjects: list[Phrase] = []
+    for is_comma, phrases in groupby(row, lambda phrase: phrase.kind == ","):
+        if not is_comma:
+            clause = _without_modifiers(list(phrases), bool(subjects), facts)
+            subjects = _clause(clause, subjects, facts)
+    number = {thing: n for n, thing in enumerate(p for p in row if p.kind == "thing")}
+    facts = [*((thing, quality) for thing in number for quality in thing.qualities), *facts]
+    facts = list(dict.fromkeys(facts))
+    return SceneGraph(
+        tuple(thing.text for thing in number),
+        tuple((number[fact[0]], fact[1]) for fact in facts if len(fact) == 2),
+        tuple((number[f[0]], f[1], number[f[2]]) for f in facts if len(f) == 3),
+    )
+
+
+def _without_modifiers(row: list[Phrase], goes_on: bool, facts: list[Fact]) -> list[Phrase]:
+    """What stands before 的 is said of the thing after it: 在雪地上奔跑的狗, 女人的背影."""
+    while (at := next((n for n, p in enumerate(row) if p.kind == "的"), None)) is not None:
+        if at == 0 or _kind_at(row, at + 1) != "thing":
+            del row[at]
+            continue
+        head, start = row[at + 1], _modifier_start(row[:at], goes_on)
+        modifier = row[start:at]
+        if [phrase.kind for phrase in modifier] == ["thing"]:
+            facts.append((modifier[0], "有", head))
+        else:
+            _predicates([head], modifier, facts)
+        while start and row[start - 1].kind in ("count", "quality"):
+            start -= 1
+            head.qualities[:0] = filter(None, [row[start].text])
+        del row[start : at + 1]
+    return row
+
+
+def _modifier_start(before: Sequence[Phrase], goes_on: bool) -> int:
+    """Where the modifier before 的 starts. `goes_on` says that an earlier clause had a subject."""
+    kinds, last = [phrase.kind for phrase in before], len(before) - 1
+    if "count" in kinds[:-1]:  # 一个 [穿着泳装] 的女人: a count that has found no noun yet
+        return last - kinds[-2::-1].index("count")
+    first = int(before[0].text in EMPTY_VERBS)
+    verbs = [n for n, kind in enumerate(kinds) if kind in PREDICATES and n >= first]
+    # If no subject has come yet, all that stands before 的 describes one.
+    if verbs and verbs[0] == first and not goes_on:
+        return first
+    if len(verbs) > 1 and (kinds[verbs[-1] - 1], kinds[verbs[-1]]) != ("action", "preposition"):
+        return verbs[-1]  # 男人抱着 [穿红衣服] 的小孩
+    return max(0, last - (kinds[last] == "place"))
+
+
+def _clause(row: Sequence[Phrase], subjects: list[Phrase], facts: list[Fact]) -> list[Phrase]:
+    """Adds a clause's facts, and returns its subjects: its own, or else the last clause's."""
+    free = (n for n in range(len(row)) if row[n].kind == "thing" and _is_free(row, n))
+    if (start := next(free, None)) is not None:
+        subjects, end = _things(row, start)
+        row = [*row[:start], *row[end:]]
+    _predicates(subjects, row, facts)
+    return subjects
+
+
+def _is_free(row: Sequence[Phrase], n: int) -> bool:
+    """Whether the thing is no place, and comes before any verb that could take it as an object."""
+    acted = any(p.kind == "action" and p.text not in EMPTY_VERBS for p in row[:n])
+    return not acted and _kind_at(row, n - 1) != "preposition" and _kind_at(row, n + 1) != "place"
+
+
+def _predicates(subjects: Sequence[Phrase], row: Sequence[Phrase], facts: list[Fact]) -> None:
+    """在...上 is one link, and so is 坐在...上: the words on both sides of the thing."""
+    link: list[str] = []
+    at = 0
+    while at < len(row):
+        phrase, following = row[at], _kind_at(row, at + 1)
+        if phrase.kind == "thing":
+            things, at = _things(row, at)
+            if _kind_at(row, at) == "place":
+                link, at = [*(link or ["在"]), row[at].text], at + 1
+            facts += [(s, " ".join(link or ["有"]), thing) for s in subjects for thing in things]
+            link = []
+            continue
+        takes_more = following == "thing" or (
+            (phrase.kind, following, _kind_at(row, at + 2)) == ("action", "preposition", "thing")
+        )
+        if takes_more and phrase.kind in (*PREDICATES, "and"):
+            link.append(phrase.text)
+        elif phrase.kind in ("action", "quality") and phrase.text not in EMPTY_VERBS:
+            facts += [(subject, phrase.text) for subject in subjects]
+        at += 1
+
+
+def _things(row: Sequence[Phrase], start: int) -> tuple[list[Phrase], int]:
+    """The things that 和 joins from `start` on, and where they end."""
+    end = start + 1
+    while (_kind_at(row, end), _kind_at(row, end + 1)) == ("and", "thing"):
+        end += 2
+    return list(row[start:end:2]), end
+
+
+def _kind_at(row: Sequence[Phrase], n: int) -> str | None:
+    return row[n].kind if 0 <= n < len(row) else None
+
+
+# From a tree to a row of phrases.
 
 
 def phrases_of(tree: Tree) -> list[Phrase]:
@@ -153,6 +237,7 @@ def _count(number: str, measure: str) -> str:
 
 
 def _kind(form: str, token: Token, after: str) -> Kind:
+    """Closed classes decide where they can, then jieba's dictionary, and then the parser's tag."""
     closed: dict[Kind, bool] = {
         ",": form == ",",
         "的": form == "的",
@@ -191,113 +276,30 @@ def _corrected(words: list[Phrase]) -> list[Phrase]:
     return words
 
 
-EMPTY_VERBS = ("有", "是")
-PREDICATES = ("action", "preposition")
-
-Fact = tuple[Phrase, str] | tuple[Phrase, str, Phrase]
+# From jieba's words to those of a treebank.
 
 
-def chinese_scene_graph(tree: Tree) -> SceneGraph:
-    row = phrases_of(tree)
-    facts: list[Fact] = []
-    subjects: list[Phrase] = []
-    for is_comma, phrases in groupby(row, lambda phrase: phrase.kind == ","):
-        if not is_comma:
-            clause = _without_modifiers(list(phrases), bool(subjects), facts)
-            subjects = _clause(clause, subjects, facts)
-    number = {thing: n for n, thing in enumerate(p for p in row if p.kind == "thing")}
-    facts = [*((thing, quality) for thing in number for quality in thing.qualities), *facts]
-    facts = list(dict.fromkeys(facts))
-    return SceneGraph(
-        tuple(thing.text for thing in number),
-        tuple((number[fact[0]], fact[1]) for fact in facts if len(fact) == 2),
-        tuple((number[f[0]], f[1], number[f[2]]) for f in facts if len(f) == 3),
-    )
+@lru_cache(maxsize=2**16)
+def parts(word: str) -> tuple[str, ...]:
+    """As treebanks divide a word of jieba's: 一只, 坐在, 穿着, 水中 and 戴帽子 are two each."""
+    if len(word) < 2 or word in _WHOLE or word in PLACES | PREPOSITIONS | UNSAID:
+        return (word,)
+    number = NUMBER.match(word)
+    if number and (rest := word[number.end() :]) and rest[0] in MEASURES | GROUPS:
+        return number[0], rest[0], *parts(rest[1:]) * bool(rest[1:])
+    if word[-1] in "在着" or (word[-1] in SHORT_PLACES and _is_place(word)):
+        return *parts(word[:-1]), word[-1]
+    if word[-1] in _POSTURES and (word[:-1] in _SHORT_OBJECTS or not dictionary_tag(word)):
+        return *parts(word[:-1]), word[-1]  # jieba makes up words such as 人站
+    if word[0] in _VERBS and (word[1] == "着" or _is_thing(word[1:])):
+        return (word[0], "着", word[2:]) if word[1] == "着" else (word[0], word[1:])
+    return (word,)
 
 
-def _without_modifiers(row: list[Phrase], goes_on: bool, facts: list[Fact]) -> list[Phrase]:
-    """What stands before 的 is said of the thing after it: 在雪地上奔跑的狗, 女人的背影."""
-    while (at := next((n for n, p in enumerate(row) if p.kind == "的"), None)) is not None:
-        if at == 0 or _fact_kind(row, at + 1) != "thing":
-            del row[at]
-            continue
-        head, start = row[at + 1], _modifier_start(row[:at], goes_on)
-        modifier = row[start:at]
-        if [phrase.kind for phrase in modifier] == ["thing"]:
-            facts.append((modifier[0], "有", head))
-        else:
-            _predicates([head], modifier, facts)
-        while start and row[start - 1].kind in ("count", "quality"):
-            start -= 1
-            head.qualities[:0] = filter(None, [row[start].text])
-        del row[start : at + 1]
-    return row
+def _is_place(word: str) -> bool:
+    on_a_thing = word[-1] == "上" and dictionary_tag(word[:-1]) == "n"
+    return on_a_thing or dictionary_tag(word) in ("s", "f", "l", "")
 
 
-def _modifier_start(before: Sequence[Phrase], goes_on: bool) -> int:
-    """`goes_on` says that an earlier clause has named a subject."""
-    kinds, last = [phrase.kind for phrase in before], len(before) - 1
-    if "count" in kinds[:-1]:  # 一个 [穿着泳装] 的女人: a count that has found no noun yet
-        return last - kinds[-2::-1].index("count")
-    first = int(before[0].text in EMPTY_VERBS)
-    verbs = [n for n, kind in enumerate(kinds) if kind in PREDICATES and n >= first]
-    if (
-        verbs and verbs[0] == first and not goes_on
-    ):  # no subject has come, so all of it describes one
-        return first
-    if len(verbs) > 1 and (kinds[verbs[-1] - 1], kinds[verbs[-1]]) != ("action", "preposition"):
-        return verbs[-1]  # 男人抱着 [穿红衣服] 的小孩
-    return max(0, last - (kinds[last] == "place"))
-
-
-def _clause(row: Sequence[Phrase], subjects: list[Phrase], facts: list[Fact]) -> list[Phrase]:
-    """Notes its facts, and returns its subjects: its own, or else the last clause's."""
-    free = (n for n in range(len(row)) if row[n].kind == "thing" and _is_free(row, n))
-    if (start := next(free, None)) is not None:
-        subjects, end = _things(row, start)
-        row = [*row[:start], *row[end:]]
-    _predicates(subjects, row, facts)
-    return subjects
-
-
-def _is_free(row: Sequence[Phrase], n: int) -> bool:
-    """Whether the thing is no place, and comes before any verb that could take it as an object."""
-    acted = any(p.kind == "action" and p.text not in EMPTY_VERBS for p in row[:n])
-    return (
-        not acted and _fact_kind(row, n - 1) != "preposition" and _fact_kind(row, n + 1) != "place"
-    )
-
-
-def _predicates(subjects: Sequence[Phrase], row: Sequence[Phrase], facts: list[Fact]) -> None:
-    """在...上 is one link, and so is 坐在...上: the words on both sides of the thing."""
-    link: list[str] = []
-    at = 0
-    while at < len(row):
-        phrase, following = row[at], _fact_kind(row, at + 1)
-        if phrase.kind == "thing":
-            things, at = _things(row, at)
-            if _fact_kind(row, at) == "place":
-                link, at = [*(link or ["在"]), row[at].text], at + 1
-            facts += [(s, " ".join(link or ["有"]), thing) for s in subjects for thing in things]
-            link = []
-            continue
-        takes_more = following == "thing" or (
-            (phrase.kind, following, _fact_kind(row, at + 2)) == ("action", "preposition", "thing")
-        )
-        if takes_more and phrase.kind in (*PREDICATES, "and"):
-            link.append(phrase.text)
-        elif phrase.kind in ("action", "quality") and phrase.text not in EMPTY_VERBS:
-            facts += [(subject, phrase.text) for subject in subjects]
-        at += 1
-
-
-def _things(row: Sequence[Phrase], start: int) -> tuple[list[Phrase], int]:
-    """Those that 和 joins, and where they end."""
-    end = start + 1
-    while (_fact_kind(row, end), _fact_kind(row, end + 1)) == ("and", "thing"):
-        end += 2
-    return list(row[start:end:2]), end
-
-
-def _fact_kind(row: Sequence[Phrase], n: int) -> str | None:
-    return row[n].kind if 0 <= n < len(row) else None
+def _is_thing(word: str) -> bool:
+    return word in _SHORT_OBJECTS or (len(word) > 1 and dictionary_tag(word).startswith("n"))

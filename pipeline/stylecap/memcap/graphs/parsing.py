@@ -1,4 +1,4 @@
-"""The `parse` stage: one interface over spaCy and stanza, both giving Universal Dependencies."""
+"""From sentences to trees, by spaCy or stanza, and from trees to scene graphs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -63,9 +63,6 @@ def parse_captions(
     return {row.id: tree for row, tree in zip(rows, trees, strict=True)}
 
 
-# The `scene_graphs` stage, and the graphs of sentences that have not been parsed yet.
-
-
 def content_graphs(
     trees: Mapping[str, Tree], labels: Mapping[str, Sequence[int]]
 ) -> dict[str, SceneGraph]:
@@ -76,13 +73,14 @@ def content_graphs(
 
 def content_graph(tree: Tree, labels: Sequence[int]) -> SceneGraph:
     content = [label == 0 for label in labels]
-    return _worded(tree.lifted(content).keep(content))
+    return _graph_with_words(tree.lifted(content).keep(content))
 
 
 def sentence_graphs(parser: Parser, texts: Sequence[str]) -> list[SceneGraph]:
-    return [_worded(tree) for tree in parse_texts(parser, texts)]
+    """The graphs of whole sentences, such as the descriptions of photos."""
+    return [_graph_with_words(tree) for tree in parse_texts(parser, texts)]
 
 
-def _worded(tree: Tree) -> SceneGraph:
+def _graph_with_words(tree: Tree) -> SceneGraph:
     rules = chinese_scene_graph if is_chinese(" ".join(tree.words)) else scene_graph
     return replace(rules(tree), words=tuple(tree.words))

@@ -1,13 +1,14 @@
-"""Rearranges phrases whose grammatical head is not what they are about (Schuster et al. 2015)."""
+"""A dependency tree as linked words, and the rules that rearrange it before it is read.
+
+A phrase's grammatical head is not always what it is about: "a group of people" is about people.
+`simplify` makes that word the head (Schuster et al. 2015).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stylecap.memcap.graphs import lexicon
 from stylecap.memcap.graphs.trees import Tree
-
-# A dependency tree as linked words, which the rules walk and rearrange.
-
 
 NOUNS = ("NOUN", "PROPN")
 

@@ -1,4 +1,7 @@
-"""Finding a spaCy model's folder. The makers' models are not on PyPI, but conda-forge has them."""
+"""Finding a spaCy model's folder: a given one, an installed package, or a copy in the cache.
+
+spaCy's published models are not on PyPI, so a missing one is fetched from conda-forge.
+"""
 
 import asyncio
 import importlib.util
