@@ -9,7 +9,7 @@ from stylecap.train.judge import train_judge
 
 
 def main(params: Params) -> None:
-    text, settings = (paths.CAPTIONS, paths.DESCRIPTIONS), params.judge
+    text, settings = [paths.CAPTIONS, paths.DESCRIPTIONS], params.judge
     # Not `training.seed`: runs that differ in their seed must face the same judge.
     training = TrainingSettings(seed=settings.seed, precision=params.training.precision, val_size=1)
     with resumable(paths.JUDGE_CURVES, training, params.device, [settings], text) as run:

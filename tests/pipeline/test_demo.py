@@ -85,7 +85,7 @@ def test_sacos_styles_are_different_sentences(demo):
 def test_a_second_run_does_nothing_and_the_summary_says_what_comes_next(demo):
     assert stages_run(demo.run("dvc repro")) == []
     assert demo.run("git status --porcelain") == "?? dvc.lock\n"
-    summary = demo.run("python -m stylecap.cli.summary")
+    summary = demo.run("python -m stylecap.ui.cli.summary")
     assert f"{round(demo.json('reports/memcap/metrics.json')['all']['cider'], 1):g}" in summary
     assert "source .venv/bin/activate" in summary
 
