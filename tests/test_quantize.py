@@ -1,11 +1,12 @@
 import copy
+from unittest.mock import Mock
 
 import pytest
 import torch
 from torch import nn
 
 from stylecap import quantize
-from stylecap.quantize import Int8Linear, for_inference
+from stylecap.quantize import Int8Linear, Int8Weight, for_inference
 
 
 @pytest.fixture
@@ -33,13 +34,30 @@ def test_ordinary_input_is_within_two_percent(case):
     assert error(case[0], torch.randn(9, 320)) < 0.02
 
 
-def test_both_kernels_agree(case, monkeypatch):
-    layer, x = Int8Linear(case[0]), case[1]
-    results = []
-    for has_instructions in (True, False):
-        monkeypatch.setattr(quantize, "VNNI", has_instructions)
-        results.append(layer(x))
-    torch.testing.assert_close(*results)
+@pytest.mark.parametrize("vnni", sorted({False, quantize.VNNI}))
+def test_every_kernel_gives_the_exact_sums(vnni, monkeypatch):
+    monkeypatch.setattr(quantize, "VNNI", vnni)
+    monkeypatch.setattr(quantize, "PREPACK_AFTER", 2)
+    torch.manual_seed(0)
+    matrix = torch.randint(-127, 128, (300, 320), dtype=torch.int8)
+    weight, layouts = Int8Weight(matrix), []
+    for count in (100, 1, 6, 1, 36, 100):  # the first is too large to count as a decoding step
+        rows = torch.randint(-127, 128, (count, 320), dtype=torch.int8)
+        layouts.append(weight.matrix.is_mkldnn)
+        assert torch.equal(weight.times(rows), (rows.long() @ matrix.long().T).float())
+    assert layouts == [False] * 3 + [vnni] * 3
+
+
+def test_layers_that_read_one_input_quantise_it_once(monkeypatch):
+    torch.manual_seed(0)
+    layers = nn.ModuleDict({f"{name}_proj": nn.Linear(64, 8) for name in "qkv"})
+    alone, (x, other) = list(map(Int8Linear, layers.values())), torch.randn(2, 3, 64)
+    expected = [layer(given) for layer, given in zip(alone, (x, x, other), strict=True)]
+    for_inference(layers, "int8", torch.device("cpu"))
+    monkeypatch.setattr(quantize, "_quantized", spy := Mock(wraps=quantize._quantized))
+    found = [layer(given) for layer, given in zip(layers.values(), (x, x, other), strict=True)]
+    assert all(map(torch.equal, found, expected))
+    assert spy.call_count == 2
 
 
 def test_only_int8_replaces_layers(case):
