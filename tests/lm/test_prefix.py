@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from peft import LoraConfig, inject_adapter_in_model
 from PIL import Image
 from transformers import (
     AutoConfig,
@@ -43,10 +44,10 @@ def test_cached_tokens_and_the_prompt_give_the_vision_language_models_own_logits
 
 
 @torch.no_grad()
-def test_the_cursor_follows_any_choice_of_rows(bases):
+def test_the_decoding_state_follows_any_choice_of_rows(bases):
     torch.manual_seed(0)
     decoder = decoder_of(bases["llama"], torch.randn(5, 3, 16))
-    for _ in range(2):  # the second cursor starts from the same cached prefixes
+    for _ in range(2):  # the second state starts from the same cached prefixes
         decoding_state, inputs = decoder.decoding_state(), torch.arange(5)
         written = torch.zeros(5, 0, dtype=torch.long)
         for count in (9, 12, 400, 7, 2, 1, 3):  # 400 rows outgrow the cache
@@ -59,6 +60,38 @@ def test_the_cursor_follows_any_choice_of_rows(bases):
             rows = torch.randint(len(written), (count,))
             decoding_state.keep(rows)
             written, inputs = written[rows], inputs[rows]
+
+
+def test_packed_rows_with_lora_get_the_states_and_gradients_of_peft_on_padded_ones(bases):
+    torch.manual_seed(0)
+    vocabulary, prompt = Base(bases["llama"]).tokens()
+    ours, computed = PrefixModel(Base(bases["llama"]), prompt, 2).eval(), []
+    for weight in ours.parameters():
+        if weight.requires_grad:
+            torch.nn.init.normal_(weight, std=0.1)
+    theirs = AutoModelForCausalLM.from_pretrained(bases["llama"]).base_model
+    inject_adapter_in_model(LoraConfig(r=2, lora_alpha=4, target_modules="all-linear"), theirs)
+    theirs.load_state_dict(ours.body.state_dict())
+    ours.body.norm.register_forward_hook(lambda *call: computed.append(call[-1].shape[:2].numel()))
+
+    memory, inputs = torch.randn(3, 4, 16, requires_grad=True), torch.tensor([2, 0, 2, 2])
+    tokens = torch.tensor([[0, 5, 6, 7], [0, 5, 0, 0], [0, 5, 8, 7], [0, 5, 6, 0]])
+    mask, direction = torch.arange(4) < torch.tensor([[4], [2], [4], [3]]), torch.randn(16)
+    padded = torch.cat([ours.prompted(memory[inputs]), ours.embed(tokens)], dim=1)
+
+    def with_gradients(states, network):
+        weights = [memory, *(weight for weight in network.parameters() if weight.requires_grad)]
+        return states[mask], torch.autograd.grad((states[mask] @ direction).sum(), weights)
+
+    torch.testing.assert_close(
+        with_gradients(PrefixDecoder(ours, vocabulary, memory).states(inputs, tokens, mask), ours),
+        with_gradients(theirs(inputs_embeds=padded).last_hidden_state[:, -4:], theirs),
+        atol=1e-4,
+        rtol=1e-3,
+    )
+    assert computed == [
+        1 + 2 * 4 + 8
+    ]  # the prompt, two prefixes, and the captions' distinct starts
 
 
 @torch.no_grad()

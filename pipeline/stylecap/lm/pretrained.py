@@ -38,6 +38,8 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Base:
+    """A base model, by name. Its parts are loaded when they are asked for."""
+
     name: str  # on the Hugging Face Hub, or a folder
     revision: str | None = None  # its commit on the Hub
     key: str = field(default=KEY, compare=False)  # the setting that names it, for errors
@@ -116,7 +118,7 @@ def add_lora(network: nn.Module, rank: int, layers: str = "all-linear", **option
     config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers, **options)
     inject_adapter_in_model(config, network)
     for layer in _adapted(network).values():
-        layer.cast_input_dtype_enabled = False  # or autocast would cast every input back again
+        layer.forward = partial(_lora_forward, layer)
 
 
 def merge_lora(network: nn.Module) -> None:
@@ -124,6 +126,15 @@ def merge_lora(network: nn.Module) -> None:
     for name, layer in _adapted(network).items():
         layer.merge()
         network.set_submodule(name, layer.get_base_layer())
+
+
+def _lora_forward(layer: Any, x: torch.Tensor) -> torch.Tensor:
+    """What peft computes, but the update is scaled while it is narrow and is added in place."""
+    rows = x.flatten(0, -2)
+    narrow = layer.lora_A.default(layer.lora_dropout.default(rows)) * layer.scaling["default"]
+    y = layer.base_layer(rows)
+    y.addmm_(narrow.to(y.dtype), layer.lora_B.default.weight.T.to(y.dtype))
+    return y.unflatten(0, x.shape[:-1])
 
 
 def _adapted(network: nn.Module) -> dict[str, Any]:

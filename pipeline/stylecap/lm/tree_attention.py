@@ -15,11 +15,14 @@ from transformers import AttentionInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
 IMPLEMENTATION = "stylecap_tree"  # for a model's `set_attn_implementation`
-GROWTH = 64  # spare places that a full cache gains
+GROWTH = 64  # a full cache gains this many spare places
 
 
 class TreeCache:
-    """It starts with a row for each prefix. Each pass of the model adds a token to every row."""
+    """A KV cache for decoding, with one sequence for each prefix and one row for each caption.
+
+    It starts with a row for each prefix. Each pass of the model adds a token to every row.
+    """
 
     def __init__(
         self, prefixes: Sequence[tuple[Tensor, Tensor]], lengths: Tensor | None = None
