@@ -1,5 +1,6 @@
 """Train image captioners that write in a chosen style."""
 
+import os
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["Captioner", "__version__"]
+
+# By default, OpenMP's threads spin for milliseconds while they wait for one another. Beside another
+# busy process that makes small steps several times slower. This must be set before torch loads.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "300")
 
 sys.meta_path.append(MovedModules())
 
