@@ -25,7 +25,7 @@ from benchmarks.races.untrained import DEVICE, PeftRival, scratch_folder, untrai
 from stylecap import Captioner
 from stylecap.batching import in_batches
 from stylecap.config import WritingSettings
-from stylecap.decode.logits import Rules
+from stylecap.decode.logits import LogitsMask
 from stylecap.hardware import autocast, compute_dtype, keep_freed_memory
 from stylecap.packing import write_writing
 from stylecap.saco.model import Saco
@@ -54,7 +54,7 @@ def save_model(folder: Path) -> list[str]:
 def generate_with_peft() -> Run:
     network, writing = set_up()
     rival, vocabulary = PeftRival(network, writing.photo_size or 0), network.vocabulary
-    rules = Rules(vocabulary, writing.max_words, DEVICE)
+    rules = LogitsMask(vocabulary, writing.max_words, DEVICE)
     batches = cycle(in_batches(photo_files(PHOTOS), BATCH))
 
     def ruled(tokens: Tensor, scores: Tensor) -> Tensor:
