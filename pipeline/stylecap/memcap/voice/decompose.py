@@ -102,13 +102,10 @@ def contents(model: Completer, lines: Sequence[str]) -> list[str]:
     return [line.text if line.whole else "" for line in written]
 
 
-# The lines of a workspace's captions that go into the memory.
-
-
 def lines_by_style(
     captions: Sequence[Caption], wanted: Sequence[str] | None, most: int | None
 ) -> dict[str, list[str]]:
-    """Training text alone, sorted, with no trace of the photo that a line came with."""
+    """The training lines that go into the memory, sorted and without their photos."""
     lines = {}
     for style in styles_to_learn(captions, wanted, with_factual=False):
         own = [c for c in captions if (c.style, c.split) == (style, "train")]

@@ -16,7 +16,7 @@ from stylecap.store.vector_index import connect
 from stylecap.text.wording import content_stems
 from stylecap.text.words import scored_words
 
-PAIRS, INDEX = "pairs.jsonl", "contents.faiss"  # a row of the one is a row of the other
+PAIRS, INDEX = "pairs.jsonl", "contents.faiss"  # both have one row for each pair
 
 Vectors = NDArray[np.float32]
 
@@ -27,7 +27,7 @@ class Memory:
         self.rows: dict[str, list[int]] = {}  # of each style
         for row, pair in enumerate(pairs):
             self.rows.setdefault(pair.style, []).append(row)
-        self.lines = {tuple(scored_words(pair.line)) for pair in pairs}  # to tell a copy
+        self.lines = {tuple(scored_words(pair.line)) for pair in pairs}  # to recognise copies
         self._faiss, self._held, self._lock = connect(), "", threading.Lock()
 
     def nearest(self, style: str, query: Vectors, count: int) -> list[tuple[Pair, float]]:
@@ -56,11 +56,11 @@ class Memory:
         return cls(pairs, vectors)
 
 
-# Thinning a voice's stock words, which a trained writer would use far more than the voice does.
-
-
 def balanced(pairs: Sequence[Pair], max_share: float) -> list[Pair]:
-    """Leaves pairs out, so that no word is added to its content in over that share of a style's."""
+    """Leaves pairs out until no word is added to the content in over `max_share` of a style's.
+
+    A trained writer would otherwise use a voice's stock words far more than the voice does.
+    """
     sizes, kept = Counter(pair.style for pair in pairs), []
     uses: Counter[tuple[str, str]] = Counter()
     for pair in fixed_subset(pairs, len(pairs)):

@@ -35,16 +35,17 @@ from stylecap.store.models import (
     write_config,
 )
 
+KEY = "memcap.writer.model"
+MEMORY = "memory"
+HEADING = "Each plain photo caption is rewritten in the same distinctive voice, with its facts.\n\n"
+BATCH, MAX_TOKENS = 32, 128  # of the two encoders
+
 log = logging.getLogger(__name__)
 
 
-# Two small encoders: one that embeds a content, and one that checks a caption against it.
-
-
-BATCH, MAX_TOKENS = 32, 128
-
-
 class _Encoder:
+    """A small pretrained text encoder, with its tokenizer."""
+
     def __init__(self, name: str, key: str, load: Any, device: torch.device) -> None:
         tokenizer = partial(load_tokenizer, split_special_tokens=True)
         self.tokenizer, self.device = from_hub(name, key, tokenizer), device
@@ -60,7 +61,7 @@ class _Encoder:
 
 
 class Embedder(_Encoder):
-    """A sentence-transformers model: the mean of its tokens, at unit length."""
+    """Embeds a plain sentence as the mean of its tokens' states, at unit length."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         load = partial(load_whole, AutoModel, fresh=lambda key: key.startswith("pooler."))
@@ -77,7 +78,7 @@ class Embedder(_Encoder):
 
 
 class Checker(_Encoder):
-    """A model of natural language inference."""
+    """Checks a caption against its plain sentence, by natural language inference."""
 
     def __init__(self, name: str, device: torch.device) -> None:
         key, load = "memcap.writer.checker", partial(load_whole, AutoModelForSequenceClassification)
@@ -95,11 +96,6 @@ class Checker(_Encoder):
             logits = self.network(**self._tokens(*batch)).logits.float()
             found += logits.softmax(dim=1)[:, self._entailment].tolist()
         return found
-
-
-KEY = "memcap.writer.model"
-MEMORY = "memory"
-HEADING = "Each plain photo caption is rewritten in the same distinctive voice, with its facts.\n\n"
 
 
 @dataclass
@@ -145,7 +141,7 @@ class Voice:
         return self.memory.nearest(style, query, count)
 
     def save(self, folder: Path) -> None:
-        """All but an adapter, which training adds."""
+        """Saves everything but the adapter, which training adds."""
         self.memory.save(folder / MEMORY)
         about = {"styles": self.styles, "writer": self.settings.model_dump()}
         write_text(folder / CARD, _card(self))

@@ -12,6 +12,8 @@ BUNDLED = Path(__file__).with_name("bundled")  # model-written, with their conte
 
 @dataclass(frozen=True, order=True)
 class Pair:
+    """A line in a style, and its content as a plain sentence."""
+
     style: str
     content: str
     line: str
@@ -35,7 +37,7 @@ def bundled_pairs(name: str) -> list[Pair]:
 
 
 def sample_sentences() -> list[str]:
-    """Plain ones, to show a voice on where the data have neither photos nor factual text."""
+    """Plain sentences that show off a voice when the data have no photos or factual text."""
     return [pair.content for name in bundled_names() for pair in bundled_pairs(name)[::20]]
 
 
@@ -56,11 +58,10 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-# Which lines each caption drew on.
-
-
 @dataclass(frozen=True)
 class Recalled:
+    """The example lines that stood in the prompt of one caption."""
+
     photo: str
     style: str
     description: str

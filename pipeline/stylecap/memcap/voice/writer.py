@@ -1,4 +1,8 @@
-"""From a description to its caption: recall, draw a few drafts, check them, and choose."""
+"""Turns a photo's description into a caption in a voice.
+
+The writer recalls the nearest example pairs, samples a few drafts after them, and chooses the best
+draft that still entails the description.
+"""
 
 import logging
 import re
@@ -19,20 +23,22 @@ from stylecap.store.manifest import Request
 from stylecap.text.wording import content_stems, has_repeat
 from stylecap.text.words import scored_words
 
-log = logging.getLogger(__name__)
+TOKENS_PER_WORD = 2  # sets the most tokens that a draft may have
+TEMPERATURE_STEP = 0.1  # each of the first rounds adds this to the temperature
+EXTRA_ROUNDS = 3  # these are sampled only while no draft keeps the description
+SHORTLIST = 8  # this many times the examples are recalled, since some may break the constraints
+SHARED_WORDS = 2  # a caption keeps at least these of a description that breaks the constraints
 
-
-# What makes one draft of a caption better than another.
-
-
-# After a word in lower case, so that "Mrs." and "Capt." end no sentence.
+# A full stop counts only after a word in lower case, so that "Mrs." and "Capt." end no sentence.
 _SENTENCE_END = re.compile(r"(?:(?<=[a-z]{4}\.)|(?<=\b[a-z]{3}\.)|(?<=[!?])) (?=[A-Z#])")
 _OPEN = re.compile(r'^[^"]*(?:"[^"]*"[^"]*)*"[^"]*$|\([^)]*$|\u201c[^\u201d]*$')  # quote, bracket
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, order=True)
 class Draft:
-    """The better one is the greater: each field counts only where those before it are equal."""
+    """A candidate caption. Drafts compare field by field, and the greater is the better."""
 
     new_words: int  # content words that the description lacks, up to the number that is wanted
     no_repeat: bool  # of a content word, unless the description has one too
@@ -57,15 +63,10 @@ def whole_sentences(line: Line, limit: Constraints) -> str:
     return next(filter(limit.fits, closed), "")
 
 
-TOKENS_PER_WORD = 2  # the room that a draft gets
-HOTTER = 0.1  # what each of the first rounds adds to the temperature
-LAST_ROUNDS = 3  # further ones, while no draft at all keeps the description
-SHORTLIST = 8  # times as many pairs are recalled, since some may break the constraints
-SHARED_WORDS = 2  # the fewest that a caption keeps of a description that it may not keep whole
-
-
 @dataclass
 class _Job:
+    """One request, and the drafts that have been sampled for it so far."""
+
     style: str
     description: str
     prompt: list[int]
@@ -149,7 +150,7 @@ class VoiceWriter:
             best = next(self._faithful(job), None)
             return not best or (attempt < self.drafting.rounds and best.new_words < self.new_words)
 
-        for attempt in range(self.drafting.rounds + LAST_ROUNDS):
+        for attempt in range(self.drafting.rounds + EXTRA_ROUNDS):
             self._draw(
                 [job for job in jobs if is_lacking(job, attempt)], attempt, None, constraints
             )
@@ -163,11 +164,11 @@ class VoiceWriter:
                 job.chosen.append(job.description)
 
     def _faithful(self, job: _Job) -> Iterator[Draft]:
-        """The best first. A draft is checked only when it is asked for."""
+        """Yields the drafts that keep the description, best first, and checks them lazily."""
         return (draft for draft in job.drafts if self._keeps_description(job, draft))
 
     def _keeps_description(self, job: _Job, draft: Draft) -> bool:
-        """By entailment; or by shared words, if the description breaks the constraints."""
+        """Entailment decides. If the description breaks the constraints, shared words do."""
         if not job.allowed:
             return draft.shared_words >= SHARED_WORDS
         if draft.text not in job.entailment:
@@ -177,12 +178,16 @@ class VoiceWriter:
     def _draw(
         self, jobs: Sequence[_Job], attempt: int, seed: int | None, constraints: Constraints
     ) -> None:
-        """Adds a round of drafts to each job. They depend on its prompt, and not on its place."""
+        """Adds a round of drafts to each job.
+
+        A draft's seed depends on its prompt alone. In 8 or 16 bits, the other prompts of its batch
+        can still change the draft, because they change how attention rounds.
+        """
         model, samples = self.voice.completer, self.drafting.samples
-        temperature = self.drafting.temperature + HOTTER * min(attempt, 3)
+        temperature = self.drafting.temperature + TEMPERATURE_STEP * min(attempt, 3)
         limit = Constraints(constraints.max_words or self.settings.max_words)
         max_tokens = TOKENS_PER_WORD * min(limit.max_words or 0, self.settings.max_words) + 8
-        # Not at first, since a blocked word's token also starts others: "ass" and "assorted".
+        # The first round bans no token, since that of a blocked word may also start harmless ones.
         banned = constraints.banned(model.vocabulary.openings) if attempt and jobs else []
         for batch in in_batches(jobs, self.settings.batch_size):
             branches = [
@@ -198,7 +203,7 @@ class VoiceWriter:
                 job.drafts.sort(reverse=True)
 
     def _draft(self, line: Line, description: str, limit: Constraints) -> Draft | None:
-        """None unless it has whole sentences, and is no copy of a line of the voice."""
+        """Returns None if the line has no whole sentence, or if it copies one of the voice's."""
         words = tuple(scored_words(text := whole_sentences(line, limit)))
         if not words or words in self.voice.memory.lines:
             return None
