@@ -81,8 +81,10 @@ vars:
       - &quantize pipeline/stylecap/quantize.py
       - &saco pipeline/stylecap/saco
       - &saco-encoder pipeline/stylecap/saco/encoder.py
+      - &saco-index pipeline/stylecap/saco/index.py
       - &saco-model pipeline/stylecap/saco/model.py
       - &saco-retrieval pipeline/stylecap/saco/retrieval.py
+      - &saco-storage pipeline/stylecap/saco/storage.py
       - &store pipeline/stylecap/store
       - &text pipeline/stylecap/text
       - &train pipeline/stylecap/train
@@ -173,8 +175,8 @@ stages:
       cmd: python -m stages.index
       deps:
         [data/prepared/captions.jsonl, data/objects/objects.h5,
-         stages/index.py, *stages, *config, *data-curation, *data-endings, *data-ratings, *paths,
-         *saco-retrieval, *store]
+         stages/index.py, *stages, *batching, *config, *data-curation, *data-endings,
+         *data-ratings, *paths, *saco-index, *saco-retrieval, *store]
       params: [index]
       outs: [data/index/objects.faiss, data/index/rows.json]
 
@@ -212,7 +214,7 @@ stages:
          *compat-word_vectors, *config, *decode-logits, *decode-sample, *decode-search,
          *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix,
          *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model,
-         *store, *text, *train]
+         *saco-storage, *store, *text, *train]
       params: [saco_finetune, training, device]
       outs: [models/saco_finetune, reports/saco_finetune/metrics.json]
       plots:
@@ -230,7 +232,8 @@ stages:
          *compat-word_vectors, *config, *data-curation, *data-endings, *data-ratings,
          *decode-candidates, *decode-logits, *decode-sample, *decode-search, *decode-select,
          *distributed, *eval-cider, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-lstm,
-         *lm-pretrained, *lm-tokenizer, *packing, *paths, *saco-retrieval, *store, *text]
+         *lm-pretrained, *lm-tokenizer, *packing, *paths, *saco-index, *saco-retrieval, *store,
+         *text]
       params: [generate.saco, data, objects, index]
       outs: [models/saco]
 
@@ -245,7 +248,8 @@ stages:
          *compat-copying, *compat-neighbours, *compat-ranker, *compat-word_prior,
          *compat-word_vectors, *config, *decode, *distributed, *eval-cider, *hardware, *hub,
          *lm-decoder, *lm-gpt2, *lm-lstm, *lm-prefix, *lm-pretrained, *lm-tokenizer,
-         *lm-tree_attention, *packing, *paths, *saco-encoder, *saco-model, *store, *text, *vision]
+         *lm-tree_attention, *packing, *paths, *saco-encoder, *saco-model, *saco-storage, *store,
+         *text, *vision]
       params: [generate.split, data.root, device]
       outs: [reports/saco/captions]
 
@@ -522,11 +526,11 @@ stages:
         [data/features/grid.h5, models/saco, reports/saco, reports/saco_train/examples.json,
          reports/saco_train/mining.json, reports/saco_train/probes.json, reports/saco_train/plots,
          reports/saco_finetune/plots, data/index/rows.json,
-         stages/report.py, *stages, *compat-__init__, *compat-word_prior, *compat-word_vectors,
-         *config, *data-curation, *data-endings, *data-ratings, *distributed, *eval-results,
-         *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix, *lm-pretrained,
-         *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-model, *saco-retrieval,
-         *store, *text, *ui-report]
+         stages/report.py, *stages, *batching, *compat-__init__, *compat-word_prior,
+         *compat-word_vectors, *config, *data-curation, *data-endings, *data-ratings, *distributed,
+         *eval-results, *eval-statistics, *hardware, *hub, *lm-decoder, *lm-gpt2, *lm-prefix,
+         *lm-pretrained, *lm-tokenizer, *lm-tree_attention, *paths, *saco-encoder, *saco-index,
+         *saco-model, *saco-retrieval, *saco-storage, *store, *text, *ui-report]
       outs: [reports/parts/saco.json]
 
   report_memcap:

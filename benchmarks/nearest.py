@@ -23,7 +23,7 @@ from stylecap.saco.retrieval import Floats, unit
 from stylecap.store.files import read_json, write_json
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption
-from stylecap.train.captioning import references_of
+from stylecap.train.validation import references_of
 
 
 def nearest_cider(known: Sequence[Caption], grids: Grids) -> float:

@@ -21,7 +21,7 @@ from stylecap.store.grids import GridBatch, Grids
 from stylecap.store.manifest import Request
 from stylecap.store.photos import decode_photo
 from stylecap.text.words import scored_words
-from stylecap.train.captioning import references_of
+from stylecap.train.validation import references_of
 from stylecap.vision.backbone import Backbone
 
 PHOTOS = 200  # of the validation split

@@ -13,7 +13,7 @@ from stylecap.store.manifest import read_captions
 from stylecap.store.models import VOICE, copy_model, read_config
 from stylecap.text.classifier import StyleClassifier
 from stylecap.text.ngrams import load_language_model
-from stylecap.train.checkpoint import TrainingRun, resumable
+from stylecap.train.run import TrainingRun, resumable
 
 
 def saco(params: Params) -> None:
@@ -41,7 +41,7 @@ def _on_cider(
     settings: CiderFinetuneSettings,
     section: str,
 ) -> None:
-    from stylecap.train.self_critical import finetune_on_cider
+    from stylecap.train.finetune import finetune_on_cider
 
     start, curves = paths.weights(method, "train"), paths.curves(method, "finetune")
     inputs = [paths.CAPTIONS, paths.GRIDS, start, paths.CLASSIFIERS]

@@ -3,7 +3,7 @@
 from stages import run_stage
 from stylecap import paths
 from stylecap.config import Params
-from stylecap.saco.retrieval import build_object_index
+from stylecap.saco.index import build_object_index
 from stylecap.store.manifest import read_captions
 from stylecap.store.objects import Objects
 

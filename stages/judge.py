@@ -4,8 +4,8 @@ from stages import run_stage, skip
 from stylecap import paths
 from stylecap.config import Params, TrainingSettings
 from stylecap.store.manifest import read_all_text
-from stylecap.train.checkpoint import resumable
 from stylecap.train.judge import train_judge
+from stylecap.train.run import resumable
 
 
 def main(params: Params) -> None:

@@ -9,7 +9,7 @@ from stylecap.memcap.train import pretrain_memcap
 from stylecap.memcap.voice.pairs import read_pairs
 from stylecap.store.manifest import read_all_text
 from stylecap.text.scene_graph import read_graphs
-from stylecap.train.checkpoint import resumable
+from stylecap.train.run import resumable
 
 
 def main(params: Params) -> None:

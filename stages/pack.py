@@ -9,7 +9,7 @@ from stylecap.store.models import VOICE, read_config
 
 
 def saco(params: Params) -> None:
-    from stylecap.saco.retrieval import read_added, read_left_out
+    from stylecap.saco.index import read_added, read_left_out
 
     pack_model(
         paths.weights("saco", "finetune"),

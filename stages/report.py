@@ -15,8 +15,8 @@ BASELINE_TITLES = {"showtell": "ShowTell", "showatttell": "ShowAttTell", "updown
 
 
 def saco(params: Params) -> None:
+    from stylecap.saco.index import read_added
     from stylecap.saco.model import Saco
-    from stylecap.saco.retrieval import read_added
     from stylecap.ui.report.mining import read_mining
     from stylecap.ui.report.saco_part import describe_saco
 

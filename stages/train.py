@@ -7,11 +7,12 @@ from stylecap.store.files import write_json
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import read_captions
 from stylecap.store.models import VOICE, read_config
-from stylecap.train.checkpoint import resumable
+from stylecap.train.run import resumable
 
 
 def saco(params: Params) -> None:
-    from stylecap.saco.train import IndexFiles, probe_saco, train_saco
+    from stylecap.saco.probes import probe_saco
+    from stylecap.saco.train import IndexFiles, train_saco
 
     files = IndexFiles(
         objects=paths.OBJECT_INDEX,
@@ -28,7 +29,8 @@ def saco(params: Params) -> None:
         if distributed.is_main_process():
             with run.saving(paths.weights("saco", "train"), saco=params.saco) as folder:
                 network.save(folder)
-            write_json(paths.PROBES, probe_saco(network, captions, grids, run))
+            probes = probe_saco(network, captions, grids, run, params.saco_train.micro_batch)
+            write_json(paths.PROBES, probes)
 
 
 def memcap(params: Params) -> None:

@@ -6,7 +6,7 @@ from stylecap.baselines.train import train_updown
 from stylecap.baselines.updown import FeatureReader
 from stylecap.config import Params
 from stylecap.store.manifest import read_captions
-from stylecap.train.checkpoint import resumable
+from stylecap.train.run import resumable
 
 
 def main(params: Params) -> None:

@@ -22,7 +22,7 @@ from stylecap.text.corpus import styles_to_learn
 from stylecap.text.ngrams import load_language_model, train_language_models
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.train.self_critical import finetune_on_cider
+from stylecap.train.finetune import finetune_on_cider
 from tests import toy
 from tests.saco.test_equations import make_task, plan
 
@@ -112,7 +112,7 @@ def test_each_point_of_figure_3s_sweeps_mines_differently(toy_data, tmp_path):
         figures = set()
         for point in get_hydra_sweeps({"params.yaml": overrides(words)}):
             task = make_task(toy_data, **changes(tmp_path, point["params.yaml"]))
-            mined = plan(task, 3).figures
+            mined = plan(task, 3).metrics
             figures.add((mined["p_negative"], mined["threshold"]))
         assert len(figures) == count
 

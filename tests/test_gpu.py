@@ -15,8 +15,8 @@ from stylecap.hardware import pinned, within_memory
 from stylecap.saco.model import Saco
 from stylecap.saco.retrieval import Searcher, trade_off
 from stylecap.store.vector_index import connect
-from stylecap.train.captioning import stylized_validation
 from stylecap.train.loop import train
+from stylecap.train.validation import stylized_validation
 from stylecap.vision.backbone import Backbone
 from tests import toy
 from tests.saco.test_equations import make_task, plan

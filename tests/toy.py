@@ -11,7 +11,7 @@ from stylecap.store.grids import Grids, write_grids
 from stylecap.store.manifest import Caption, Photo
 from stylecap.store.objects import Detections, Objects, write_objects
 from stylecap.store.params import load_params
-from stylecap.train.checkpoint import TrainingRun
+from stylecap.train.run import TrainingRun
 
 ROOT = Path(__file__).parents[1]
 THINGS = ("dog", "boat", "horse", "kite")

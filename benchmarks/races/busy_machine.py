@@ -18,8 +18,8 @@ from benchmarks.races.untrained import DEVICE, scratch_folder, untrained_task
 from stylecap.data.demo.generate import draw_demo
 from stylecap.hardware import keep_freed_memory
 from stylecap.store.manifest import Caption
-from stylecap.train.checkpoint import TrainingRun
-from stylecap.train.loop import Stepper
+from stylecap.train.run import TrainingRun
+from stylecap.train.step import TrainStep
 
 PHOTOS, STEPS, GRID = 100, 60, (49, 2048)
 BUSY = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
@@ -39,11 +39,11 @@ def demo_steps(threads: int | None) -> Run:
     task = untrained_task(params, rows, GRID)
     batches = (task.plan(0, np.random.default_rng(0)).batches * STEPS)[:STEPS]
     training = TrainingRun("", params.training, DEVICE, torch.float32, Path(), Path())
-    step = Stepper(task, task.settings, training)
+    step = TrainStep(task, task.settings, training)
 
     def run() -> list[float]:
         with subprocess.Popen([sys.executable, "-S", "-c", BUSY]) as other:
-            losses = [step(*loaded, step=0, rate=0)["loss"] for loaded in step.loaded(batches)]
+            losses = [step(*loaded, step=0, rate=0)["loss"] for loaded in step.load(batches)]
             other.kill()
         return losses
 

@@ -13,7 +13,8 @@ from benchmarks.races.race import Race, Run, captions, cpu_params, within
 from stylecap.eval.cider import CiderD
 from stylecap.store.manifest import Request
 from stylecap.text.words import scored_words
-from stylecap.train.captioning import mixed_batches, references_of
+from stylecap.train.batches import mixed_batches
+from stylecap.train.validation import references_of
 
 BATCHES = 100
 

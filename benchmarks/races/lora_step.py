@@ -17,11 +17,12 @@ from benchmarks.races.race import Race, Run, params_with, photos, prepared_data,
 from benchmarks.races.untrained import DEVICE, PeftRival, stored_grids, untrained_best
 from stylecap.hardware import autocast, compute_dtype, keep_freed_memory
 from stylecap.lm.decoder import teacher_forcing
+from stylecap.saco.batches import Batch
 from stylecap.saco.losses import contrast
 from stylecap.saco.mining import NONE
-from stylecap.saco.train import Batch, SacoTraining
-from stylecap.train.checkpoint import TrainingRun
-from stylecap.train.loop import Stepper
+from stylecap.saco.train import SacoTraining
+from stylecap.train.run import TrainingRun
+from stylecap.train.step import TrainStep
 from stylecap.vision.backbone import Backbone
 
 RATE = 1e-4
@@ -80,8 +81,8 @@ def our_step() -> Run:
     task.grids = stored_grids(names, cells, params)
     task.network.to_train(DTYPE)
     run = TrainingRun("", params.training, DEVICE, DTYPE, Path(), Path())
-    step = Stepper(task, task.settings, run)
-    return lambda: step(*next(step.loaded([batch])), step=0, rate=RATE)
+    step = TrainStep(task, task.settings, run)
+    return lambda: step(*next(step.load([batch])), step=0, rate=RATE)
 
 
 def same_losses(expected: Any, found: Any) -> dict[str, float]:

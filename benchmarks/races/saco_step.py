@@ -14,13 +14,14 @@ from torch.nn import functional as F
 from benchmarks.races.race import Race, Run, captions, cpu_params, within
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.lm.decoder import teacher_forcing
+from stylecap.saco.batches import Batch, photo_and_style_numbers, with_examples
+from stylecap.saco.index import indexed_triplets, load_object_index
 from stylecap.saco.mining import Miner
 from stylecap.saco.model import Saco
-from stylecap.saco.retrieval import indexed_triplets, load_object_index
-from stylecap.saco.train import Batch, SacoTraining, with_examples
+from stylecap.saco.train import SacoTraining
 from stylecap.store.grids import Grids
-from stylecap.train.checkpoint import TrainingRun
-from stylecap.train.loop import Stepper
+from stylecap.train.run import TrainingRun
+from stylecap.train.step import TrainStep
 
 DEVICE = find_device("auto")
 EPOCH = 3
@@ -37,7 +38,8 @@ def set_up() -> tuple[SacoTraining, Batch]:
     settings = params.saco_train.model_copy(update={"contrast_weight": 1.0})
     task = SacoTraining(network, triplets, grids, index, None, params.saco, settings)  # type: ignore[arg-type]
     batch = task.batches(rng)[0]
-    miner = Miner(index, task.photos, task.styles, batch.rows, EPOCH, params.saco, rng)
+    photos, styles = photo_and_style_numbers(triplets)
+    miner = Miner(index, photos, styles, batch.rows, EPOCH, params.saco, rng)
     return task.to(DEVICE).eval(), with_examples(batch, batch.rows, miner)
 
 
@@ -45,7 +47,7 @@ def literal_step() -> Run:
     task, batch = set_up()
     network, saco, examples = task.network, task.saco, batch.examples
     assert examples is not None
-    rows = np.column_stack([examples.anchors, examples.positives, examples.negatives])  # [B, 10]
+    rows = np.column_stack(examples)  # [B, 10]
     optimizer = torch.optim.AdamW(task.parameters(), lr=0, fused=True)
 
     def contrast(vectors: Tensor) -> Tensor:
@@ -82,8 +84,8 @@ def literal_step() -> Run:
 def our_step() -> Run:
     task, batch = set_up()
     run = TrainingRun("", cpu_params().training, DEVICE, torch.float32, Path(), Path())
-    step = Stepper(task, task.settings, run)
-    return lambda: step(*next(step.loaded([batch])), step=0, rate=0)
+    step = TrainStep(task, task.settings, run)
+    return lambda: step(*next(step.load([batch])), step=0, rate=0)
 
 
 def same_losses(expected: Any, found: Any) -> dict[str, float]:

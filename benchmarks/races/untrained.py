@@ -17,12 +17,8 @@ from benchmarks.races.race import captions, photos
 from stylecap.config import Params
 from stylecap.hardware import find_device
 from stylecap.lm.pretrained import Base
+from stylecap.saco.index import build_object_index, indexed_triplets, load_object_index
 from stylecap.saco.model import Saco
-from stylecap.saco.retrieval import (
-    build_object_index,
-    indexed_triplets,
-    load_object_index,
-)
 from stylecap.saco.train import SacoTraining
 from stylecap.store.grids import Grid, Grids, write_grids
 from stylecap.store.manifest import Caption

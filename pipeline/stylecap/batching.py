@@ -12,7 +12,7 @@ R = TypeVar("R")
 
 
 def prefetch(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
-    """`map`, in order, with only a few results waiting. With no workers it is `map` itself."""
+    """Like `map`, but `workers` threads compute a few results ahead of their use."""
     if workers == 0:
         yield from map(function, items)
         return

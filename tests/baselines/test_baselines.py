@@ -8,7 +8,7 @@ from stylecap.baselines.train import train_baseline
 from stylecap.decode.search import write_captions
 from stylecap.store.manifest import Request, requests_for
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.train.self_critical import finetune_on_cider
+from stylecap.train.finetune import finetune_on_cider
 from tests import toy
 
 KINDS = ("showtell", "showatttell", "updown")

@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from torch.nn import functional as F
 
 from stylecap.compat import word_prior
+from stylecap.saco.index import training_triplets
 from stylecap.saco.model import Saco
-from stylecap.saco.retrieval import training_triplets
 from stylecap.store.manifest import Request
 from tests import toy
 

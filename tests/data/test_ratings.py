@@ -5,7 +5,7 @@ import pytest
 from stylecap.data.curation import RATINGS, best_rated, left_out, read_ratings
 from stylecap.data.prepare import read_dataset
 from stylecap.errors import InputError, StylecapError
-from stylecap.saco.retrieval import (
+from stylecap.saco.index import (
     build_object_index,
     load_object_index,
     read_left_out,

@@ -5,7 +5,7 @@ import pytest
 
 from stylecap.data.curation import teacher_captions
 from stylecap.errors import InputError
-from stylecap.saco.retrieval import (
+from stylecap.saco.index import (
     build_object_index,
     indexed_triplets,
     load_object_index,
@@ -53,7 +53,7 @@ def test_the_index_gains_endings_for_training_photos_alone(
     stems = [c for c in toy_data.captions if c.text.startswith("the ")]
     write_table(tmp_path / "toy.csv", *(f"{c.id},romantic,at dusk" for c in stems))
     from_table = partial(teacher_captions, folder=tmp_path)
-    monkeypatch.setattr("stylecap.saco.retrieval.teacher_captions", from_table)
+    monkeypatch.setattr("stylecap.saco.index.teacher_captions", from_table)
     out, rows = tmp_path / "objects.faiss", tmp_path / "rows.json"
     settings = toy.params(index={"teacher": teacher, "factual_per_photo": 1}).index
     build_object_index(toy_data.captions, toy_data.objects, settings, out, rows)

@@ -191,7 +191,7 @@ def test_the_memory_is_written_in_training_and_never_in_captioning(brief):
     sentences, before = corpus.training(["romantic"]), network.memory.phrases.detach().clone()
     task = Likelihood(network, sentences, sentences, toy.params().memcap_train)
     with torch.no_grad():
-        assert task.validate().figures["slots_in_use"] > 1
+        assert task.validate().metrics["slots_in_use"] > 1
     assert network.memory.phrases.equal(before)
     task.after_step(sentences)
     assert [new.equal(old) for new, old in zip(network.memory.phrases, before, strict=True)] == [

@@ -42,12 +42,12 @@ def test_two_processes_extract_and_generate_what_one_does(two):
 WAITS_TO_BE_KILLED = """
 import os, time
 if os.environ.get("RANK") == "1":
-    from stylecap.training.step import Stepper
-    call = Stepper.__call__
+    from stylecap.train.step import TrainStep
+    call = TrainStep.__call__
     def slowed(self, batch, parts, step, rate):
         time.sleep(600 if step else 0.3)  # a checkpoint is due after 0.2 s
         return call(self, batch, parts, step, rate)
-    Stepper.__call__ = slowed
+    TrainStep.__call__ = slowed
 """
 
 

@@ -8,13 +8,14 @@ import torch
 from torch.nn import functional as F
 
 from stylecap.saco.encoder import SelfAttention
+from stylecap.saco.index import training_triplets
 from stylecap.saco.losses import contrast
 from stylecap.saco.model import Saco
-from stylecap.saco.retrieval import TripletIndex, training_triplets
+from stylecap.saco.retrieval import TripletIndex
 from stylecap.saco.train import SacoTraining
 from stylecap.store.manifest import Request
-from stylecap.train.captioning import mixed_batches
-from stylecap.train.loop import Stepper
+from stylecap.train.batches import mixed_batches
+from stylecap.train.step import TrainStep
 from tests import toy
 
 
@@ -84,7 +85,7 @@ def test_a_batchs_losses_are_those_of_eq_5_8_and_10(toy_data, negatives, project
                 literal_contrast(
                     each[a][part], each[p][part], [each[n][part] for n in ns if n >= 0], 0.08
                 )
-                for a, p, ns in zip(*vars(batch.examples).values(), strict=True)
+                for a, p, ns in zip(*batch.examples, strict=True)
             ]
         ).mean()
 
@@ -131,9 +132,9 @@ def test_self_attention_is_torchs_transformer_layer():
 def test_the_index_is_rebuilt_from_the_networks_own_vectors_after_the_first_epoch(toy_data):
     task = make_task(toy_data)
     first = task.index
-    assert plan(task, 0).figures["object_weight"] == 1
+    assert plan(task, 0).metrics["object_weight"] == 1
     assert task.index is first
-    assert plan(task, 2).figures["object_weight"] == 0.81
+    assert plan(task, 2).metrics["object_weight"] == 0.81
     r, _, h, _ = literal(task, 17)
     expected = torch.cat([r / r.norm(), h / h.norm()]).detach()
     np.testing.assert_allclose(task.index.vectors[17, -32:], expected, atol=1e-5)
@@ -142,7 +143,7 @@ def test_the_index_is_rebuilt_from_the_networks_own_vectors_after_the_first_epoc
 def test_with_both_weights_at_zero_nothing_is_mined(toy_data):
     task = make_task(toy_data, saco={"alpha": 0, "beta": 0})
     epoch = plan(task, 1)
-    assert not epoch.figures
+    assert not epoch.metrics
     assert set(task(epoch.batches[0])) == {"caption"}
 
 
@@ -150,7 +151,7 @@ def test_with_both_weights_at_zero_nothing_is_mined(toy_data):
 def test_the_share_of_anchors_and_their_weight_are_settings(toy_data, share, anchors):
     settings = {"anchor_share": share, "contrast_weight": 0.5, "factual_share": None}
     task = make_task(toy_data, saco={"alpha": 0.5, "beta": 0.7}, saco_train=settings)
-    assert plan(task, 1).figures["anchors"] == anchors
+    assert plan(task, 1).metrics["anchors"] == anchors
     assert task.weights == {"caption": 1, "svc": 0.25, "stc": 0.35}
 
 
@@ -188,11 +189,11 @@ def test_micro_batches_give_the_whole_batchs_losses_and_gradient(toy_data, tmp_p
     found = []
     for most in (None, 5):
         task = make_task(toy_data, saco={"negatives": negatives}, saco_train={"micro_batch": most})
-        step, gradients = Stepper(task, task.settings, toy.run(tmp_path)), []
+        step, gradients = TrainStep(task, task.settings, toy.run(tmp_path)), []
         step.optimizers[0].register_step_pre_hook(
             lambda *_, kept=gradients, task=task: kept.extend(w.grad for w in task.parameters())
         )
-        ((batch, parts),) = step.loaded(plan(task, 1).batches[:1])
+        ((batch, parts),) = step.load(plan(task, 1).batches[:1])
         found.append((len(parts), step(batch, parts, 0, 0.0), gradients))
     (one, whole, expected), (five, divided, gradients) = found
     assert (one, five) == (1, 5)

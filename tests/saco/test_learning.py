@@ -10,13 +10,13 @@ from transformers import AutoModelForCausalLM
 
 from stylecap.decode.search import write_captions
 from stylecap.errors import InputError
+from stylecap.saco.index import build_object_index, training_triplets
 from stylecap.saco.model import Saco
-from stylecap.saco.retrieval import build_object_index, training_triplets
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
 from stylecap.store.manifest import Request, requests_for
 from stylecap.text.classifier import fit_classifier
 from stylecap.text.corpus import sentences_by_style
-from stylecap.train.self_critical import CiderFinetuning, finetune_on_cider
+from stylecap.train.finetune import CiderFinetuning, finetune_on_cider
 from tests import toy
 
 
@@ -129,7 +129,7 @@ def test_the_style_reward_pays_for_ones_own_style_and_counts_in_validation(toy_d
     task.rewards["cls"] = replace(reward, score=lambda some, _: np.ones(len(some)))
     with torch.no_grad():
         found = task.validate()
-    assert found.score == pytest.approx(found.figures["cider"] + 30)
+    assert found.score == pytest.approx(found.metrics["cider"] + 30)
 
 
 def test_grouping_captions_by_length_changes_no_state(toy_data):

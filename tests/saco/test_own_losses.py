@@ -9,7 +9,7 @@ from stylecap.errors import StylecapError
 from stylecap.saco import own_losses
 from stylecap.saco.train import SacoTraining
 from stylecap.train.checkpoint import copy_weights
-from stylecap.train.loop import Stepper
+from stylecap.train.step import TrainStep
 from tests import toy
 from tests.saco.test_equations import make_task, plan
 from tests.saco.test_learning import trained
@@ -61,8 +61,8 @@ def test_a_loss_sees_its_rows_the_epoch_and_the_mined_examples(toy_data, monkeyp
 def test_the_docs_style_contrast_learns_its_head(toy_data, tmp_path, monkeypatch):
     add(monkeypatch, "StyleContrast")
     task = make_task(toy_data, saco={"alpha": 0, "beta": 0, "losses": {"StyleContrast": 1}})
-    step, before = Stepper(task, task.settings, toy.run(tmp_path)), copy_weights(task)
-    ((batch, parts),) = step.loaded(plan(task, 0).batches[:1])
+    step, before = TrainStep(task, task.settings, toy.run(tmp_path)), copy_weights(task)
+    ((batch, parts),) = step.load(plan(task, 0).batches[:1])
     losses = [step(batch, parts, n, 0.01)["StyleContrast"] for n in range(8)]
     assert losses[-1] < losses[0] - 0.3
     (name,) = (name for name in before if name.endswith("head.0.weight"))

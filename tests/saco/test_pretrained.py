@@ -19,12 +19,12 @@ from stylecap.errors import InputError, StylecapError
 from stylecap.lm.pretrained import Base
 from stylecap.packing import pack_model
 from stylecap.saco.encoder import PrefixEncoder
+from stylecap.saco.index import build_object_index, training_triplets
 from stylecap.saco.model import Saco
-from stylecap.saco.retrieval import build_object_index, training_triplets
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
 from stylecap.store.grids import Grids, write_grids
 from stylecap.store.manifest import Request, requests_for
-from stylecap.train.self_critical import finetune_on_cider
+from stylecap.train.finetune import finetune_on_cider
 from tests import toy
 from tests.lm import tiny
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from stylecap.saco.mining import weights_in
 from stylecap.saco.probes import probe, probed_triplets
+from stylecap.saco.retrieval import weights_in
 from stylecap.store.manifest import Request
-from stylecap.train.loop import Stepper
+from stylecap.train.step import TrainStep
 from tests import toy
 from tests.saco.test_equations import literal, make_task, plan
 
@@ -61,7 +61,7 @@ def test_visual_neighbours_look_alike_whatever_their_tags(toy_data):
     task = make_task(toy_data, saco={"neighbours": "visual"}, saco_train={"anchor_share": 1.0})
     task.index.vectors[:, : task.index.classes] = 0
     epoch = plan(task, 0)
-    assert (epoch.figures["skipped"], epoch.figures["object_weight"]) == (0, 0)
+    assert (epoch.metrics["skipped"], epoch.metrics["object_weight"]) == (0, 0)
     first = np.arange(0, len(task.requests), 4)  # a row of each photo; those 12 apart are twins
     scores = task.index.scores(first, first, weights_in(0, task.saco))
     assert (np.argsort(-scores)[:, 1] == (np.arange(24) + 12) % 24).all()
@@ -77,8 +77,8 @@ def test_each_contrast_parts_a_photos_styles_as_the_caption_loss_alone_does_not(
         saco = {"alpha": 0, "beta": 0, weight: value}
         saco |= {"style_negatives": True, "projection_head": False}
         task = make_task(toy_data, saco=saco, saco_train={"anchor_share": 1.0})
-        step = Stepper(task, task.settings, toy.run(tmp_path))
-        for n, (batch, parts) in enumerate(step.loaded(plan(task, 0).batches * 8)):
+        step = TrainStep(task, task.settings, toy.run(tmp_path))
+        for n, (batch, parts) in enumerate(step.load(plan(task, 0).batches * 8)):
             step(batch, parts, n, 0.01)
         humorous, romantic = (
             torch.stack([literal(task, row)[part] for row in range(first, 48, 4)])

@@ -11,15 +11,10 @@ from scipy.stats import chisquare
 
 from stylecap.errors import InputError, StylecapError
 from stylecap.saco import retrieval as search
+from stylecap.saco.index import build_object_index, load_object_index, training_triplets
 from stylecap.saco.mining import NONE, Miner
-from stylecap.saco.retrieval import (
-    Searcher,
-    TripletIndex,
-    build_object_index,
-    load_object_index,
-    trade_off,
-    training_triplets,
-)
+from stylecap.saco.mining_log import mining_statistics
+from stylecap.saco.retrieval import Searcher, TripletIndex, trade_off
 from stylecap.store.vector_index import connect
 from tests import toy
 
@@ -89,7 +84,7 @@ def test_examples_obey_the_papers_rules(epoch, positives, negatives):
     examples = miner.pick(batch, batch)
     assert examples.anchors.tolist() == [row for row in batch if epoch or world.objects[row]]
     assert examples.negatives.shape[1] == 8
-    for anchor, positive, found in zip(*vars(examples).values(), strict=True):
+    for anchor, positive, found in zip(*examples, strict=True):
         p, other = literal[anchor], world.photos != world.photos[anchor]
         among = (
             other & (world.styles == world.styles[anchor]) if positives == "same_style" else other
@@ -107,10 +102,10 @@ def test_examples_obey_the_papers_rules(epoch, positives, negatives):
             assert p[found[0]] == pytest.approx(p[eligible].max(), abs=3e-4)
             assert set(found[1:]) <= set(batch)
         short += (p[found] >= threshold).sum()
-    figures = miner.figures()
-    assert (figures["anchors"], figures["ineligible"]) == (len(examples.anchors), short)
-    assert figures["skipped"] == 60 - len(examples.anchors)
-    assert figures["p_positive"] == pytest.approx(
+    statistics = mining_statistics(miner, [examples], len(batch))
+    assert (statistics["anchors"], statistics["ineligible"]) == (len(examples.anchors), short)
+    assert statistics["skipped"] == 60 - len(examples.anchors)
+    assert statistics["p_positive"] == pytest.approx(
         literal[examples.anchors, examples.positives].mean(), abs=1e-3
     )
 
@@ -134,7 +129,7 @@ def test_hard_and_easy_negatives_are_summed_up_apart_and_false_ones_can_be_dropp
     hard, false = np.arange(8) == p.argmax(axis=1)[:, None], false_negatives(world, examples)
     expected = {"p_hard": p[hard], "p_easy": p[~hard]}
     expected |= {"false_hard": false[hard], "false_easy": false[~hard]}
-    found = {name: miner.figures()[name] for name in expected}
+    found = {name: mining_statistics(miner, [examples], 300)[name] for name in expected}
     assert found == pytest.approx({name: each.mean() for name, each in expected.items()}, abs=1e-3)
     assert found["false_hard"] > 0 < found["false_easy"]
     dropping = world.miner(20, drop_false_negatives=True)
@@ -152,14 +147,14 @@ def test_a_style_negative_is_the_anchors_photo_in_another_style_from_the_batch_i
     assert (world.photos[added] == world.photos[anchors]).all()
     assert (world.styles[added] != world.styles[anchors]).all()
     assert set(added[:40]) <= set(batch)
-    assert (none, miner.figures()["style_negatives"]) == (-1, 59)
+    assert (none, mining_statistics(miner, [examples], 60)["style_negatives"]) == (-1, 59)
 
 
 def test_a_hard_negative_comes_from_a_pool_when_the_search_stops_short():
     world = World(photos=300)
     miner, literal = world.miner(0, positives="any_style"), world.literal(0)
     examples = miner.pick(world.rows[:60], world.rows[:60])
-    assert miner.figures()["hard_from_search"] < len(examples.anchors) / 2
+    assert mining_statistics(miner, [examples], 60)["hard_from_search"] < len(examples.anchors) / 2
     assert (literal[examples.anchors, examples.negatives[:, 0]] < 0.1).all()
 
 
@@ -178,9 +173,10 @@ def test_when_none_is_eligible_the_lowest_are_taken_and_counted():
         world.r, world.h
     )
     miner = world.miner(1, negatives="sampled", positives="any_style")
-    (found,) = miner.pick(world.rows[:1], world.rows).negatives
+    examples = miner.pick(world.rows[:1], world.rows)
+    (found,) = examples.negatives
     assert set(found) == set(3 + world.literal(1)[0, 3:].argsort()[:8])
-    assert miner.figures()["ineligible"] == 8
+    assert mining_statistics(miner, [examples], 1)["ineligible"] == 8
 
 
 def test_too_few_triplets_leave_gaps_and_no_wrong_rows():
@@ -225,7 +221,7 @@ def test_in_a_child_process_faiss_mines_the_same_and_meets_no_torch(tmp_path, mo
         world = World()
         world.index.save(tmp_path / "index")
         world.index = TripletIndex.load(tmp_path / "index", len(NAMES))
-        return vars(world.miner(1, positives="any_style").pick(world.rows, world.rows))
+        return world.miner(1, positives="any_style").pick(world.rows, world.rows)
 
     expected = mined()
     (tmp_path / "torch.py").write_text("raise SystemExit('the child imported torch')")

@@ -12,8 +12,8 @@ from stylecap.baselines.train import train_baseline
 from stylecap.captioner.export import export_model
 from stylecap.errors import StylecapError
 from stylecap.packing import pack_model
-from stylecap.train.checkpoint import resumable
-from stylecap.train.self_critical import finetune_on_cider
+from stylecap.train.finetune import finetune_on_cider
+from stylecap.train.run import resumable
 from tests import toy
 from tests.workspace import IDENTITY
 

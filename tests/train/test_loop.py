@@ -9,13 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import get_linear_schedule_with_warmup
 
+import stylecap
 from stylecap.batching import shuffled_batches
 from stylecap.errors import StylecapError
-from stylecap.train import checkpoint as run_module
-from stylecap.train import loop
-from stylecap.train.checkpoint import resumable
-from stylecap.train.loop import divided, learning_rate, train
-from stylecap.train.optimizers import Muon, optimizers_for
+from stylecap.train import checkpoint as checkpoints
+from stylecap.train.loop import train
+from stylecap.train.optimizers import Muon, learning_rate, optimizers_for
+from stylecap.train.run import resumable
+from stylecap.train.step import split_batch
 from stylecap.train.task import Epoch, Task, Validation
 from tests import toy
 
@@ -129,7 +130,7 @@ def test_a_killed_run_ends_exactly_as_an_unbroken_one(tmp_path, dies_at, optimiz
     run = toy.run(tmp_path / "killed", seconds=0)
     with pytest.raises(KeyboardInterrupt):
         train(Line(dies_at=dies_at), settings, run)
-    assert train(resumed, settings, run).plans == expected.plans
+    assert train(resumed, settings, run).plan_metrics == expected.plan_metrics
     assert resumed.steps == 18 - dies_at + 1
     assert toy.same_weights(whole, resumed)
     assert files(run.curves) == files(tmp_path / "whole/curves")
@@ -178,7 +179,7 @@ def test_a_checkpoint_belongs_to_its_params_data_and_code(tmp_path, cache, monke
     for path in (data, code):
         path.parent.mkdir()
         path.write_text("x = 1")
-    monkeypatch.setattr(run_module.stylecap, "__file__", str(code))
+    monkeypatch.setattr(stylecap, "__file__", str(code))
 
     def checkpoint(settings=SETTINGS, seed=0):
         training = toy.params(training={"seed": seed}).training
@@ -214,7 +215,7 @@ def test_a_checkpoint_is_dropped_only_once_the_outputs_are_written(tmp_path, cac
 
 @given(st.integers(1, 300), st.integers(1, 9), st.none() | st.integers(1, 40))
 def test_a_divided_batch_holds_each_example_once(examples, processes, most):
-    parts = [range(examples)[span] for span in divided(examples, processes, most)]
+    parts = [range(examples)[span] for span in split_batch(examples, processes, most)]
     assert [example for part in parts for example in part] == list(range(examples))
     assert 1 <= min(map(len, parts)) >= max(map(len, parts)) - 1
     assert max(map(len, parts)) <= (most or examples)
@@ -245,14 +246,14 @@ def test_running_out_of_memory_names_the_setting_to_lower(tmp_path, monkeypatch,
 def test_a_large_checkpoint_is_written_less_often(tmp_path, monkeypatch):
     def saves(most_bytes):
         task, steps = Line(), []  # each of its 18 steps takes a minute
-        monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: 60 * task.steps))
-        monkeypatch.setattr(loop, "CHECKPOINT_BYTES", most_bytes)
+        monkeypatch.setattr(checkpoints, "time", SimpleNamespace(monotonic=lambda: 60 * task.steps))
+        monkeypatch.setattr(checkpoints, "CHECKPOINT_BYTES", most_bytes)
 
         def save(path, *_):
             steps.append(task.steps)
             path.write_bytes(bytes(1000))
 
-        monkeypatch.setattr(loop, "save_checkpoint", save)
+        monkeypatch.setattr(checkpoints, "save_checkpoint", save)
         train(
             task,
             SETTINGS,

@@ -17,14 +17,14 @@ from stylecap.baselines.train import train_baseline
 from stylecap.memcap.decompose import Decomposition
 from stylecap.memcap.sentences import TrainingText
 from stylecap.memcap.train import RewardModels, finetune_memcap, pretrain_memcap, train_memcap
-from stylecap.saco.retrieval import build_object_index
+from stylecap.saco.index import build_object_index
 from stylecap.saco.train import IndexFiles, train_saco
 from stylecap.text.classifier import fit_classifier
 from stylecap.text.corpus import sentences_by_style
 from stylecap.text.ngrams import load_language_model, train_language_models
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.words import split_words
-from stylecap.train.self_critical import finetune_on_cider
+from stylecap.train.finetune import finetune_on_cider
 from tests import toy
 
 STORED = Path(__file__).with_name("loss_curves.json")

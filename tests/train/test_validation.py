@@ -1,6 +1,6 @@
 import pytest
 
-from stylecap.train.captioning import stylized_validation
+from stylecap.train.validation import stylized_validation
 from tests.eval.stand_ins import manifest
 
 STYLES = ["factual", "sad"]

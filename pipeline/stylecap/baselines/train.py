@@ -20,16 +20,12 @@ from stylecap.lm.decoder import likelihood_loss
 from stylecap.store.grids import Grids
 from stylecap.store.manifest import FACTUAL, Caption, Request
 from stylecap.text.vocabulary import Vocabulary
-from stylecap.train.captioning import (
-    CiderValidation,
-    PhotoBatch,
-    PhotoTask,
-    references_of,
-    stylized_validation,
-)
-from stylecap.train.checkpoint import TrainingRun
+from stylecap.train.batches import PhotoBatch
+from stylecap.train.captioning import PhotoTask
 from stylecap.train.loop import train
+from stylecap.train.run import TrainingRun
 from stylecap.train.task import Epoch, Task, Validation
+from stylecap.train.validation import CiderValidation, references_of, stylized_validation
 
 CAPTIONS_TOGETHER = 2  # of one photo in a batch of Up-Down's, which then reads the photo once
 

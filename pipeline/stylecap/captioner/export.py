@@ -14,7 +14,7 @@ from stylecap.config import DescribeSettings, FeatureSettings, ObjectSettings
 from stylecap.errors import InputError
 from stylecap.memcap.photo_reader import pretrained_describer, save_describer
 from stylecap.packing import write_writing
-from stylecap.saco.model import base_of
+from stylecap.saco.storage import base_of
 from stylecap.store.files import atomic_folder, files_in, write_text
 from stylecap.store.models import (
     BACKBONE,

@@ -124,7 +124,7 @@ def saved_backbone(folder: Path) -> Path | None:
 
 def saco_backbone(folder: Path) -> Path | None:
     """A vision-language model must encode photos at the revision of its decoder."""
-    from stylecap.saco.model import base_of
+    from stylecap.saco.storage import base_of
 
     base = base_of(folder)
     return base.folder() if base and base.kind == "vlm" else saved_backbone(folder)

@@ -21,10 +21,11 @@ MOVED = {
     "memcap.network": "memcap.model",
     "metrics.evaluation": "eval.results",
     "report.parts": "ui.report.parts",
-    "retrieval.object_index": "saco.retrieval",
+    "retrieval.object_index": "saco.index",
+    "saco.cursor": "lm.gpt2",
     "saco.gpt2": "lm.gpt2",
     "saco.network": "saco.model",
-    "saco.passes": "saco.model",
+    "saco.passes": "saco.outputs",
     "store.descriptions": "store.manifest",
     "store.results": "store.manifest",
     "text.decompose": "memcap.decompose",
@@ -42,6 +43,7 @@ RENAMED = {
     "Visuals": "FeatureReader",
     "Merits": "CandidateScores",
     "Forced": "TeacherForced",
+    "Gpt2Cursor": "Gpt2DecodingState",
     "force": "teacher_forcing",
 }
 

@@ -5,8 +5,9 @@ It comes with what every decoder is trained by: teacher forcing, and the cross-e
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from stylecap.text.vocabulary import Vocabulary
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class DecodingState(Protocol):
@@ -54,16 +57,30 @@ class SourceFeatures(NamedTuple):
     settings: Mapping[str, Any]  # with which the grids were made
 
 
-class TeacherForced(NamedTuple):
-    """Captions laid out for a decoder to read."""
+def accepts_real(function: Function) -> Function:
+    """Lets `mask` also be passed as `real`, the name by which users' losses may know it."""
 
+    @wraps(function)
+    def call(*args: Any, **keywords: Any) -> Any:
+        return function(*args, **{"mask" if k == "real" else k: v for k, v in keywords.items()})
+
+    return cast(Function, call)
+
+
+class _TeacherForced(NamedTuple):
     tokens: Tensor  # [rows, T]: the start token, then all but the last token
     targets: Tensor  # [rows, T]
     mask: Tensor  # [rows, T]: false on padding
 
+
+class TeacherForced(_TeacherForced):
+    """Captions laid out for a decoder to read. Users' losses may call the mask `real`."""
+
+    __new__ = accepts_real(_TeacherForced.__new__)
+    _replace = accepts_real(_TeacherForced._replace)
+
     @property
     def real(self) -> Tensor:
-        """The mask, under the name by which users' losses may know it."""
         return self.mask
 
 
@@ -78,6 +95,7 @@ def teacher_forcing(
     return TeacherForced(both[:, :-1], both[:, 1:], torch.from_numpy(mask).to(device))
 
 
+@accepts_real
 def caption_loss(logits: Tensor, targets: Tensor, mask: Tensor, label_smoothing: float) -> Tensor:
     """SACO's Eq. 8 and MemCap's Eq. 7: the mean over captions of their tokens' cross-entropy.
 

@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from transformers import GPT2Config, GPT2Model
 
 from stylecap.config import SacoNetworkSettings
-from stylecap.lm.decoder import SourceFeatures, attention_weights
+from stylecap.lm.decoder import SourceFeatures, accepts_real, attention_weights
 from stylecap.lm.pretrained import Base, add_lora
 from stylecap.text.vocabulary import MAX_TOKENS, Vocabulary
 
@@ -63,6 +63,9 @@ def load_pretrained(gpt2: GPT2Model, base: Base, lora_rank: int | None = None) -
 class Gpt2Decoder:
     """GPT-2 with a batch of encoded photos to attend to."""
 
+    prior: Any = None  # these two are set only with a word prior (see compat)
+    matches: Any = None
+
     def __init__(
         self,
         gpt2: GPT2Model,
@@ -78,6 +81,7 @@ class Gpt2Decoder:
     def __len__(self) -> int:
         return len(self.memory)
 
+    @accepts_real
     def states(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         """Eq. 6: [rows, T, width]. Padding comes last, where the causal mask hides it."""
         # As in the encoder, fused attention is the faster way only on a GPU.
@@ -100,15 +104,19 @@ class Gpt2Decoder:
                 return F.linear(states.float(), self.gpt2.wte.weight)
         return F.linear(states, self.gpt2.wte.weight)
 
+    @accepts_real
     def logits_of(self, states: Tensor, inputs: Tensor, mask: Tensor) -> Tensor:
         """The logits of whole captions' `states` [rows, T, width], wherever `mask` is true."""
         return self.head(states[mask], inputs[:, None].expand_as(mask)[mask])
 
+    @accepts_real
     def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         return self.logits_of(self.states(inputs, tokens, mask), inputs, mask)
 
     def decoding_state(self) -> "Gpt2DecodingState":
         return Gpt2DecodingState(self.gpt2, self.memory, self.head)
+
+    cursor = decoding_state  # users' losses may call it by this name
 
 
 class Gpt2DecodingState:

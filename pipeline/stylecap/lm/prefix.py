@@ -9,7 +9,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import DynamicCache
 
 from stylecap.errors import StylecapError
-from stylecap.lm.decoder import SourceFeatures
+from stylecap.lm.decoder import SourceFeatures, accepts_real
 from stylecap.lm.pretrained import KEY, Base, Prompt, add_lora
 from stylecap.lm.tree_attention import IMPLEMENTATION, PackedTree, TreeCache, takes_tree
 from stylecap.text.vocabulary import Vocabulary
@@ -63,6 +63,7 @@ class PrefixDecoder:
     def __len__(self) -> int:
         return len(self.memory)
 
+    @accepts_real
     def states(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         """[rows, T, width]. Those after the last place where a row's `mask` holds mean nothing."""
         prompts = self.model.prompted(self.memory.index_select(0, inputs))
@@ -91,14 +92,18 @@ class PrefixDecoder:
         """Logits of `states` [rows, width]. A model may have spare ones, beyond its tokens."""
         return self.model.head(states)[:, : len(self.vocabulary)]
 
+    @accepts_real
     def logits_of(self, states: Tensor, inputs: Tensor, mask: Tensor) -> Tensor:
         return self.head(states[mask], inputs)
 
+    @accepts_real
     def logits(self, inputs: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
         return self.logits_of(self.states(inputs, tokens, mask), inputs, mask)
 
     def decoding_state(self) -> "PrefixDecodingState":
         return PrefixDecodingState(self, TreeCache(self._prefilled))
+
+    cursor = decoding_state  # users' losses may call it by this name
 
     @cached_property
     @torch.no_grad()

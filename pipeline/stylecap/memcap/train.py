@@ -41,12 +41,12 @@ from stylecap.text.ngrams import TrigramModel
 from stylecap.text.scene_graph import SceneGraph
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.text.words import scored_words, split_words
-from stylecap.train.captioning import SAMPLES_IN_LOG
-from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import train
 from stylecap.train.rewards import CiderReward, Reward, Scores, StyleReward
+from stylecap.train.run import TrainingRun
 from stylecap.train.self_critical import self_critical_terms
 from stylecap.train.task import Epoch, Task, Validation
+from stylecap.train.validation import SAMPLES_IN_LOG
 
 Batch = Sequence[Sentence]  # all factual, or all stylized
 

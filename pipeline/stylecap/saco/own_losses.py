@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from stylecap.saco.model import Pass, Saco
+from stylecap.saco.model import Saco
+from stylecap.saco.outputs import Pass
 
 __all__ = ["F", "Pass", "Saco", "Tensor", "nn", "torch"]  # imported for your losses

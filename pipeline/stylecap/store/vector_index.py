@@ -1,4 +1,4 @@
-"""FAISS, in this process or in a child that never loads torch.
+"""Connects to FAISS, in this process or in a child process that never loads torch.
 
 On macOS the two libraries bring an OpenMP runtime each, and crash when they share a process.
 `STYLECAP_FAISS=child` takes the same path on any system.

@@ -16,8 +16,8 @@ from stylecap.eval.judges import BertJudge, save_no_judge
 from stylecap.store.manifest import FACTUAL, Caption
 from stylecap.text.corpus import NEEDS_TWO_STYLES, sentences_by_style
 from stylecap.text.words import Sentences
-from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import train
+from stylecap.train.run import TrainingRun
 from stylecap.train.task import Epoch, Task, Validation
 
 Batch = Sequence[tuple[Sequence[str], int]]  # sentences, each with its style's number
@@ -34,14 +34,16 @@ class JudgeTraining(Task[Batch]):
         super().__init__()
         self.judge, self.batch_size, self.weights = judge, batch_size, {"style": 1.0}
         self.sentences, self.held_out = training, validation
-        self.quota = math.ceil(fmean(len(training[s]) for s in judge.styles if s != FACTUAL))
+        self.per_style = math.ceil(fmean(len(training[s]) for s in judge.styles if s != FACTUAL))
 
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
-        """As many sentences of every style, or the plentiful factual ones would win every doubt."""
+        """Draws equally many sentences of each style, so that the factual ones do not dominate."""
         examples = [
             (self.sentences[style][row], label)
             for label, style in enumerate(self.judge.styles)
-            for row in np.resize(rng.permutation(len(self.sentences[style])), self.quota).tolist()
+            for row in np.resize(
+                rng.permutation(len(self.sentences[style])), self.per_style
+            ).tolist()
         ]
         return Epoch(shuffled_batches(examples, self.batch_size, rng))
 
@@ -57,8 +59,8 @@ class JudgeTraining(Task[Batch]):
             for label, style in enumerate(self.judge.styles)
             if style in self.held_out
         ]
-        figures = {"accuracy": 100 * fmean(recalls)} if recalls else {}
-        return Validation(figures.get("accuracy", 0), figures, samples=[])
+        metrics = {"accuracy": 100 * fmean(recalls)} if recalls else {}
+        return Validation(metrics.get("accuracy", 0), metrics, samples=[])
 
 
 def train_judge(

@@ -1,4 +1,4 @@
-"""The self-critical step (Rennie et al., 2017): SACO's Eq. 16, and MemCap's Eq. 8 and 9."""
+"""Rewards for self-critical training, each of which scores captions that a network wrote."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,8 +13,7 @@ from stylecap.text.classifier import StyleClassifier
 from stylecap.text.vocabulary import END
 from stylecap.text.words import scored_words
 
-Source = TypeVar("Source")
-Key = TypeVar("Key")
+Source = TypeVar("Source")  # what a caption was written from: a photo with a style, or a sentence
 Scores = NDArray[np.floating[Any]]
 
 
@@ -25,33 +24,32 @@ class Reward(Generic[Source]):
     sign_only: bool = False  # count only whether the baseline was beaten, not by how much
 
 
-# Reference captions as training uses them: for the rewards, and to validate.
-
-
-class Styled(Protocol):
+class HasStyle(Protocol):
     @property
     def style(self) -> str: ...
 
 
-class CiderReward(Generic[Key]):
+class CiderReward(Generic[Source]):
     """CIDEr-D with the end token as a word, or captions would learn to stop at "with a"."""
 
-    def __init__(self, references: Mapping[Key, Sequence[str]]) -> None:
-        self._references = {key: list(map(_closed, texts)) for key, texts in references.items()}
+    def __init__(self, references: Mapping[Source, Sequence[str]]) -> None:
+        self._references = {
+            key: list(map(_with_end_token, texts)) for key, texts in references.items()
+        }
         self._cider = CiderD(self._references.values())
 
-    def __call__(self, keys: Sequence[Key], captions: Sequence[str]) -> Scores:
-        references = [self._references[key] for key in keys]
-        return self._cider.scores([_closed(caption) for caption in captions], references)
+    def __call__(self, sources: Sequence[Source], captions: Sequence[str]) -> Scores:
+        references = [self._references[source] for source in sources]
+        return self._cider.scores([_with_end_token(caption) for caption in captions], references)
 
 
 class StyleReward:
-    """1 for a caption that the classifier finds in its style, not factual nor in a rival style."""
+    """1 if the classifier finds a caption in its source's style, and not in a rival; else 0."""
 
     def __init__(self, classifier: StyleClassifier, rivals: Sequence[str]) -> None:
         self._classifier, self._rivals = classifier, rivals
 
-    def __call__(self, sources: Sequence[Styled], captions: Sequence[str]) -> Scores:
+    def __call__(self, sources: Sequence[HasStyle], captions: Sequence[str]) -> Scores:
         styles, verdicts = np.array([source.style for source in sources]), np.zeros(len(captions))
         for style in set(styles.tolist()) - {FACTUAL}:
             rows = np.flatnonzero(styles == style).tolist()
@@ -60,5 +58,5 @@ class StyleReward:
         return verdicts
 
 
-def _closed(text: str) -> list[str]:
+def _with_end_token(text: str) -> list[str]:
     return [*scored_words(text), END]

@@ -15,14 +15,14 @@ Batch = TypeVar("Batch")
 @dataclass(frozen=True)
 class Epoch(Generic[Batch]):
     batches: Sequence[Batch]
-    figures: Mapping[str, float] = field(default_factory=dict)  # about how they were chosen
-    notes: Sequence[Any] = ()  # examples of that, as JSON values
+    metrics: Mapping[str, float] = field(default_factory=dict)  # of how the batches were chosen
+    samples: Sequence[Any] = ()  # a few of those choices, as JSON values
 
 
 @dataclass(frozen=True)
 class Validation:
     score: float  # the checkpoint with the highest is kept
-    figures: Mapping[str, float]
+    metrics: Mapping[str, float]
     samples: Sequence[str]  # a few captions for the log
 
 
@@ -38,27 +38,27 @@ class Task(nn.Module, ABC, Generic[Batch]):
 
     @abstractmethod
     def plan(self, epoch: int, rng: np.random.Generator) -> Epoch[Batch]:
-        """The epoch's batches. Called without dropout or gradients."""
+        """Chooses the epoch's batches. It is called without dropout or gradients."""
 
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The batch's named losses, each a mean over its examples."""
 
-    def part(self, batch: Batch, examples: slice) -> Batch:
-        """Some of a batch, which has a length. A batch that cannot be sliced needs its own way."""
-        return batch[examples]  # type: ignore[index]
-
-    def share(self, part: Batch, batch: Batch, loss: str) -> float:
-        """What a part's mean of a loss counts for in the batch's."""
-        return len(part) / len(batch)  # type: ignore[arg-type]
-
-    def load(self, part: Batch, device: torch.device) -> Batch:
-        """With what it needs from the disk. For a GPU, this runs ahead in a thread."""
-        return part
-
-    def after_step(self, batch: Batch) -> None:
-        """Called after the optimizer's step, for what is learnt without gradients."""
-
     @abstractmethod
     def validate(self) -> Validation:
-        """Called without dropout or gradients."""
+        """Scores the present weights. It is called without dropout or gradients."""
+
+    def micro_batch(self, batch: Batch, examples: slice) -> Batch:
+        """Some of a batch's examples. Override it for a batch that cannot be sliced."""
+        return batch[examples]  # type: ignore[index]
+
+    def share(self, micro_batch: Batch, batch: Batch, loss: str) -> float:
+        """The weight of a micro-batch's mean of a loss in the whole batch's mean."""
+        return len(micro_batch) / len(batch)  # type: ignore[arg-type]
+
+    def load(self, batch: Batch, device: torch.device, /) -> Batch:
+        """Adds what the batch needs from the disk. For a GPU, this runs ahead in a thread."""
+        return batch
+
+    def after_step(self, batch: Batch) -> None:
+        """Runs after the optimizer's step, for what is learnt without gradients."""

@@ -11,7 +11,7 @@ from stylecap.memcap.voice.decompose import decompose, lines_by_style
 from stylecap.memcap.voice.model import Voice, prompt_for
 from stylecap.memcap.voice.pairs import Pair
 from stylecap.memcap.voice.train import WriterTraining, neighbourhoods, train_writer
-from stylecap.train.checkpoint import resumable
+from stylecap.train.run import resumable
 from tests import toy
 
 CPU = torch.device("cpu")

@@ -17,8 +17,8 @@ from stylecap.memcap.voice.model import Voice, prompt_for
 from stylecap.memcap.voice.pairs import Pair
 from stylecap.store.files import write_json
 from stylecap.store.models import ADAPTER, copy_model
-from stylecap.train.checkpoint import TrainingRun
 from stylecap.train.loop import train
+from stylecap.train.run import TrainingRun
 from stylecap.train.task import Epoch, Task, Validation
 
 Batch = Sequence[Sequence[Pair]]  # prompts, each of one style's neighbouring pairs

@@ -7,15 +7,9 @@ import numpy as np
 from stylecap import paths
 from stylecap.config import MiningSettings
 from stylecap.errors import StylecapError
+from stylecap.saco.index import indexed_triplets, load_object_index, read_left_out
 from stylecap.saco.mining import NONE, Miner, negative_threshold
-from stylecap.saco.retrieval import (
-    Rows,
-    SimilarityWeights,
-    TripletIndex,
-    indexed_triplets,
-    load_object_index,
-    read_left_out,
-)
+from stylecap.saco.retrieval import Rows, SimilarityWeights, TripletIndex
 from stylecap.store.files import read_json
 from stylecap.store.manifest import FACTUAL
 from stylecap.ui.inspection.artifacts import ArtifactReader
