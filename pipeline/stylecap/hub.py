@@ -102,7 +102,7 @@ def load_tokenizer(name: str, **options: Any) -> Any:
 def announce_downloads(names: Collection[str]) -> None:
     """Says which of these models the cache lacks, and how large the Hub says that they are."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
-    from huggingface_hub.errors import HFValidationError, HTTPError
+    from huggingface_hub.errors import HFValidationError, HTTPError  # type: ignore[attr-defined]
 
     remote = (name for name in dict.fromkeys(names) if not os.path.isdir(name))
     sizes = {}
