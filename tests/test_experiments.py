@@ -124,7 +124,7 @@ def test_table_1s_baselines(toy_data, line, name, attended, cells):
     params, requests = toy.params(**line(name)), [Request("03.jpg", "sad")]
     (kind,), vocabulary = params.methods.baselines, Vocabulary.of_corpus(["a"], 1)
     network = Baseline(kind, params.baseline.network, vocabulary, ["sad"], {}, toy_data.grids.width)
-    assert network.read(requests, toy_data.grids.of(requests)).items.mask.sum() == attended
+    assert network.read(requests, toy_data.grids.of(requests)).encoded.mask.sum() == attended
     assert sum(isinstance(part, torch.nn.LSTMCell) for part in network.modules()) == cells
 
 

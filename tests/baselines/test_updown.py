@@ -23,7 +23,7 @@ def test_steps_follow_memcaps_eq_5_and_6():
     at = lstm.attention
     ours = decoder.logits(torch.arange(4), tokens, tokens > 0).unflatten(0, (4, 4))
     for row in range(4):
-        u = list(decoder.items.vectors[row][decoder.items.mask[row]])
+        u = list(decoder.encoded.vectors[row][decoder.encoded.mask[row]])
         h1, c1, h2, c2 = (part[row] for part in decoder.state)
         for t, token in enumerate(tokens[row]):
             x = torch.cat([h2, sum(u) / len(u), lstm.embedding.weight[token]])
@@ -37,14 +37,14 @@ def test_steps_follow_memcaps_eq_5_and_6():
 
 @pytest.mark.parametrize("reads", ["features", "objects"])
 def test_updown_learns_to_name_things_from_the_grid_or_from_regions(toy_data, tmp_path, reads):
-    params, visuals = toy.params(**ENOUGH), FeatureReader(toy_data.folder, reads)
-    train_updown(toy_data.captions, visuals, params.updown, toy.run(tmp_path)).save(tmp_path / "m")
+    params, reader = toy.params(**ENOUGH), FeatureReader(toy_data.folder, reads)
+    train_updown(toy_data.captions, reader, params.updown, toy.run(tmp_path)).save(tmp_path / "m")
     network, photos = (
         UpDown.load(tmp_path / "m"),
         [p.id for p in toy_data.photos if p.split == "test"],
     )
     texts = write_captions(
-        lambda some: network.read(visuals.read(some)), photos, params.image_graphs
+        lambda some: network.read(reader.read(some)), photos, params.image_graphs
     )
     assert all(toy_data.things[photo] in text for photo, text in zip(photos, texts, strict=True))
     assert network.vocabulary.decode(network.vocabulary.encode("love")) == "<unk>"
@@ -66,10 +66,10 @@ def test_factual_text_without_photos_is_not_enough(toy_data, tmp_path):
 
 def test_one_validation_photo_is_enough_to_choose_a_checkpoint(toy_data, tmp_path):
     captions = [c for c in toy_data.captions if c.split == "train" or c.image == "24.jpg"]
-    params, visuals = (
+    params, reader = (
         toy.params(**ENOUGH),
         FeatureReader(toy_data.folder, "features"),
     )
-    train_updown(captions, visuals, params.updown, toy.run(tmp_path))
+    train_updown(captions, reader, params.updown, toy.run(tmp_path))
     scores = (tmp_path / "curves/plots/metrics/val/cider.tsv").read_text().split()[3::2]
     assert float(scores[-1]) > float(scores[0])

@@ -125,6 +125,6 @@ def test_m_can_also_join_e_c_at_every_step(network, every_step):
     e_c = network.content_vectors(GRAPHS)
     m = network.memory(torch.ones(4).long(), e_c)
     torch.testing.assert_close(
-        network.read(GRAPHS, ["romantic"] * 4).items.context,
+        network.read(GRAPHS, ["romantic"] * 4).encoded.context,
         e_c + every_step * (m + network.style.weight[1]),
     )

@@ -35,7 +35,7 @@ from tests import toy
 def learn(toy_data, tmp_path_factory):
     parser = load_parser(toy.params().parse)
     photos = {c.image: c.text for c in toy_data.captions[::4]}
-    seen = dict(zip(photos, sentence_graphs(parser, list(photos.values())), strict=True))
+    image_graphs = dict(zip(photos, sentence_graphs(parser, list(photos.values())), strict=True))
 
     def learn(captions, epochs=1, **sections):
         """The model, its captions of the test photos, and what it was trained with."""
@@ -51,7 +51,7 @@ def learn(toy_data, tmp_path_factory):
         corpus = TrainingText(rows, content_graphs(trees, {row.id: row.labels for row in rows}))
 
         settings = params.memcap, params.memcap_pretrain
-        network = pretrain_memcap(corpus, captions, seen, *settings, toy.run(folder))
+        network = pretrain_memcap(corpus, captions, image_graphs, *settings, toy.run(folder))
         train_memcap(network, corpus, params.memcap_train, toy.run(folder))
         models = {style: load_language_model(folder, style) for style in network.styles}
         reward_models = RewardModels(StyleClassifier.load(folder), models)
@@ -60,7 +60,9 @@ def learn(toy_data, tmp_path_factory):
         network = Memcap.load(folder / "model")
         requests = requests_for(toy_data.photos, captions, network.styles, "test")
         texts = write_captions(
-            lambda some: network.read([seen[r.photo] for r in some], [r.style for r in some]),
+            lambda some: network.read(
+                [image_graphs[r.photo] for r in some], [r.style for r in some]
+            ),
             requests,
             params.image_graphs,
         )

@@ -1,4 +1,10 @@
-"""Signs of poor wording: a word said twice, a narrow vocabulary, and an overused (pet) word."""
+"""Signs of poor wording, each a share x100.
+
+- `repeats`: the captions that use a content word twice. Words count as one if they differ only by
+  -s, -e, -es, -ed or -ing.
+- `words`: the captions' different content words, against those of as many training sentences.
+- `pet_word`: the most overused word's share of the captions, less its share of training sentences.
+"""
 
 import re
 from collections import Counter
@@ -33,7 +39,7 @@ def has_repeat(words: Sequence[str]) -> bool:
 
 
 def wording(sentences: Sentences, training: Sentences) -> dict[str, float]:
-    """Shares, x100. The last two are measured against the style's `training` text, if any."""
+    """`words` and `pet_word` need the style's `training` text, and are left out without it."""
     figures = {"repeats": 100 * sum(map(has_repeat, sentences)) / len(sentences)}
     if training:
         size = min(len(sentences), len(training))  # since a vocabulary grows with its corpus
