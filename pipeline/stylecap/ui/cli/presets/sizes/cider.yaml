@@ -1,4 +1,5 @@
 # The highest CIDEr on FlickrStyle's validation photos on two CPU cores. `best` reads far better.
+# config.py explains the keys of `ranking`.
 based_on: cpu
 features:
   backend: siglip

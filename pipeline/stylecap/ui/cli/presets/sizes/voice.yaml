@@ -1,5 +1,6 @@
 # A voice from text alone: a pretrained captioner describes a photo, and a pretrained writer
 # restyles that. `stylecap caption --voice` writes with the same settings.
+# config.py explains the keys of `writer` and `drafts`.
 based_on: voice-lstm
 describe:
   model: HuggingFaceTB/SmolVLM-500M-Instruct
