@@ -3,7 +3,7 @@
     python -m benchmarks.levers WORKSPACE [--method memcap]
 
 The workspace must have run the method at that size on FlickrStyle. All is on validation photos.
-Writes the method's part of results/levers.json and, for SACO, docs/strength.svg.
+Writes the method's part of results/levers.json and, for SACO, docs/images/strength.svg.
 """
 
 import argparse
@@ -43,7 +43,7 @@ from stylecap.text.words import scored_words
 STRENGTHS = (-0.25, 0, 0.25, 0.5, 1)
 WEIGHTS = ("plain", "match", "neighbours", "fluency", "style", "variety", "closure")
 FIGURES = RESULTS.with_name("levers.json")
-PLOT = results_page.HERE.parent / "docs/strength.svg"
+PLOT = results_page.HERE.parent / "docs/images/strength.svg"
 
 Scores = dict[str, dict[str, float]]  # by style
 
@@ -185,7 +185,6 @@ def main() -> None:
     write_json(FIGURES, read_json(FIGURES) | found)
     if "strength" in found:
         plot(found["strength"])
-    results_page.main()
 
 
 if __name__ == "__main__":

@@ -1,151 +1,179 @@
-"""Writes the tables of the docs and the README from benchmarks/results/.
+"""Writes the tables of docs/results.md and the README from the files in benchmarks/results/.
 
-A table stands between `<!-- table: NAME -->` and `<!-- end -->`; the text around it is left alone.
+    python -m benchmarks.results_page
+
+A table stands between `<!-- table: NAME -->` and `<!-- end -->`, and the text around it is left
+alone. Each function below yields a table's heading and then its rows.
 """
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-from benchmarks.claims.tables import tables as studies
-from benchmarks.other_tables import TABLES, Lines, good
+from benchmarks.claims.studies import read_studies
+from benchmarks.claims.tables import claims
 from stylecap.eval.results import Evaluation
 from stylecap.store.files import read_json, write_text
+from stylecap.store.params import load_params
+from stylecap.ui.report.columns import tuned_against
 from stylecap.ui.report.page import published
 
 HERE = Path(__file__).parent
-NAMES: tuple[str, ...] = "docs/results.md", "README.md", "docs/performance.md", "docs/chinese.md"
-NAMES += "docs/voice.md", "docs/voice-lstm.md", "docs/claims.md"
-PAGES = [HERE.parent / name for name in NAMES]
+PAGES = [HERE.parent / "docs/results.md", HERE.parent / "README.md"]
 BLOCK = re.compile(r"(<!-- table: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 STYLES = ("humorous", "romantic")
-SCORES = {
-    "bleu1": "BLEU-1",
-    "bleu3": "BLEU-3",
-    "meteor": "METEOR",
-    "cider": "CIDEr",
-    "cls": "`cls`",
-    "cls_bert": "`cls_bert`",
-    "ppl": "`ppl`",
-}
-VARIETY = ("oov", "distinct", "copies", "endings", "top_ending")
+TITLES: dict[str, str] = tomllib.loads((HERE / "results.toml").read_text())["rows"]
+# The rows of one sheet were read together, so only they can be compared.
 SHEETS = [(f"flickrstyle-{name}-best", f"flickrstyle-{name}-cider") for name in ("saco", "memcap")]
-HEADLINE = {
-    f"flickrstyle-{method.lower()}-{size}": f"{method}'s Table 2"
-    for method in ("SACO", "MemCap")
-    for size in ("best", "cider", "cpu")
-}
-QUALITY = ("own_style", "sense", "relevance", "repeats", "words", "pet_word")
+QUESTIONS = ("sense", "true", "style")
+
+Table = Iterator[Sequence[str]]
 
 
-class Results:
-    def __init__(self, folder: Path) -> None:
-        plan = tomllib.loads((HERE / "results.toml").read_text())
-        self.titles = plan["rows"]
-        self.papers = published()["flickrstyle"]
-        self.folder = folder
-        self.runs = {row: Evaluation.load(folder / row) for row in self.titles}
-        self.records = {row: read_json(folder / row / "run.json") for row in self.titles}
-        self.shared = self.runs["flickrstyle-saco-cpu"].details  # the test set and its judges
-
-    def fill(self, page: str) -> str:
-        tables: dict[str, Callable[[], Lines]] = {
-            "headline": self.headline,
-            "reading": self.reading,
-            "quality": self.quality,
-            "judges": self.judges,
-            "runs": self.costs,
-            **{name: partial(table, self.folder) for name, table in (TABLES | studies()).items()},
-            **{f"{style} scores": partial(self.scores, style) for style in STYLES},
-            **{f"{style} variety": partial(self.variety, style) for style in STYLES},
-        }
-        return BLOCK.sub(lambda found: found[1] + _markdown(tables[found[2]]()) + found[3], page)
-
-    def reading(self) -> Lines:
-        yield "Share of the captions", "Good", "Sense", "True", "In style"
-        for sheet in SHEETS:  # the rows of one were read together
-            sums = {row: read_json(self.folder / row / "reading.json") for row in sheet}
-            rows = {self.titles[row]: sums[row]["ours"] for row in sheet}
-            rows["*The human references, on that sheet*"] = sums[sheet[0]]["human"]
-            for title, own in rows.items():
-                yield title, good(own), *(str(own[key]) for key in ("sense", "true", "style"))
-
-    def quality(self) -> Lines:
-        yield "Humorous / romantic", *(f"`{name}`" for name in QUALITY)
-        rows: dict[str, Any] = {self.titles[row]: self.runs[row].scores for row, *_ in SHEETS}
-        details = self.runs[SHEETS[0][0]].details
-        rows["*The human references*"] = {style: details[style]["human"] for style in STYLES}
-        for title, of in rows.items():
-            yield title, *(_pair(of, name) if name in of[STYLES[0]] else "" for name in QUALITY)
-
-    def headline(self) -> Lines:
-        yield "Humorous / romantic", "CIDEr", "The paper's CIDEr"
-        for row, paper in HEADLINE.items():
-            ours, theirs = self.runs[row].scores, self.papers[paper]
-            yield self.titles[row], _pair(ours, "cider"), _pair(theirs, "cider")
-
-    def scores(self, style: str) -> Lines:
-        yield "", *SCORES.values()
-        for row, run in self.runs.items():
-            scores, intervals = run.scores[style], run.details[style]["intervals"]
-            cells = (f"{_number(scores[n])} <sub>{_span(intervals[n])}</sub>" for n in SCORES)
-            yield self.titles[row], *cells
-        yield "*The human references*", *_numbers(self.shared[style]["human"], SCORES)
-        for paper, figures in self.papers.items():
-            yield f"*{paper}*", *_numbers(figures[style], SCORES)
-
-    def variety(self, style: str) -> Lines:
-        yield "", "Own style, by `cls`", *(f"`{name}`" for name in VARIETY), "That ending"
-        for row, run in self.runs.items():
-            details = run.details[style]
-            own = _number(details["judges"]["cls"]["confusion"][style])
-            figures = _numbers(run.scores[style], VARIETY)
-            yield self.titles[row], own, *figures, details["commonest_ending"]
-        own = _number(self.shared[style]["judges"]["cls"]["human_confusion"][style])
-        yield "*The human references*", own, *_numbers(self.shared[style]["human"], VARIETY), ""
-
-    def judges(self) -> Lines:
-        yield "Accuracy on human test captions", *STYLES
-        for name in ("cls", "cls_bert"):
-            found = (self.shared[style]["judges"][name]["accuracy"] for style in STYLES)
-            yield SCORES[name], *map(_number, found)
-
-    def costs(self) -> Lines:
-        yield "", "Folder", "Minutes", "Hardware"
-        for row, record in self.records.items():
-            folder = f"[`{row}`](../benchmarks/results/{row})"
-            yield self.titles[row], folder, f"{record['minutes']:g}", record["hardware"]
+def headline(results: Path) -> Table:
+    yield "Model", "Good captions", "Good human captions", "CIDEr, humorous / romantic"
+    for row in (row for sheet in SHEETS for row in sheet):
+        sums, scores = (read_json(results / row / f"{n}.json") for n in ("reading", "metrics"))
+        cider = _pair(scores, "cider") + _dagger(results / row, "cider")
+        yield TITLES[row], f"{sums['ours']['good']}%", f"{sums['human']['good']}%", cider
 
 
-def _number(value: Any) -> str:
-    return "" if value is None else f"{value:.1f}"
+def reading(results: Path) -> Table:
+    yield "Captions", "Good", "Sense", "True", "In style"
+    for sheet in SHEETS:
+        sums = {row: read_json(results / row / "reading.json") for row in sheet}
+        for row in sheet:
+            yield TITLES[row], *_shares(sums[row]["ours"])
+        yield "*Human, on that sheet*", *_shares(sums[sheet[0]]["human"])
+
+
+def examples(results: Path) -> Table:
+    """SACO's captions of the first test photos by name, so that nobody picks them."""
+    yield [style.capitalize() for style in STYLES]
+    columns = (read_json(results / SHEETS[0][0] / f"{style}.json") for style in STYLES)
+    ordered = (sorted(column, key=lambda entry: entry["image_id"])[:3] for column in columns)
+    for entries in zip(*ordered, strict=True):
+        yield [entry["caption"] for entry in entries]
+
+
+def scores(results: Path) -> Table:
+    yield "Model", "CIDEr, humorous", "CIDEr, romantic", "`cls_bert`", "`endings`"
+    for row, title in TITLES.items():
+        folder = results / row
+        run = Evaluation.load(folder)
+        figures, details = run.scores, run.details
+        ciders = (
+            "{:.1f} <sub>{:.1f} to {:.1f}</sub>".format(
+                figures[style]["cider"], *details[style]["intervals"]["cider"]
+            )
+            for style in STYLES
+        )
+        link = f"[{title}](../benchmarks/results/{row}){_dagger(folder, 'cider')}"
+        endings = _pair(figures, "endings") + _dagger(folder, "endings")
+        yield link, *ciders, _pair(figures, "cls_bert"), endings
+    details = Evaluation.load(results / "flickrstyle-saco-cpu").details
+    human = {style: details[style]["human"] for style in STYLES}
+    yield "*Human*", "", "", _pair(human, "cls_bert"), _pair(human, "endings")
+    for paper, theirs in published()["flickrstyle"].items():
+        quoted = (f"{theirs[style]['cider']:.1f}" for style in STYLES)
+        yield f"*{paper}*", *quoted, _pair(theirs, "cls_bert"), ""
+
+
+def runs(results: Path) -> Table:
+    yield "Model", "Minutes", "Hardware"
+    for method in ("saco", "memcap"):
+        for row in (f"flickrstyle-{method}-{size}" for size in ("best", "cider", "cpu")):
+            run = read_json(results / row / "run.json")
+            yield TITLES[row], f"{run['minutes']:g}", run["hardware"]
+
+
+def voices(results: Path) -> Table:
+    sums, labels = (read_json(results / f"voices/{name}.json") for name in ("reading", "labels"))
+    yield "Captions", "Good", "Sense", "True", "In voice"
+    yield "stylecap", *_shares(sums["ours"])
+    yield "baseline", *_shares(sums["baseline"])
+    ours = [label for label in labels if label["system"] == "ours"]
+    for voice in sorted({label["voice"] for label in ours}):
+        own = (label for label in ours if label["voice"] == voice)
+        marks = [(label["sense"], label["true"], label["in_style"]) for label in own]
+        columns = [all(mark) for mark in marks], *zip(*marks, strict=True)
+        yield f"stylecap, {voice}", *(f"{100 * fmean(column):.0f}" for column in columns)
+
+
+def senticap(results: Path) -> Table:
+    yield "Captions", "CIDEr", "`cls_bert`", "`relevance`"
+    for name, row in read_json(results / "senticap-voice/metrics.json")["systems"].items():
+        yield name, *(f"{row[key]:.1f}" for key in ("cider", "cls_bert", "relevance"))
+
+
+def chinese(results: Path) -> Table:
+    found = read_json(results / "flickr8k-cn-cpu/metrics.json")
+    yield "BLEU-4", "ROUGE-L", "CIDEr", "CIDEr of copying"
+    figures = [found["factual"][key] for key in ("bleu4", "rouge_l", "cider")]
+    yield [f"{figure:.1f}" for figure in (*figures, found["nearest_cider"])]
+
+
+def speed(results: Path) -> Table:
+    yield "Name", "Work", "Baseline", "Our time", "Speed-up", "Hardware"
+    for name, row in read_json(results / "speed.json").items():
+        seconds = f"{float(format(row['ours_seconds'], '.3g')):,g} s"
+        spread = f"{min(row['ratios']):.1f} to {max(row['ratios']):.1f}"
+        ratio = f"**{row['ratio']:.1f}x** <sub>{spread}</sub>"
+        yield f"`{name}`", row["work"], row["against"], seconds, ratio, _chip(row["hardware"])
+
+
+def scale(results: Path) -> Table:
+    yield "Stage", "CPU seconds", "Peak MB"
+    for stage, size in read_json(results / "scale.json")["full"].items():
+        yield stage, f"{size['seconds']:,.0f}", f"{size['mb']:,}"
+
+
+def _shares(sums: Mapping[str, Any]) -> list[str]:
+    """A blind reading's share of good captions with its interval, and each question's share."""
+    good = "**{}** <sub>{} to {}</sub>".format(sums["good"], *sums["interval"])
+    return [good, *(str(sums[question]) for question in QUESTIONS)]
 
 
 def _pair(figures: Mapping[str, Any], name: str) -> str:
-    return " / ".join(_number(figures[style][name]) for style in STYLES)
+    return " / ".join(f"{figures[style][name]:.1f}" for style in STYLES if name in figures[style])
 
 
-def _numbers(figures: Mapping[str, Any], names: Iterable[str]) -> list[str]:
-    return [_number(figures.get(name)) for name in names]
+def _dagger(row: Path, score: str) -> str:
+    """Marks a score that the row's model was rewarded on or ranked by, as the report does."""
+    model = row.name.split("-")[1]
+    return " †" * (score in tuned_against(model, load_params(row / "params.yaml").model_dump()))
 
 
-def _span(interval: Sequence[float]) -> str:
-    return " to ".join(map(_number, interval))
+def _chip(hardware: str) -> str:
+    """Shortens `2 core(s) of an Intel(R) Xeon(R) Processor @ 2.60GHz` to `Intel Xeon, 2 cores`."""
+    if not (found := re.match(r"(\d+) core\S* of an? (\w+)\S* (\w+)", hardware)):
+        return hardware
+    cores, maker, family = found.groups()
+    return f"{maker} {family}, {cores} core{'s' * (cores != '1')}"
 
 
-def _markdown(lines: Lines) -> str:
-    heading, *rows = lines
-    return "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
+def fill(page: str, results: Path) -> str:
+    """The page, with each of its tables written afresh."""
+    plain = headline, reading, examples, scores, runs, voices, senticap, chinese, speed, scale
+    tables: dict[str, Callable[[Path], Table]] = {table.__name__: table for table in plain}
+    tables |= {f"{name} claims": partial(claims, name, s) for name, s in read_studies().items()}
+
+    def written(block: re.Match[str]) -> str:
+        heading, *rows = tables[block[2]](results)
+        lines = (f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))
+        return block[1] + "".join(lines) + block[3]
+
+    return BLOCK.sub(written, page)
 
 
 def main() -> None:
-    results = Results(HERE / "results")
     for page in PAGES:
-        write_text(page, results.fill(page.read_text()))
+        write_text(page, fill(page.read_text(), HERE / "results"))
 
 
 if __name__ == "__main__":

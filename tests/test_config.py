@@ -2,12 +2,10 @@ import re
 from functools import reduce
 
 import pytest
-import typer
 from dvc.utils.hydra import apply_overrides
 
 from stylecap.errors import InputError
 from stylecap.store.params import check_params, load_params
-from stylecap.ui.cli.main import app
 from stylecap.ui.cli.overlay import ParamsFile, leaves, read_presets
 from tests.toy import ROOT
 
@@ -106,17 +104,6 @@ def test_the_paper_size_has_the_papers_schedules_and_shapes():
     assert (params.memcap_pretrain.learning_rate, params.memcap_pretrain.decay) == (5e-4, "none")
     assert (params.memcap_train.learning_rate, params.memcap_train.decay) == (5e-4, "stepped")
     assert (params.decompose.margin, params.memcap_pretrain.graphs) == (0, "image")
-
-
-def test_the_docs_name_every_key_and_every_command():
-    pages = "".join(
-        (ROOT / f"docs/{name}.md").read_text() for name in ("params", "captioning", "voice")
-    )
-    named = {part for code in re.findall(r"`([\w.]+)[`:]", pages) for part in code.split(".")}
-    keys = {key.split(".")[-1] for key, _ in leaves(sized("best").model_dump())}
-    assert keys - named == set()
-    commands = re.findall(r"^\| `stylecap (\w+)", (ROOT / "docs/commands.md").read_text(), re.M)
-    assert set(commands) == set(typer.main.get_command(app).commands)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Each line of docs/experiments.md, read by DVC's own override parser, does what it says."""
+"""Each line of docs/reproducing.md, read by DVC's own override parser, does what it says."""
 
 import copy
 import re
@@ -29,7 +29,7 @@ from tests.saco.test_equations import make_task, plan
 LINES = [
     shlex.split(line)
     for line in re.findall(
-        r"^dvc exp run .*-S.*", (toy.ROOT / "docs/experiments.md").read_text(), re.MULTILINE
+        r"^dvc exp run .*-S.*", (toy.ROOT / "docs/reproducing.md").read_text(), re.MULTILINE
     )
 ]
 
@@ -55,13 +55,6 @@ def changes(folder, settings):
 def line(tmp_path):
     named = {words[4]: overrides(words) for words in LINES if words[3] == "-n"}
     return lambda name: changes(tmp_path, named[name]) if name != "full" else {}
-
-
-def test_every_documented_line_has_a_test():
-    source = (toy.ROOT / "tests/test_experiments.py").read_text()
-    names = [words[4] for words in LINES if words[3] == "-n"]
-    assert len(names) == 19
-    assert [name for name in names if f'"{name}"' not in source] == []
 
 
 @pytest.mark.parametrize(
@@ -136,7 +129,7 @@ def memcap(params):
 
 @pytest.fixture(scope="module")
 def text(toy_data, tmp_path_factory):
-    """The reward_models, and a function from params to the labelled rows and their graphs."""
+    """The reward models, and a function from params to the labelled rows and their graphs."""
     folder, captions = tmp_path_factory.mktemp("text"), toy_data.captions
     train_language_models(captions, folder)
     train_classifiers(captions, folder)

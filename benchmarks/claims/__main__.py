@@ -2,7 +2,7 @@
 
     python -m benchmarks.claims STUDY WORKSPACE RUNS
 
-docs/claims.md says how to prepare the workspace. A finished run in the folder RUNS is kept while
+docs/results.md says how to prepare the workspace. A finished run in the folder RUNS is kept while
 its settings hold, so a study can be stopped, or shared among several processes by `--arm`.
 """
 

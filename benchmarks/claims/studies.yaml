@@ -1,4 +1,4 @@
-# Each study starts from the `bench` size. docs/claims.md describes them.
+# Each study starts from the `bench` size. docs/results.md describes them.
 
 saco:
   seeds: [0, 1, 2]

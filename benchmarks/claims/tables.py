@@ -1,17 +1,14 @@
-"""The tables of docs/claims.md, from the files that the studies wrote."""
+"""The table of a study's claims, each with its verdict, from the file that the study wrote."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import fmean
 
-from benchmarks.claims.studies import Study, read_studies
-from benchmarks.other_tables import Lines
+from benchmarks.claims.studies import Study
 from stylecap.store.files import read_json
 
 
 def verdict(low: float, high: float, claimed: float | None) -> str:
-    """From the interval of a difference, which is `claimed` to be so large, or else positive."""
+    """Judges a difference by its interval. Without a `claimed` size, it should be positive."""
     if claimed is not None and claimed < 0:
         return verdict(-high, -low, -claimed)
     if low > 0:
@@ -21,28 +18,15 @@ def verdict(low: float, high: float, claimed: float | None) -> str:
     return "**fails**" if claimed is not None and high < claimed else "not shown"
 
 
-def claims(name: str, study: Study, folder: Path) -> Lines:
-    gains = read_json(folder / f"claims/{name}.json")["gains"]
-    yield "Claim", "The paper's difference", "Ours", "Verdict"
+def claims(name: str, study: Study, results: Path) -> Iterator[Sequence[str]]:
+    gains = read_json(results / f"claims/{name}.json")["gains"]
+    yield "Claim", "Paper", "Ours", "Verdict"
     for claim in study.claims:
         gain, low, high = gains[claim.key]
         claimed = claim.paper[0] - claim.paper[1] if claim.paper else None
-        ours = f"{gain:+.1f} <sub>{low:.1f} to {high:.1f}</sub>"
-        found = verdict(low, high, claimed) + ", on one seed" * (len(study.seeds) == 1)
-        yield claim.says + " †" * claim.rewarded, f"{claimed:+.1f}" if claimed else "", ours, found
-
-
-def arms(name: str, study: Study, folder: Path) -> Lines:
-    found = read_json(folder / f"claims/{name}.json")["arms"]
-    yield "", *(f"`{figure}`" for figure in study.figures), "CPU minutes"
-    for key, arm in study.arms.items():
-        columns = ([run[f] for run in found[key] if f in run] for f in (*study.figures, "minutes"))
-        yield arm.title, *(f"{fmean(column):.1f}" if column else "" for column in columns)
-
-
-def tables() -> dict[str, Callable[[Path], Lines]]:
-    return {
-        f"{name} {table.__name__}": partial(table, name, study)
-        for name, study in read_studies().items()
-        for table in (claims, arms)
-    }
+        yield (
+            claim.says + " †" * claim.rewarded,
+            f"{claimed:+.1f}" if claimed else "",
+            f"{gain:+.1f} <sub>{low:.1f} to {high:.1f}</sub>",
+            verdict(low, high, claimed),
+        )

@@ -44,7 +44,8 @@ def test_a_few_lines_become_a_model_that_captions_a_photo_offline(tmp_path):
 
     voice.run(f"stylecap export {tmp_path}/model")
     offline = f"HF_HUB_OFFLINE=1 HF_HUB_CACHE={tmp_path}/none"
-    command = f"stylecap caption {ROOT}/docs/camera.jpg --model {tmp_path}/model --json"
+    photo = ROOT / "tests/pipeline/camera.jpg"  # scikit-image's, CC0, by Lav Varshney
+    command = f"stylecap caption {photo} --model {tmp_path}/model --json"
     (row,) = json.loads(voice.run(f"{offline} {command} 2>/dev/null"))
     assert any(word in row["caption"].lower() for word in ("camera", "photo", "picture"))
 

@@ -133,7 +133,7 @@ def test_an_experiment_that_stopped_early_is_refused(clone, stylecap, setting, t
 
 def test_the_documented_way_back_keeps_edits_and_new_files(clone, stylecap):
     page = (ROOT / "docs/experiments.md").read_text()
-    (back,) = re.findall(r"^(.*?) +# after each line below", page, re.MULTILINE)
+    (back,) = re.findall(r"^(.*?) +# -S stays in the file", page, re.MULTILINE)
     (adopt,) = re.findall(r"^dvc get [^#\n]*", page, re.MULTILINE)
     work = {clone.folder / name: "" for name in (OWN_LOSSES, "pipeline/stylecap/saco/new.py")}
     for path in work:
