@@ -21,6 +21,7 @@ from matplotlib.figure import Figure
 from benchmarks import results_page
 from benchmarks.races.race import captions, photos
 from benchmarks.speed import RESULTS
+from stylecap import paths
 from stylecap.compat.neighbours import Floats, Neighbours
 from stylecap.compat.ranker import CandidateScores, ConsensusReranker, Evidence, Ranker
 from stylecap.config import WritingSettings
@@ -110,9 +111,9 @@ def levers(best: WritingSettings) -> Iterator[tuple[str, WritingSettings]]:
 
 def reader(model: Path) -> Read:
     if model.name == "memcap":
-        graphs = read_graphs(Path("data/graphs/images.jsonl"))
+        graphs = read_graphs(paths.IMAGE_GRAPHS)
         return partial(Memcap.load(model).read_photos, graphs=graphs)
-    network, grids = Saco.load(model), Grids(Path("data/features/grid.h5"))
+    network, grids = Saco.load(model), Grids(paths.GRIDS)
     return lambda some: network.read(some, grids.of(some))
 
 
@@ -126,7 +127,7 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
         ]
         for style in results_page.STYLES
     }
-    judge, found = StyleClassifier.load(Path("models/classifiers")), {}
+    judge, found = StyleClassifier.load(paths.CLASSIFIERS), {}
     for style, tally in content_statistics(items, ["cider"], NotImplemented).items():
         words = [scored_words(item.caption) for item in items[style]]
         verdicts = Classification(judge, words)
@@ -141,7 +142,7 @@ def scored(requests: Sequence[Request], texts: Sequence[str]) -> Scores:
 
 
 def measure(method: str) -> dict[str, dict[str, Scores]]:
-    model = Path("models", method)
+    model = paths.model(method)
     read, (best, stored) = reader(model), read_writing(model)
     assert isinstance(stored, Ranker)
     ranker = RememberingRanker(stored)

@@ -16,6 +16,7 @@ import numpy as np
 
 from benchmarks.publish import RESULTS
 from benchmarks.races.race import captions
+from stylecap import paths
 from stylecap.eval.content import content_statistics
 from stylecap.eval.files import Prediction
 from stylecap.eval.results import SCORES
@@ -54,7 +55,7 @@ def main() -> None:
     parser.add_argument("row", help="as `publish.py` has written it")
     args = parser.parse_args()
     with chdir(args.workspace):
-        copying = nearest_cider(captions(), Grids(Path("data/features/grid.h5")))
+        copying = nearest_cider(captions(), Grids(paths.GRIDS))
     scores = read_json(path := RESULTS / args.row / SCORES)
     headline = {"cider": scores[FACTUAL]["cider"], "nearest_cider": round(copying, 4)}
     write_json(path, scores | headline)

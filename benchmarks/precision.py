@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.races.race import captions, cpu_params, photos
 from benchmarks.results_page import STYLES
+from stylecap import paths
 from stylecap.config import FeatureSettings
 from stylecap.decode.search import write_captions
 from stylecap.eval.cider import CiderD
@@ -29,12 +30,12 @@ PHOTOS = 200  # of the validation split
 
 def main() -> None:
     keep_freed_memory()
-    params, network = cpu_params(), Saco.load(Path("models/saco"))
+    params, network = cpu_params(), Saco.load(paths.model("saco"))
     settings = FeatureSettings.model_validate({**network.features, "precision": "fp32"})
     backbone, root = Backbone(settings, find_device("cpu")), Path(params.data.root)
     files = dict([(p.id, root / p.path) for p in photos() if p.split == "val"][:PHOTOS])
     exact = [backbone([backbone.crop(decode_photo(f.read_bytes(), f))]) for f in files.values()]
-    stored = Grids(Path("data/features/grid.h5")).read(list(files))
+    stored = Grids(paths.GRIDS).read(list(files))
     requests, known = [Request(p, s) for p in files for s in STYLES], references_of(captions())
     references = [list(map(scored_words, known[request])) for request in requests]
     for name, cells in (("stored", stored), ("float32", np.concatenate(exact))):

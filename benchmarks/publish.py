@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from stylecap import paths
 from stylecap.console import plain_errors
 from stylecap.errors import InputError
 from stylecap.eval.results import FILES, Evaluation
@@ -15,7 +16,7 @@ RESULTS = Path(__file__).with_name("results")
 
 
 def publish(workspace: Path, model: str, row: Path, minutes: float, hardware: str) -> None:
-    params, reports = ParamsFile(workspace / "params.yaml"), workspace / "reports" / model
+    params, reports = ParamsFile(workspace / paths.PARAMS), workspace / paths.REPORTS / model
     if Evaluation.load(reports).split != "test":
         raise InputError(reports, "a row needs `generate.split: test`")
     if _git(workspace, "status", "--porcelain", "pipeline", "stages", "dvc.yaml"):

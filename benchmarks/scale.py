@@ -24,7 +24,7 @@ from PIL import Image
 
 from benchmarks import results_page
 from benchmarks.speed import RESULTS, peak_megabytes
-from stylecap.paths import PARAMS
+from stylecap import paths
 from stylecap.store.cache import cache_root
 from stylecap.store.files import read_json, write_json, write_text
 from stylecap.store.grids import write_grids
@@ -60,9 +60,9 @@ def workspace(**settings: Any) -> Iterator[None]:
 
 
 def overlay(settings: dict[str, Any]) -> None:
-    params = ParamsFile(PARAMS)
+    params = ParamsFile(paths.PARAMS)
     params.overlay(settings)
-    write_text(PARAMS, params.text())
+    write_text(paths.PARAMS, params.text())
 
 
 def timed(arguments: Sequence[str]) -> dict[str, float]:
@@ -117,14 +117,14 @@ def make_up_records(root: Path, rng: np.random.Generator) -> None:
 
 
 def make_up_features(rng: np.random.Generator) -> None:
-    ids = [photo.id for photo in read_photos(Path("data/prepared/images.jsonl"))]
+    ids = [photo.id for photo in read_photos(paths.PHOTOS)]
     grids = (rng.standard_normal((49, WIDTH)).astype(np.float16) for _ in ids)
     made = load_params().features.model_dump()
-    write_grids(Path("data/features/grid.h5"), ids, [False] * len(ids), 0, grids, made)
+    write_grids(paths.GRIDS, ids, [False] * len(ids), 0, grids, made)
     classes = rng.zipf(1.5, (len(ids), 3)) % CLASSES
     scores, boxes = np.ones(3, np.float32), np.zeros((3, 4), np.float32)
     found = (Detections([f"class {n}" for n in own], scores, boxes) for own in classes.tolist())
-    write_objects(Path("data/objects/objects.h5"), ids, found, 3, {})
+    write_objects(paths.DETECTIONS, ids, found, 3, {})
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from ruamel.yaml import YAML
 
+from stylecap import paths
 from stylecap.config import Params
 from stylecap.errors import StylecapError
 from stylecap.eval.results import Evaluation
@@ -24,7 +25,6 @@ from stylecap.eval.statistics import CaptionStatistics, averaged
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.sentences import TrainingText
 from stylecap.memcap.train import mean_memory
-from stylecap.paths import PARAMS
 from stylecap.saco.model import Saco
 from stylecap.saco.probes import probe, probed_triplets
 from stylecap.store.files import write_json, write_text
@@ -52,18 +52,18 @@ def run(
 ) -> None:
     """Goes on from `start`, a workspace or another run, whose `kept` stages are not run again."""
     shutil.rmtree(folder, ignore_errors=True)
-    for name in ("data", "models", "reports"):
+    for name in (paths.DATA, paths.MODELS, paths.REPORTS):
         shutil.copytree(start / name, folder / name, copy_function=os.link)
-    shutil.copy(start / "dvc.yaml", folder)
-    write_text(folder / PARAMS, params_file)
+    shutil.copy(start / paths.GRAPH, folder)
+    write_text(folder / paths.PARAMS, params_file)
 
     began, stages = time.process_time(), STAGES[method].split()
     with chdir(folder):
         params = load_params()
         if averaged_memory:
-            _average_memory(Path("models/memcap_finetune"))
+            _average_memory(paths.weights("memcap", "finetune"))
         if "memcap_pretrain" in kept:
-            _change_memory(Path("models/memcap_pretrain"), params)
+            _change_memory(paths.weights("memcap", "pretrain"), params)
         for stage in (stage for stage in stages if stage not in kept):
             _run_stage(stage, method, params)
         np.savez_compressed(SUMS, allow_pickle=False, **_sums(method, params))
@@ -83,7 +83,7 @@ def with_settings(params: Path, settings: Mapping[str, Any]) -> str:
 
 
 def _run_stage(name: str, item: str, params: Params) -> None:
-    stage = YAML(typ="safe", pure=True).load(Path("dvc.yaml"))["stages"][name]["do"]
+    stage = YAML(typ="safe", pure=True).load(paths.GRAPH)["stages"][name]["do"]
     for entry in (entry for kind in ("outs", "metrics", "plots") for entry in stage.get(kind, [])):
         out = Path((entry if isinstance(entry, str) else min(entry)).replace("${item}", item))
         if out.is_dir():
@@ -106,9 +106,7 @@ def _change_memory(model: Path, params: Params) -> None:
 
 def _average_memory(model: Path) -> None:
     network = Memcap.load(model)
-    corpus = TrainingText.read(
-        Path("data/decomposed/captions.jsonl"), Path("data/graphs/captions.jsonl")
-    )
+    corpus = TrainingText.read(paths.DECOMPOSED, paths.CAPTION_GRAPHS)
     with mean_memory(network, corpus.training(network.styles)):
         network.save(model)
 
@@ -117,23 +115,19 @@ def _sums(method: str, params: Params) -> dict[str, Any]:
     """Each measure's statistics, summed for each photo: [photos, columns]."""
     tally = _evaluation(method).per_caption[POOLED]
     sums: dict[str, Any] = {str(metric): rows for metric, rows in tally.by_photo().items()}
-    written = read_results(_reports(method) / "captions").values()
+    written = read_results(paths.generated(method)).values()
     styled = [[text for style, text in own.items() if style != FACTUAL] for own in written]
     if alike := [any(a == b for a, b in combinations(own, 2)) for own in styled if own[1:]]:
         sums["same_sentence"] = averaged(np.array(alike))
     if method == "saco":
-        network, split = Saco.load(Path("models/saco")), params.generate.split
-        captions = read_captions(Path("data/prepared/captions.jsonl"))
+        network, split = Saco.load(paths.model("saco")), params.generate.split
+        captions = read_captions(paths.CAPTIONS)
         triplets = probed_triplets(captions, network.styles, split, 3 * params.training.val_size)
         photos = [str(triplet.image) for triplet in triplets]
-        for name, each in probe(network, triplets, Grids(Path("data/features/grid.h5"))).items():
+        for name, each in probe(network, triplets, Grids(paths.GRIDS)).items():
             (sums[name],) = CaptionStatistics(photos, {"cls": averaged(each)}).by_photo().values()
     return sums
 
 
-def _reports(method: str) -> Path:
-    return Path("reports/baselines" if method == "updown" else "reports") / method
-
-
 def _evaluation(method: str) -> Evaluation:
-    return Evaluation.load(_reports(method))
+    return Evaluation.load(paths.results(method))

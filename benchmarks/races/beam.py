@@ -5,7 +5,6 @@ free text, which both sides end after 12 words by the same rules.
 """
 
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -13,6 +12,7 @@ from torch import Tensor
 from transformers import GPT2LMHeadModel
 
 from benchmarks.races.race import Race, Run, cpu_params, photos, within
+from stylecap import paths
 from stylecap.config import SearchSettings
 from stylecap.decode.logits import LogitsMask
 from stylecap.decode.search import beam_search
@@ -41,11 +41,11 @@ def set_up(pretrained: str | None) -> tuple[Gpt2Decoder, SearchSettings]:
         memory = torch.randn(PHOTOS_FOR_DISTILGPT2, 50, 768, device=DEVICE)
         search = params.generate.saco.model_copy(update={"max_words": 12})
         return Gpt2Decoder(gpt2.to(DEVICE), vocabulary, memory, exact_head=True), search
-    network = Saco.load(Path("models/saco_train")).to(DEVICE)
+    network = Saco.load(paths.weights("saco", "train")).to(DEVICE)
     network.prior = None  # which the rival cannot add
     names = [photo.id for photo in photos() if photo.split == "val"][:PHOTOS]
     requests = [Request(name, network.styles[-1]) for name in names]
-    grids = Grids(Path("data/features/grid.h5")).of(requests)
+    grids = Grids(paths.GRIDS).of(requests)
     decoder = network.read(requests, grids)
     assert isinstance(decoder, Gpt2Decoder), "this race needs a workspace at the `cpu` size"
     return decoder, params.generate.saco

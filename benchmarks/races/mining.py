@@ -4,12 +4,12 @@ The workspace's last index is grown to that size. A new row has the objects of a
 vectors lie 30 to 50% of the way to those of another, drawn at random: no two rows are alike.
 """
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.races.race import Race, Run, Sampled, cpu_params
+from stylecap import paths
 from stylecap.saco.mining import CHUNK, DEPTH
 from stylecap.saco.retrieval import (
     TOP,
@@ -26,8 +26,8 @@ SAMPLE = np.random.default_rng(1).permutation(TRIPLETS)[:4096]  # FAISS's own bl
 
 
 def grown() -> TripletIndex:
-    classes = len(read_json(Path("data/index/rows.json"))["classes"])
-    real, rng = TripletIndex.load(Path("data/index/last.faiss"), classes), np.random.default_rng(0)
+    classes = len(read_json(paths.INDEX_ROWS)["classes"])
+    real, rng = TripletIndex.load(paths.LAST_INDEX, classes), np.random.default_rng(0)
     one, other = rng.integers(len(real), size=(2, TRIPLETS))
     learnt, way = real.vectors[:, real.ties.stop :], rng.uniform(0.3, 0.5, (TRIPLETS, 1))
     blended = learnt[one] + way.astype(np.float32) * (learnt[other] - learnt[one])

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stylecap import paths
 from stylecap.config import Params
 from stylecap.errors import InputError
-from stylecap.paths import PARAMS
 from stylecap.store.manifest import Caption, Photo, read_captions, read_photos
 from stylecap.store.params import check_params
 from stylecap.ui.cli.overlay import ParamsFile, read_presets
@@ -25,13 +25,13 @@ class Sampled(NamedTuple):
 
 
 def trained_saco() -> None:
-    if not Path("models/saco_train").exists():
+    if not paths.weights("saco", "train").exists():
         cause = "SACO is not trained here: run `dvc repro saco_train`, or name another workspace"
         raise InputError(Path.cwd(), cause)
 
 
 def prepared_data() -> None:
-    if not Path("data/prepared/captions.jsonl").exists():
+    if not paths.CAPTIONS.exists():
         cause = "no photos are prepared here: run `dvc repro prepare`, or name another workspace"
         raise InputError(Path.cwd(), cause)
 
@@ -53,10 +53,10 @@ class Race:
 
 def params_with(*presets: str) -> Params:
     """The workspace's params, with some presets laid over them."""
-    params = ParamsFile(PARAMS)
+    params = ParamsFile(paths.PARAMS)
     for overlay in read_presets(presets):
         params.overlay(overlay)
-    return check_params(params.values(), PARAMS)
+    return check_params(params.values(), paths.PARAMS)
 
 
 def cpu_params() -> Params:
@@ -64,7 +64,7 @@ def cpu_params() -> Params:
 
 
 def photos() -> list[Photo]:
-    return read_photos(Path("data/prepared/images.jsonl"))
+    return read_photos(paths.PHOTOS)
 
 
 def photo_files(count: int) -> list[Path]:
@@ -76,7 +76,7 @@ def photo_files(count: int) -> list[Path]:
 
 
 def captions() -> list[Caption]:
-    return read_captions(Path("data/prepared/captions.jsonl"))
+    return read_captions(paths.CAPTIONS)
 
 
 def within(name: str, difference: float, limit: float) -> dict[str, float]:

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from benchmarks.races.race import Race, Run, captions, cpu_params, within
+from stylecap import paths
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.lm.decoder import teacher_forcing
 from stylecap.saco.batches import Batch, photo_and_style_numbers, with_examples
@@ -30,10 +31,10 @@ EPOCH = 3
 def set_up() -> tuple[SacoTraining, Batch]:
     keep_freed_memory()
     torch.manual_seed(0)
-    rows, params, rng = Path("data/index/rows.json"), cpu_params(), np.random.default_rng(0)
+    rows, params, rng = paths.INDEX_ROWS, cpu_params(), np.random.default_rng(0)
     triplets = indexed_triplets(captions(), rows)
-    grids = Grids(Path("data/features/grid.h5"))
-    index = load_object_index(Path("data/index/last.faiss"), rows, triplets)
+    grids = Grids(paths.GRIDS)
+    index = load_object_index(paths.LAST_INDEX, rows, triplets)
     network = Saco.untrained(params.saco.network, triplets, grids)
     settings = params.saco_train.model_copy(update={"contrast_weight": 1.0})
     task = SacoTraining(network, triplets, grids, index, None, params.saco, settings)  # type: ignore[arg-type]

@@ -16,7 +16,7 @@ from benchmarks.speed import RESULTS, hardware
 from benchmarks.voice.folder import VOICES, lay_out
 from benchmarks.voice.prompting import ASKED, PROMPTS, prompted
 from benchmarks.voice.scoring import Scorer, Written
-from stylecap.paths import PARAMS
+from stylecap import paths
 from stylecap.store.files import read_json, write_json, write_text
 from stylecap.store.manifest import FACTUAL, read_photos, read_results
 from stylecap.store.params import load_params
@@ -46,9 +46,9 @@ def train(data: Path, scratch: Path, sentences: int | None) -> Path:
 
 
 def baselines(workspace: Path) -> dict[str, Written]:
-    params = load_params(workspace / PARAMS)
-    photos = [p for p in read_photos(workspace / "data/prepared/images.jsonl") if p.split == "test"]
-    plain = read_results(workspace / "reports/unstyled/captions")
+    params = load_params(workspace / paths.PARAMS)
+    photos = [p for p in read_photos(workspace / paths.PHOTOS) if p.split == "test"]
+    plain = read_results(workspace / paths.UNSTYLED)
     found: dict[str, Written] = {
         "unstyled": {p.id: dict.fromkeys(VOICES, plain[p.id][FACTUAL]) for p in photos}
     }
@@ -68,7 +68,7 @@ def main() -> None:
     args = parser.parse_args()
     runs = {name: train(args.data, args.scratch.resolve(), n) for name, n in AMOUNTS.items()}
     systems: dict[str, Written] = {
-        name: read_results(workspace / "reports/memcap/captions")
+        name: read_results(workspace / paths.generated("memcap"))
         for name, workspace in runs.items()
     }
     systems |= baselines(runs["ours"])
@@ -88,9 +88,9 @@ def main() -> None:
     write_json(ROW / "metrics.json", headline | {"systems": scores})
     write_json(ROW / "captions.json", systems)
     write_json(ROW / "prompts.json", ASKED)
-    params = ParamsFile(runs["ours"] / PARAMS)
+    params = ParamsFile(runs["ours"] / paths.PARAMS)
     params.overlay({"data": {"root": "DATA"}})
-    write_text(ROW / PARAMS, params.text())
+    write_text(ROW / paths.PARAMS, params.text())
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROW, text=True).strip()
     minutes = read_json(runs["ours"] / "minutes.json")
     write_json(ROW / "run.json", {"commit": commit, "minutes": minutes, "hardware": hardware()})

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.voice.folder import VOICES
+from stylecap import paths
 from stylecap.eval.content import content_statistics
 from stylecap.eval.files import Prediction
 from stylecap.eval.judges import BertJudge, Relevance
 from stylecap.eval.statistics import averaged, intervals
 from stylecap.eval.style import Classification, Judge
-from stylecap.paths import PARAMS
 from stylecap.store.manifest import read_captions, read_photos
 from stylecap.store.params import load_params
 from stylecap.text.classifier import StyleClassifier
@@ -26,16 +26,16 @@ RESAMPLES = 2000
 
 class Scorer:
     def __init__(self, workspace: Path, split: str) -> None:
-        self.params = load_params(workspace / PARAMS)
+        self.params = load_params(workspace / paths.PARAMS)
         self.references = defaultdict(list)
-        for caption in read_captions(workspace / "data/prepared/captions.jsonl"):
+        for caption in read_captions(workspace / paths.CAPTIONS):
             if caption.image and caption.split == split:
                 self.references[caption.image].append(caption.text)
         self.judges: dict[Any, Judge] = {
-            "cls": StyleClassifier.load(workspace / "models/classifiers"),
-            "cls_bert": BertJudge.load(workspace / "models/judge", "auto"),
+            "cls": StyleClassifier.load(workspace / paths.CLASSIFIERS),
+            "cls_bert": BertJudge.load(workspace / paths.JUDGE, "auto"),
         }
-        photos = read_photos(workspace / "data/prepared/images.jsonl")
+        photos = read_photos(workspace / paths.PHOTOS)
         files = {photo.id: Path(self.params.data.root, photo.path) for photo in photos}
         model, prompt = self.params.evaluate.relevance_model, self.params.evaluate.relevance_prompt
         self.relevance = Relevance(model, files, "auto", prompt)

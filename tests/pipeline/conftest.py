@@ -62,7 +62,8 @@ def own(tmp_path_factory, closed_port, wheel):
     # Nothing is left to chance, so that several processes can be held to the same result.
     own.set(saco={"negatives": "sampled", "network": {"dropout": 0.0, "cell_dropout": 0.0}})
     own.set(training={"precision": "fp32"}, generate={"saco": {"batch_size": 5}})
-    source = own.folder / "pipeline/stylecap/train/checkpoint.py"
+    source = own.folder / "pipeline/stylecap/train/run.py"
+    assert "seconds: float = 60" in source.read_text()
     source.write_text(source.read_text().replace("seconds: float = 60", "seconds: float = 0.2"))
 
     online = own.environment

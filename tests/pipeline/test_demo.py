@@ -168,7 +168,7 @@ def test_an_experiment_reruns_only_sacos_training_and_what_follows(demo):
 
 
 def test_a_queued_experiment_runs_the_code_that_it_was_queued_with(demo):
-    source = demo.folder / "pipeline/stylecap/saco/retrieval.py"
+    source = demo.folder / "pipeline/stylecap/saco/index.py"
     original = source.read_text()
     source.write_text(original.replace('{"classes"', '{"marker": 1, "classes"'))
     demo.run("dvc exp run --queue -n queued -S index.seed=1 index")
