@@ -1,7 +1,7 @@
 """Photos to captions in two styles by SACO `best`, from their files, with a beam of 3.
 
-Training that model takes hours, so this one is untrained. It would write on and on, and both sides
-stop it by the same rules at the length of a trained model's captions.
+Training that model takes hours, so this one is untrained. It would write whole paragraphs, so on
+both sides the full stop is its end token.
 """
 
 from itertools import cycle
@@ -27,19 +27,26 @@ from stylecap.batching import in_batches
 from stylecap.config import WritingSettings
 from stylecap.decode.logits import LogitsMask
 from stylecap.hardware import autocast, compute_dtype, keep_freed_memory
+from stylecap.hub import from_hub, load_tokenizer
+from stylecap.lm.tokenizer import SubwordVocabulary
 from stylecap.packing import write_writing
 from stylecap.saco.model import Saco
 from stylecap.store.models import add_checksums
 from stylecap.text.vocabulary import MAX_TOKENS
 
-PHOTOS, BATCH, WORDS = 32, 8, 17
+PHOTOS, BATCH = 32, 8
 
 
 def set_up() -> tuple[Saco, WritingSettings]:
     keep_freed_memory()
     params = params_with("best")
-    writing = params.generate.saco.model_copy(update={"max_words": WORDS})
-    return untrained_best(params).network, writing
+    network = untrained_best(params).network
+    tokenizer = from_hub(
+        params.features.backbone, "features.backbone", load_tokenizer
+    ).backend_tokenizer
+    start, full_stop = network.vocabulary.start, tokenizer.token_to_id(".")
+    network.vocabulary = SubwordVocabulary(tokenizer, start, full_stop)
+    return network, params.generate.saco
 
 
 def save_model(folder: Path) -> list[str]:
@@ -101,7 +108,7 @@ def same_captions(expected: Any, found: Any) -> dict[str, float]:
 
 BEST_CAPTION = Race(
     f"`generate` with peft, from pixels for each style, timed on one batch of {BATCH} photos",
-    f"{PHOTOS} photos in two styles, by an untrained SACO `best` that stops at {WORDS} words",
+    f"{PHOTOS} photos in two styles, by an untrained SACO `best`",
     *(generate_with_peft, our_captioner, same_captions),
     must=2,
     aim=5,
