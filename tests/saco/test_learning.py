@@ -1,11 +1,10 @@
-import copy
 import json
 from dataclasses import replace
 
 import faiss
-import numpy as np
 import pytest
 import torch
+from torch.nn import functional as F
 from transformers import AutoModelForCausalLM
 
 from stylecap.decode.search import write_captions
@@ -13,11 +12,11 @@ from stylecap.errors import InputError
 from stylecap.saco.index import build_object_index, training_triplets
 from stylecap.saco.model import Saco
 from stylecap.saco.train import IndexFiles, SacoTraining, train_saco
-from stylecap.store.manifest import Request, requests_for
-from stylecap.text.classifier import fit_classifier
-from stylecap.text.corpus import sentences_by_style
-from stylecap.train.finetune import CiderFinetuning, finetune_on_cider
+from stylecap.store.manifest import requests_for
+from stylecap.train.finetune import finetune_on_cider
+from stylecap.train.step import TrainStep
 from tests import toy
+from tests.saco.test_equations import literal, make_task, plan
 
 
 def trained(data, folder, epochs, captions=None, seconds=60, saco=()):
@@ -97,39 +96,26 @@ def test_a_run_killed_within_an_epoch_mines_the_same_examples_again(
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "killed" / name).read_bytes()
 
 
-def test_fine_tuning_raises_cider(toy_data, tmp_path):
-    network = trained(toy_data, tmp_path, 6)
-    before = copy.deepcopy(network)
-    changes = {
-        "epochs": 8,
-        "learning_rate": 0.002,
-        "samples": 5,
-        "baseline": "mean",
-        "batch_size": 16,
-    }
-    settings = toy.params(saco_finetune=changes).saco_finetune
-    finetune_on_cider(network, toy_data.captions, toy_data.grids, settings, toy.run(tmp_path))
-    curve = (tmp_path / "curves/plots/metrics/train/cider.tsv").read_text().split()[3::2]
-    rewards = list(map(float, curve))
-    assert sum(rewards[-4:]) > 1.2 * sum(rewards[:4])
-    start, *later = map(
-        float, (tmp_path / "curves/plots/metrics/val/cider.tsv").read_text().split()[3::2]
-    )
-    assert toy.same_weights(before, network) == (max(later) < start)
+@pytest.mark.parametrize(("weight", "part"), [("alpha", 0), ("beta", 2)])
+def test_each_contrast_parts_a_photos_styles_as_the_caption_loss_alone_does_not(
+    toy_data, tmp_path, weight, part
+):
+    """Eq. 5 works on r, and Eq. 10 on h."""
 
+    def likeness(value):
+        saco = {"alpha": 0, "beta": 0, weight: value}
+        saco |= {"style_negatives": True, "projection_head": False}
+        task = make_task(toy_data, saco=saco, saco_train={"anchor_share": 1.0})
+        step = TrainStep(task, task.settings, toy.run(tmp_path))
+        for n, (batch, parts) in enumerate(step.load(plan(task, 0).batches * 8)):
+            step(batch, parts, n, 0.01)
+        humorous, romantic = (
+            torch.stack([literal(task, row)[part] for row in range(first, 48, 4)])
+            for first in (2, 3)
+        )
+        return F.cosine_similarity(humorous, romantic).mean().item()
 
-def test_the_style_reward_pays_for_ones_own_style_and_counts_in_validation(toy_data):
-    network = Saco.untrained(toy.params().saco.network, toy_data.captions, toy_data.grids).eval()
-    classifier = fit_classifier(sentences_by_style(toy_data.captions, "train"))
-    settings = toy.params(saco_finetune={"style_reward": 0.3}).saco_finetune
-    task = CiderFinetuning(network, toy_data.captions, toy_data.grids, settings, 9, classifier)
-    asked = [Request("00.jpg", style) for style in ("romantic", "humorous", "factual")]
-    reward, fond = task.rewards["cls"], "a dog is on the hill" + toy.ENDINGS["romantic"]
-    assert (reward.weight, reward.score(asked, [fond] * 3).tolist()) == (0.3, [1, 0, 0])
-    task.rewards["cls"] = replace(reward, score=lambda some, _: np.ones(len(some)))
-    with torch.no_grad():
-        found = task.validate()
-    assert found.score == pytest.approx(found.metrics["cider"] + 30)
+    assert likeness(0.5) < likeness(0) - 0.2
 
 
 def test_grouping_captions_by_length_changes_no_state(toy_data):

@@ -1,6 +1,8 @@
 """The examples of docs/extending.md, and what a loss of one's own can see."""
 
 import re
+from pathlib import Path
+from types import ModuleType
 
 import pytest
 import torch
@@ -15,6 +17,31 @@ from tests.saco.test_equations import make_task, plan
 from tests.saco.test_learning import trained
 
 PAGE = (toy.ROOT / "docs/extending.md").read_text()
+RELEASED = Path(__file__).with_name("released_own_losses.txt").read_text()
+
+# Each part of this loss is the first two captions' cross-entropy, reached in another way.
+IN_RELEASED_WORDS = """
+
+from stylecap.training.likelihood import caption_loss
+
+
+def mine(seen: Pass) -> Tensor:
+    decoder, _, pairs, forced, states = Pass(*seen).first(2)
+    assert states.equal(seen.first(2).states) and isinstance(seen.forced, Forced)
+    tokens, targets, real = Forced(tokens=forced.tokens, targets=forced.targets, real=forced.real)
+    assert not seen.forced._replace(real=~seen.forced.real).real[0, 0]
+    cursor = decoder.cursor()
+    cursor.keep(pairs)
+    stepped = [cursor.step(column) for column in tokens.T]
+    each = [
+        decoder.logits(pairs, tokens, real=real),
+        decoder.logits_of(states, pairs, real=real),
+        decoder.logits_of(decoder.states(pairs, tokens, real=real), pairs, real),
+        states.new_tensor([step.tolist() for step in stepped]).transpose(0, 1)[real],
+    ]
+    mine.parts = [caption_loss(logits, targets, real=real, label_smoothing=0) for logits in each]
+    return sum(mine.parts)
+"""
 
 
 def add(monkeypatch, name, code=None):
@@ -56,6 +83,22 @@ def test_a_loss_sees_its_rows_the_epoch_and_the_mined_examples(toy_data, monkeyp
     expected = [task.requests[row].photo for row in batch.examples.positives]
     assert [whole.photos[row] for row in positives] == expected
     assert spy.seen.epoch == whole.epoch == 2
+    assert spy.seen.mined.outputs is spy.seen.mined.seen is whole
+
+
+@pytest.mark.parametrize("pretrained", [None, "llama"])
+def test_a_copy_of_the_released_file_still_works_with_a_function_added(
+    toy_data, bases, monkeypatch, pretrained
+):
+    module = ModuleType(own_losses.__name__)
+    exec(RELEASED + IN_RELEASED_WORDS, vars(module))
+    monkeypatch.setattr("stylecap.saco.losses.own_losses", module)
+    network = {"pretrained": bases.get(pretrained)}
+    task = make_task(toy_data, saco={"losses": {"mine": 0.5}}, saco__network=network)
+    batch = plan(task, 0).batches[0]
+    expected = task(batch[:2])["caption"]
+    assert task(batch)["mine"].requires_grad
+    torch.testing.assert_close(module.mine.parts, [expected] * 4, atol=1e-4, rtol=1e-4)
 
 
 def test_the_docs_style_contrast_learns_its_head(toy_data, tmp_path, monkeypatch):

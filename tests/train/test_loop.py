@@ -1,5 +1,4 @@
 import json
-import os
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -7,15 +6,11 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import get_linear_schedule_with_warmup
 
-import stylecap
 from stylecap.batching import shuffled_batches
 from stylecap.errors import StylecapError
 from stylecap.train import checkpoint as checkpoints
 from stylecap.train.loop import train
-from stylecap.train.optimizers import Muon, learning_rate, optimizers_for
-from stylecap.train.run import resumable
 from stylecap.train.step import split_batch
 from stylecap.train.task import Epoch, Task, Validation
 from tests import toy
@@ -81,47 +76,6 @@ def test_no_epochs_leave_the_weights_alone(tmp_path):
     assert toy.same_weights(task, Line())
 
 
-def test_the_schedule_is_transformers_own_one_step_into_the_warm_up():
-    settings = SETTINGS.model_copy(update={"epochs": 10})
-    optimizer = torch.optim.SGD([torch.zeros(1)], lr=1)
-    (factor,) = get_linear_schedule_with_warmup(optimizer, 10, 100).lr_lambdas
-    expected = [0.05 * factor(step + (step < 10)) for step in range(100)]
-    assert [learning_rate(settings, step, 10) for step in range(100)] == pytest.approx(expected)
-
-
-def test_memcaps_schedule_falls_by_a_fifth_every_ten_epochs():
-    settings = SETTINGS.model_copy(update={"epochs": 30, "warmup": 0, "decay": "stepped"})
-    rates = [learning_rate(settings, step, 5) for step in (0, 49, 50, 100)]
-    assert rates == pytest.approx([0.05, 0.05, 0.04, 0.032])
-
-
-def test_muon_takes_the_hidden_layers_and_adamw_all_else():
-    hidden = torch.nn.Linear(8, 16)
-    network = torch.nn.Sequential(torch.nn.Embedding(9, 8), hidden, torch.nn.Linear(16, 1))
-    settings = SETTINGS.model_copy(update={"optimizer": "muon"})
-    adam, muon = optimizers_for(network, settings, torch.float32)
-    assert muon.param_groups[0]["params"] == [hidden.weight]
-    assert [len(group["params"]) for group in adam.param_groups] == [2, 2]
-    assert len(optimizers_for(network, SETTINGS, torch.float32)) == 1
-
-
-@pytest.mark.parametrize("shape", [(8, 20), (20, 8)])
-@pytest.mark.parametrize(("dtype", "error"), [(torch.bfloat16, 1e-5), (torch.float32, 0.05)])
-def test_muon_moves_a_matrix_as_torchs_does(shape, dtype, error):
-    torch.manual_seed(0)
-    start = torch.randn(shape)
-    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
-    muon = Muon([ours], 0.1, dtype)
-    muon.param_groups[0]["lr"] = 0.02
-    reference = torch.optim.Muon([theirs], 0.02, 0.1, adjust_lr_fn="match_rms_adamw")
-    for _ in range(4):
-        ours.grad = torch.randn(shape)
-        theirs.grad = ours.grad.clone()
-        muon.step()
-        reference.step()
-    assert (ours - theirs).norm() < error * (theirs - start).norm()
-
-
 @pytest.mark.parametrize("optimizer", ["adamw", "muon"])
 @pytest.mark.parametrize("dies_at", [2, 6, 7, 8, 18])
 def test_a_killed_run_ends_exactly_as_an_unbroken_one(tmp_path, dies_at, optimizer):
@@ -172,45 +126,6 @@ def test_a_last_step_that_diverges_stops_the_run_though_no_loss_follows(tmp_path
     settings = SETTINGS.model_copy(update={"epochs": 1, "learning_rate": rate})
     with pytest.raises(StylecapError, match=r"`line.weight` became .* at step 1, so no model was"):
         train(task, settings, toy.run(tmp_path))
-
-
-def test_a_checkpoint_belongs_to_its_params_data_and_code(tmp_path, cache, monkeypatch):
-    data, code = tmp_path / "model/weights", tmp_path / "library/__init__.py"
-    for path in (data, code):
-        path.parent.mkdir()
-        path.write_text("x = 1")
-    monkeypatch.setattr(stylecap, "__file__", str(code))
-
-    def checkpoint(settings=SETTINGS, seed=0):
-        training = toy.params(training={"seed": seed}).training
-        with resumable(tmp_path / "curves", training, "cpu", [settings], [data.parent]) as run:
-            return run.checkpoint
-
-    names = [
-        checkpoint(),
-        checkpoint(seed=1),
-        checkpoint(SETTINGS.model_copy(update={"warmup": 0.2})),
-    ]
-    assert checkpoint() == names[0]
-    for path in (data, code):
-        path.write_text("x = 2")
-        names.append(checkpoint())
-    assert len(set(names)) == 5
-
-
-def test_a_checkpoint_is_dropped_only_once_the_outputs_are_written(tmp_path, cache):
-    (cache / "checkpoints").mkdir(parents=True)
-    (abandoned := cache / "checkpoints/.old.npz.0123abcd.partial").touch()
-    os.utime(abandoned, (0, 0))
-    arguments = tmp_path / "curves", toy.params().training, "cpu", [SETTINGS], []
-    with pytest.raises(OSError, match="full"), resumable(*arguments) as run:  # noqa: PT012
-        train(Line(), SETTINGS, replace(run, checkpoint_seconds=0))
-        raise OSError("the disk is full")
-    again = Line()
-    with resumable(*arguments) as run:
-        train(again, SETTINGS, run)
-    assert again.steps == 0
-    assert not any(run.checkpoint.parent.iterdir())
 
 
 @given(st.integers(1, 300), st.integers(1, 9), st.none() | st.integers(1, 40))

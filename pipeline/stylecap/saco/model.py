@@ -17,11 +17,7 @@ from stylecap import compat
 from stylecap.config import SacoNetworkSettings
 from stylecap.errors import StylecapError
 from stylecap.hardware import compute_dtype
-from stylecap.lm.decoder import (
-    SourceFeatures,
-    accepts_real,
-    attention_weights,
-)
+from stylecap.lm.decoder import SourceFeatures, accepts_real, attention_weights
 from stylecap.lm.gpt2 import Gpt2Decoder, load_pretrained, new_gpt2, shaped_as
 from stylecap.lm.prefix import PrefixDecoder, PrefixModel
 from stylecap.lm.pretrained import KEY, Base, Prompt, merge_lora

@@ -96,11 +96,8 @@ class InvertedFile:
             projected.shape[1], lists, niter=KMEANS_ITERATIONS, min_points_per_centroid=1
         )
         kmeans.train(projected[sample].copy())
-        self.centroids, nearest = (
-            flat_index(np.asarray(kmeans.centroids)),
-            kmeans.assign(projected)[1],
-        )
-        self.rows = _groups(nearest, lists)
+        self.centroids = flat_index(np.asarray(kmeans.centroids))
+        self.rows = _groups(kmeans.assign(projected)[1], lists)
         self.blocks = [projected[rows].T for rows in self.rows]
 
     def search(self, queries: Floats, count: int, probes: int) -> tuple[Floats, Rows]:

@@ -15,10 +15,7 @@ from torch.optim import Optimizer
 
 from stylecap import distributed
 from stylecap.errors import StylecapError
-from stylecap.store.cache import (
-    read_cached,
-    write_cached,
-)
+from stylecap.store.cache import read_cached, write_cached
 from stylecap.store.models import trained_weights
 from stylecap.train.run import TrainingRun
 

@@ -12,12 +12,7 @@ import stylecap
 from stylecap import distributed
 from stylecap.config import Device, Settings, TrainingSettings
 from stylecap.hardware import autocast, compute_dtype, find_device, keep_freed_memory, within_memory
-from stylecap.store.cache import (
-    cache_root,
-    code_digest,
-    file_digest,
-    key_of,
-)
+from stylecap.store.cache import cache_root, code_digest, file_digest, key_of
 from stylecap.store.files import atomic_folder, remove_abandoned
 from stylecap.store.models import add_checksums, phase_record, record_training
 
