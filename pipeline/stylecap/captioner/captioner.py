@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 
+from stylecap.batching import in_batches
 from stylecap.captioner.loading import DescribingEncoder, ImageEncoder, open_model, voice_encoder
 from stylecap.captioner.options import (
     ALL,
@@ -55,6 +56,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Photos = PhotoSource | Iterable[PhotoSource]
 
+STYLES_AT_ONCE = 3  # in one search, since a step on few rows mostly waits for the weights
 DEMO_WARNING = (
     "this model was trained on the drawn demo, and knows only its drawings: what it says of any "
     "other photo is made up. A voice captions real photos, as in `stylecap caption PHOTO --voice "
@@ -258,17 +260,19 @@ class Captioner:
         styles = known_styles(style, self.styles)
         writer = _with_settings(self._writer, strength=strength)
         check_count(count)
+        # A voice's writer cuts its own batches, and its captions depend on where they are cut.
+        together = STYLES_AT_ONCE if isinstance(writer, Writer) else 1
 
         def write(
             entries: Mapping[str, Captioned], encode: Callable[[], Any]
         ) -> dict[str, Captioned]:
             with torch.no_grad(), within_memory("lower the batch size"):
                 read = encode()
-                for each in styles:
-                    requests = [Request(name, each) for name in entries]
+                for some in in_batches(styles, together):
+                    requests = [Request(name, each) for each in some for name in entries]
                     written = writer.write(read, requests, count, seed, constraints)
-                    for entry, captions in zip(entries.values(), written, strict=True):
-                        entry.captions[each] = captions
+                    for (name, each), captions in zip(requests, written, strict=True):
+                        entries[name].captions[each] = captions
             return {
                 name: _with_error_if_empty(entry, constraints) for name, entry in entries.items()
             }
