@@ -124,7 +124,7 @@ def our_captioner() -> Run:
     def run() -> Captions:
         descriptions.clear()
         drafts.clear()
-        with patch.object(loading, "REMEMBERED", 1):  # or a repeat would describe nothing
+        with patch.object(loading, "CACHED_DESCRIPTIONS", 1):  # or a repeat would describe nothing
             captions = captioner.caption(files)
         described, written = (dict(zip(files, c, strict=True)) for c in (descriptions, captions))
         return Captions(described, written, drafts)
