@@ -76,7 +76,7 @@ class _TeacherForced(NamedTuple):
 class TeacherForced(_TeacherForced):
     """Captions laid out for a decoder to read. Users' losses may call the mask `real`."""
 
-    __new__ = accepts_real(_TeacherForced.__new__)
+    __new__ = accepts_real(_TeacherForced.__new__)  # type: ignore[assignment]
     _replace = accepts_real(_TeacherForced._replace)
 
     @property
