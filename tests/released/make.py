@@ -12,12 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from transformers import BertConfig, BertModel, BertTokenizer
+
 from stylecap.cli.overlay import ParamsFile
 from stylecap.cli.params import load_params
 from stylecap.inspection.votes import Ballot, Vote, cast
 from stylecap.store.descriptions import write_descriptions
-from transformers import BertConfig, BertModel, BertTokenizer
-
 from stylecap.store.files import write_json, write_text
 from stylecap.store.grids import write_grids
 from stylecap.store.manifest import Caption, Photo, Skipped, write_manifest

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+
 from stylecap.baselines.network import Baseline
 from stylecap.decoding.packing import read_writing
 from stylecap.decoding.ranking import Evidence
@@ -14,23 +15,22 @@ from stylecap.decoding.writer import Writer
 from stylecap.inspection.votes import read_votes
 from stylecap.judges.bert import BertJudge
 from stylecap.memcap.network import Memcap
+from stylecap.memcap.photo_reader import PhotoReader
 from stylecap.metrics.evaluation import Evaluation
 from stylecap.report.parts import read_parts
 from stylecap.retrieval.object_index import load_object_index, training_triplets
 from stylecap.saco.network import Saco
 from stylecap.store.descriptions import read_descriptions
+from stylecap.store.grids import Grids
+from stylecap.store.manifest import read_captions, read_photos, read_skipped
+from stylecap.store.objects import Objects
 from stylecap.store.results import Request, read_results
+from stylecap.text.classifier import StyleClassifier
 from stylecap.text.decompose import read_decompositions
 from stylecap.text.graphs.graph import read_graphs
 from stylecap.text.language_models import load_language_model
 from stylecap.text.trees import read_trees
 from stylecap.updown.visuals import whole
-
-from stylecap.memcap.photo_reader import PhotoReader
-from stylecap.store.grids import Grids
-from stylecap.store.manifest import read_captions, read_photos, read_skipped
-from stylecap.store.objects import Objects
-from stylecap.text.classifier import StyleClassifier
 from tests.toy import log_probability
 
 HERE = Path(__file__).parent

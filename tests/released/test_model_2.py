@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 import torch
+
 from stylecap.decoding.packing import read_writing
 from stylecap.decoding.writer import Writer
 from stylecap.saco.network import Saco
-
 from stylecap.store.grids import Grids
 from tests.released.opening import HERE, REQUESTS
 from tests.toy import log_probability

@@ -8,12 +8,12 @@ import h5py
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
+
+from stylecap import Captioner
 from stylecap.cli.params import load_params
 from stylecap.decoding.packing import read_writing
 from stylecap.decoding.ranking import Evidence
 from stylecap.text.parsing import load_parser
-
-from stylecap import Captioner
 from tests.released.opening import HERE, MODELS, contents
 from tests.released.weights import drawn, weight_files
 from tests.toy import ROOT

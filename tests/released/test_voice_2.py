@@ -2,11 +2,11 @@
 
 import numpy as np
 import torch
-from stylecap.decoding.packing import read_writing
-from stylecap.vision.settings import DescribeSettings
 
+from stylecap.decoding.packing import read_writing
 from stylecap.memcap.photo_reader import pretrained_describer
 from stylecap.memcap.voice.model import Voice, prompt_for
+from stylecap.vision.settings import DescribeSettings
 from tests.released.opening import HERE
 
 

@@ -1,7 +1,6 @@
 """A file of votes that holds both kinds of ballot, and the first release's, which holds one."""
 
 from stylecap.inspection.votes import read_votes, summed
-
 from tests.released.opening import HERE
 
 

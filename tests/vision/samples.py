@@ -1,4 +1,4 @@
-"""Photos and settings for tests of the vision room. Light enough for detectron2's Python."""
+"""Photos and settings for tests of the vision package. Light enough for detectron2's Python."""
 
 import hashlib
 
