@@ -158,8 +158,8 @@ class Saco(nn.Module):
     def to_write(self, device: torch.device) -> "Saco":
         """Readies the network for inference on a device. It can then not be trained or saved."""
         merge_lora(self)
-        for weight in self.lm.parameters() if self.lm else ():  # rotary buffers stay exact
-            weight.data = weight.data.to(compute_dtype("auto", device))
+        if self.lm:
+            self.lm.store_for_decoding(compute_dtype("auto", device))
         return self.to(device)
 
     def save(self, folder: Path) -> None:
