@@ -68,9 +68,7 @@ def scores(results: Path) -> Table:
         run = Evaluation.load(folder)
         figures, details = run.scores, run.details
         ciders = (
-            "{:.1f} <sub>{:.1f} to {:.1f}</sub>".format(
-                figures[style]["cider"], *details[style]["intervals"]["cider"]
-            )
+            _with_interval(figures[style]["cider"], *details[style]["intervals"]["cider"])
             for style in STYLES
         )
         link = f"[{title}](../benchmarks/results/{row}){_dagger(folder, 'cider')}"
@@ -137,6 +135,10 @@ def _shares(sums: Mapping[str, Any]) -> list[str]:
     """A blind reading's share of good captions with its interval, and each question's share."""
     good = "**{}** <sub>{} to {}</sub>".format(sums["good"], *sums["interval"])
     return [good, *(str(sums[question]) for question in QUESTIONS)]
+
+
+def _with_interval(score: float | str, low: float, high: float) -> str:
+    return f"{float(score):.1f} <sub>{low:.1f} to {high:.1f}</sub>"
 
 
 def _pair(figures: Mapping[str, Any], name: str) -> str:
