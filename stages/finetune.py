@@ -66,10 +66,11 @@ def memcap(params: Params) -> None:
     start, out = paths.weights("memcap", "train"), paths.weights("memcap", "finetune")
     curves, settings = paths.curves("memcap", "finetune"), params.memcap_finetune
     if read_config(start)["method"] == VOICE:
-        with atomic_folder(out) as folder:
-            copy_model(start, folder)
-            save_describer(folder, params.describe.model_dump())
-        skip_phase("A pretrained writer is not trained on rewards.", curves)
+        if distributed.is_main_process():
+            with atomic_folder(out) as folder:
+                copy_model(start, folder)
+                save_describer(folder, params.describe.model_dump())
+            skip_phase("A pretrained writer is not trained on rewards.", curves)
         return
     parse = for_language(params.parse, params.data.language)
     if params.describe.model:

@@ -19,9 +19,9 @@ def main(params: Params) -> None:
     if writer := params.memcap.writer:
         from stylecap.memcap.voice.model import Voice  # transformers is slow to import
 
-        pairs = read_pairs(paths.PAIRS)
-        Voice.of(pairs, writer, find_device(params.device)).save(out)
-        skip_phase("The writer is pretrained: this stage only fills its memory.", curves)
+        if distributed.is_main_process():
+            Voice.of(read_pairs(paths.PAIRS), writer, find_device(params.device)).save(out)
+            skip_phase("The writer is pretrained: this stage only fills its memory.", curves)
         return
     inputs = [*text, *captions, paths.IMAGE_GRAPHS]
     settings = params.memcap, params.memcap_pretrain

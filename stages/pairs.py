@@ -5,7 +5,6 @@ from functools import partial
 from stages import fill_if_empty, run_stage
 from stylecap import paths
 from stylecap.config import Params
-from stylecap.memcap.voice.decompose import lines_by_style
 from stylecap.memcap.voice.pairs import write_pairs
 from stylecap.store.manifest import read_captions
 
@@ -20,7 +19,7 @@ def main(params: Params) -> None:
     from stylecap.hardware import find_device, keep_freed_memory
     from stylecap.lm.completion import Completer
     from stylecap.lm.pretrained import Base
-    from stylecap.memcap.voice.decompose import KEY, decompose
+    from stylecap.memcap.voice.decompose import KEY, decompose, lines_by_style
 
     keep_freed_memory()
     captions = read_captions(paths.CAPTIONS)

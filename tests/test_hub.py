@@ -2,6 +2,8 @@
 
 import shutil
 import socket
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -136,10 +138,16 @@ def snapshot(tmp_path, monkeypatch):
         return folder
 
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)  # as commands and stages do
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)  # see the next test
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     yield folder_of
     assert not looked_up
+
+
+def test_a_program_that_imports_stylecap_sends_the_hub_no_telemetry(monkeypatch):
+    monkeypatch.delenv("HF_HUB_DISABLE_TELEMETRY")
+    program = "import stylecap, huggingface_hub.constants as c; print(c.HF_HUB_DISABLE_TELEMETRY)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"
 
 
 def test_a_cached_model_of_transformers_needs_no_network(snapshot):

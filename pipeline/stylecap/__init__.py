@@ -18,6 +18,9 @@ __all__ = ["Captioner", "__version__"]
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "300")
 
+# For its telemetry, the Hub's client would go online even to load a model from the cache.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 sys.meta_path.append(MovedModules())
 
 

@@ -32,8 +32,6 @@ def quieten_libraries() -> None:
     # Their notes on unused weights and access tokens read like faults.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    # For its telemetry, the Hub's client would go online even to load a model from the cache.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 @contextmanager
