@@ -25,7 +25,7 @@ from stylecap import paths
 from stylecap.compat.neighbours import Floats, Neighbours
 from stylecap.compat.ranker import CandidateScores, ConsensusReranker, Evidence, Ranker
 from stylecap.config import WritingSettings
-from stylecap.decode.candidates import Batch, Candidates, Read
+from stylecap.decode.candidates import Candidates, Read, WritingBatch
 from stylecap.decode.sample import Sampler
 from stylecap.decode.writer import Writer
 from stylecap.eval.content import content_statistics
@@ -77,7 +77,7 @@ class RememberingRanker(Ranker):
         self.known: dict[Any, CandidateScores] = {}
         self.samples: dict[Any, list[Candidates]] = {}
 
-    def reranker(self, batch: Batch) -> ConsensusReranker:
+    def reranker(self, batch: WritingBatch) -> ConsensusReranker:
         return RememberingReranker(batch, self)
 
     def scores(

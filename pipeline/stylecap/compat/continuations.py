@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from stylecap.decode.candidates import Candidates, Scores
-from stylecap.decode.sample import Sampler, Step, inverse_cdf
+from stylecap.decode.sample import Sampler, SamplingStep, inverse_cdf
 from stylecap.lm.decoder import Decoder
 from stylecap.text.vocabulary import MAX_TOKENS
 
@@ -47,7 +47,7 @@ class ContinuationSampler(Sampler):
         pairs = zip(inputs.tolist(), self.prefixes, strict=True)
         return [(number, *prefix) for number, prefix in pairs]
 
-    def choose(self, step: Step) -> Tensor:
+    def choose(self, step: SamplingStep) -> Tensor:
         forced = self.forced[step.captions, step.position]
         logits = step.logits.div_(self.temperature)
         if step.position:

@@ -17,10 +17,10 @@ from stylecap.compat.neighbours import Floats, Neighbours
 from stylecap.config import RankingSettings
 from stylecap.decode.candidates import (
     NO_CANDIDATES,
-    Batch,
     Candidates,
     Reranker,
     Scores,
+    WritingBatch,
     sample_candidates,
 )
 from stylecap.decode.sample import Sampler
@@ -93,7 +93,7 @@ class Ranker:
         cider = CiderD([[*words, END]] for text in styles.values() for words in text)
         return cls(cider, classifier, Neighbours.fit(captions, grids, cider) if grids else None)
 
-    def reranker(self, batch: Batch) -> Reranker:
+    def reranker(self, batch: WritingBatch) -> Reranker:
         return ConsensusReranker(batch, self)
 
     def scores(
@@ -161,7 +161,7 @@ class Ranker:
 class ConsensusReranker(Reranker):
     """Gathers a batch's evidence and candidates (the beam, samples, continuations) for a ranker."""
 
-    def __init__(self, batch: Batch, ranker: Ranker) -> None:
+    def __init__(self, batch: WritingBatch, ranker: Ranker) -> None:
         super().__init__(batch)
         assert batch.settings.ranking
         self.ranker, self.settings = ranker, batch.settings.ranking

@@ -69,7 +69,7 @@ def sample_candidates(sampler: Sampler, seeds: Sequence[str | None], size: int) 
     return found
 
 
-class Batch:
+class WritingBatch:
     """Requests that a network has read, with the beam's captions for each."""
 
     def __init__(
@@ -104,7 +104,7 @@ class Batch:
 class Reranker:
     """Chooses among a batch's candidates. This one trusts the beam, and ranks by fluency."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: WritingBatch) -> None:
         self.batch = batch
 
     def best(self) -> list[str]:
@@ -123,7 +123,7 @@ class StyleReranker(Reranker):
     """`selection`: a few samples join the beam, and the best in fluency and style wins."""
 
     def __init__(
-        self, batch: Batch, selector: StyleClassifier, settings: SelectionSettings
+        self, batch: WritingBatch, selector: StyleClassifier, settings: SelectionSettings
     ) -> None:
         super().__init__(batch)
         self.selector, self.settings = selector, settings

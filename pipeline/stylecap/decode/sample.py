@@ -16,7 +16,7 @@ class Samples(NamedTuple):
     nll: Tensor  # [captions]: their tokens' mean negative log-likelihood, at a temperature of 1
 
 
-class Step(NamedTuple):
+class SamplingStep(NamedTuple):
     """What a sampler chooses the next tokens from."""
 
     position: int
@@ -66,7 +66,7 @@ class Sampler:
             logits = self.allowed.apply(state.step(tokens).float(), words, position)
             probabilities, random = logits.softmax(dim=1), uniforms[unfinished, position]
             chosen = self.choose(
-                Step(position, logits, probabilities, unfinished, branches, random)
+                SamplingStep(position, logits, probabilities, unfinished, branches, random)
             )
             nll[unfinished] -= probabilities[branches, chosen].log()
             for caption, token in zip(unfinished.tolist(), chosen.tolist(), strict=True):
@@ -89,7 +89,7 @@ class Sampler:
         """For each caption, a key that starts with its input. Equal keys start as one branch."""
         return [(number,) for number in inputs.tolist()]
 
-    def choose(self, step: Step) -> Tensor:
+    def choose(self, step: SamplingStep) -> Tensor:
         """The next token of each unfinished caption."""
         probabilities = step.probabilities
         if self.temperature != 1:

@@ -15,7 +15,13 @@ from typing import Protocol
 import torch
 
 from stylecap.config import WritingSettings
-from stylecap.decode.candidates import Batch, Read, Reranker, StyleReranker, sample_candidates
+from stylecap.decode.candidates import (
+    Read,
+    Reranker,
+    StyleReranker,
+    WritingBatch,
+    sample_candidates,
+)
 from stylecap.decode.constraints import UNCONSTRAINED, Constraints
 from stylecap.decode.logits import SuppressingDecoder
 from stylecap.decode.search import in_shared_batches
@@ -37,7 +43,7 @@ Allows = Callable[[str], bool]
 class Ranker(Protocol):
     """What a model with `ranking` settings brings along (`compat/ranker.py`)."""
 
-    def reranker(self, batch: Batch) -> Reranker: ...
+    def reranker(self, batch: WritingBatch) -> Reranker: ...
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ class Writer:
         constraints: Constraints = UNCONSTRAINED,
     ) -> list[list[str]]:
         """Up to `count` captions a request, the best first; none if none meets `constraints`."""
-        reranker = self._reranker(Batch(read, requests, self.settings, self.writes_plainly))
+        reranker = self._reranker(WritingBatch(read, requests, self.settings, self.writes_plainly))
         allows = partial(self._allows, constraints)
         found = [[caption] if allows(caption) else [] for caption in reranker.best()]
         if not all(found):
@@ -74,7 +80,7 @@ class Writer:
         _add_alternatives(found, reranker, count, seed, allows)
         return found
 
-    def _reranker(self, batch: Batch) -> Reranker:
+    def _reranker(self, batch: WritingBatch) -> Reranker:
         if isinstance(self.chooser, StyleClassifier):
             if self.settings.selection:
                 return StyleReranker(batch, self.chooser, self.settings.selection)

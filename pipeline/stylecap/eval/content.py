@@ -24,14 +24,14 @@ FOR_ENGLISH = "it exists only for English"
 FOR_PARSED = "its parser exists only for English and Chinese"
 
 CaptionAndReferences = tuple[str, tuple[str, ...]]
-GraphParser = Callable[[Sequence[str]], list[SceneGraph]]  # from sentences to their scene graphs
+GraphsOf = Callable[[Sequence[str]], list[SceneGraph]]  # from sentences to their scene graphs
 Tuples = set[tuple[str, ...]]  # (object,), (object, attribute) and (subject, predicate, object)
 
 
 def content_statistics(
     corpora: Mapping[str, Sequence[Prediction]],
     metrics: Collection[Metric],
-    scene_graphs: GraphParser,
+    scene_graphs: GraphsOf,
 ) -> dict[str, CaptionStatistics]:
     """The statistics of each named corpus. A back end starts once for all, and only if needed."""
     wanted = [metric for metric in CONTENT_METRICS if metric in metrics]
@@ -134,7 +134,7 @@ def _rouge_l(pairs: Sequence[CaptionAndReferences]) -> np.ndarray:
 
 
 def tuple_f_scores(
-    scene_graphs: GraphParser, pairs: Sequence[tuple[str, Sequence[str]]]
+    scene_graphs: GraphsOf, pairs: Sequence[tuple[str, Sequence[str]]]
 ) -> np.ndarray:
     """`tuple_f` is SPICE's F-score, but over our own scene graphs and with no synonyms.
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from stylecap.config import Device, EvaluateSettings, Metric
 from stylecap.errors import UnavailableError
-from stylecap.eval.content import FOR_ENGLISH, GraphParser, content_statistics
+from stylecap.eval.content import FOR_ENGLISH, GraphsOf, content_statistics
 from stylecap.eval.corpora import ScoredCaptions, read_corpora, styles_to_pool, with_held_out_text
 from stylecap.eval.results import Evaluation, captions_hash
 from stylecap.eval.statistics import CaptionStatistics, averaged, intervals, unless_unavailable
@@ -69,7 +69,7 @@ class EvaluationInputs:
 class MetricLoaders:
     """The models that metrics need. Each is loaded only if wanted, and may be unavailable."""
 
-    scene_graphs: GraphParser
+    scene_graphs: GraphsOf
     judges: Mapping[Metric, Callable[[], Judge]]
     language_model: Callable[[str], TrigramModel]  # of a style
     relevance: Callable[[], PairScorer] | None = None
@@ -93,7 +93,7 @@ def evaluate_folder(
     folder: Path,
     inputs: EvaluationInputs,
     settings: EvaluateSettings,
-    scene_graphs: GraphParser,
+    scene_graphs: GraphsOf,
     split: Split,
     device: Device,
 ) -> Evaluation:

@@ -36,7 +36,7 @@ _DEPENDENT = _ARGUMENTS | _FUNCTION_WORDS | {"compound:prt"}  # these go only wi
 
 
 @dataclass(frozen=True)
-class Step:
+class PruningStep:
     """One cut of the decomposer."""
 
     cut: list[int]  # places in the sentence's words, from 0
@@ -53,7 +53,7 @@ class Decomposition:
     split: Split
     words: list[str]
     labels: list[int]  # 1 for a style word, 0 for a content word
-    steps: list[Step]
+    steps: list[PruningStep]
 
     @property
     def content_words(self) -> list[str]:
@@ -76,7 +76,7 @@ def decompose_captions(
     for caption in track([c for c in captions if c.split != "test"], "decompose", "captions"):
         words = split_words(caption.text)
         if caption.style == FACTUAL:
-            labels, steps = [0] * len(words), list[Step]()
+            labels, steps = [0] * len(words), list[PruningStep]()
         elif caption.id in trees and trees[caption.id].words == words:
             labels, steps = decompose_sentence(trees[caption.id], factual, settings.margin)
             if settings.labels == "random":
@@ -89,7 +89,7 @@ def decompose_captions(
 
 def decompose_sentence(
     tree: Tree, factual: TrigramModel, margin: float
-) -> tuple[list[int], list[Step]]:
+) -> tuple[list[int], list[PruningStep]]:
     """Each word's label (1 for style), and the cuts that led there."""
     words = tree.words
     scored = {i for i, word in enumerate(words) if word != ","}
@@ -97,7 +97,7 @@ def decompose_sentence(
     branches = [span for t, span in zip(tree.tokens, _subtrees(tree), strict=True) if _may_go(t)]
 
     kept = set(range(len(words)))
-    steps: list[Step] = []
+    steps: list[PruningStep] = []
     before = factual.perplexity(words)
     while True:
         best, best_gain = None, 0.0
@@ -109,7 +109,7 @@ def decompose_sentence(
             share = len(cut & scored) / (len(kept & scored) + 1)  # perplexity counts the end
             gain = math.log(before / after) - margin * share
             if gain > best_gain:
-                best, best_gain = Step(sorted(cut), before, after), gain
+                best, best_gain = PruningStep(sorted(cut), before, after), gain
         if best is None:
             return [int(i not in kept) for i in range(len(words))], steps
         steps.append(best)
@@ -126,7 +126,7 @@ def shuffled_labels(tree: Tree, labels: Sequence[int]) -> list[int]:
 def write_decompositions(path: Path, rows: Iterable[Decomposition]) -> None:
     """Perplexities are rounded: they are only for reading, and last digits vary by machine."""
 
-    def step(s: Step) -> dict[str, object]:
+    def step(s: PruningStep) -> dict[str, object]:
         return {"cut": s.cut, "before": round(s.before, 2), "after": round(s.after, 2)}
 
     write_jsonl(path, (vars(row) | {"steps": [step(s) for s in row.steps]} for row in rows))
@@ -136,7 +136,9 @@ def read_decompositions(path: Path) -> list[Decomposition]:
     rows = []
     for number, record in read_jsonl(path):
         try:
-            row = Decomposition(**record | {"steps": [Step(**step) for step in record["steps"]]})
+            row = Decomposition(
+                **record | {"steps": [PruningStep(**step) for step in record["steps"]]}
+            )
             labelled = len(row.labels) == len(row.words) and set(row.labels) <= {0, 1}
         except (TypeError, KeyError) as error:
             cause = f"expected the keys {', '.join(Decomposition.__dataclass_fields__)}"

@@ -19,7 +19,7 @@ from stylecap.errors import InputError, StylecapError
 
 if TYPE_CHECKING:
     from stylecap.config import Device, ParseSettings
-    from stylecap.eval.content import GraphParser
+    from stylecap.eval.content import GraphsOf
     from stylecap.eval.evaluate import EvaluationInputs
     from stylecap.text.scene_graph import SceneGraph
 
@@ -149,7 +149,7 @@ def _evaluation_inputs(photos: Path) -> "EvaluationInputs":
     return EvaluationInputs(photos, *folders)
 
 
-def _graph_parser(settings: "ParseSettings", device: "Device") -> "GraphParser":
+def _graph_parser(settings: "ParseSettings", device: "Device") -> "GraphsOf":
     """MemCap's scene graphs, for `tuple_f`. The parser is loaded only if that metric is wanted."""
 
     def scene_graphs(texts: Sequence[str]) -> list["SceneGraph"]:
