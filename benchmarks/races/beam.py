@@ -84,9 +84,11 @@ def same_captions(expected: Any, found: Any) -> dict[str, float]:
     return within("other captions", sum(a != b for a, b in zip(expected, found, strict=True)), 0)
 
 
-def race(pretrained: str | None, work: str, *targets: float) -> Race:
+def race(
+    pretrained: str | None, work: str, must: float | None = None, aim: float | None = None
+) -> Race:
     sides = partial(generate, pretrained), partial(our_search, pretrained)
-    return Race("transformers' `generate`", work, *sides, same_captions, *targets)
+    return Race("transformers' `generate`", work, *sides, same_captions, must, aim)
 
 
 BEAM = race(None, f"{PHOTOS} captions, at the `cpu` size", 2, 4)

@@ -68,7 +68,7 @@ def generate_with_peft() -> Run:
         return rules.apply(scores, rules.starts_word[tokens].sum(dim=1), tokens.shape[1])
 
     @torch.inference_mode()
-    @autocast(DEVICE, compute_dtype("auto", DEVICE))
+    @autocast(DEVICE, compute_dtype("auto", DEVICE))  # type: ignore[untyped-decorator]
     def run() -> Sampled:
         files, captions = next(batches), {}
         start = torch.full((len(files), 1), vocabulary.start, device=DEVICE)

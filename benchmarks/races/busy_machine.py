@@ -7,6 +7,7 @@ import csv
 import subprocess
 import sys
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ def demo_steps(threads: int | None) -> Run:
             for n, row in enumerate(csv.DictReader(file))
         ]
     task = untrained_task(params, rows, GRID)
-    batches = (task.plan(0, np.random.default_rng(0)).batches * STEPS)[:STEPS]
+    batches = list(islice(cycle(task.plan(0, np.random.default_rng(0)).batches), STEPS))
     training = TrainingRun("", params.training, DEVICE, torch.float32, Path(), Path())
     step = TrainStep(task, task.settings, training)
 

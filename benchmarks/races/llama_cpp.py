@@ -112,7 +112,8 @@ def _write_gguf(base: Base, path: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
     q8 = gguf.GGMLQuantizationType.Q8_0
     for name, stored in base.network("auto").named_parameters():
-        weight, theirs = stored.detach().float(), names.get_name(name, try_suffixes=[".weight"])
+        weight = stored.detach().float()
+        theirs = names[name.removesuffix(".weight")] + ".weight"
         if "q_proj" in name or "k_proj" in name:  # llama.cpp rotates neighbouring channels
             weight = (
                 weight.unflatten(0, (-1, 2, config.head_dim // 2)).transpose(1, 2).flatten(0, 2)

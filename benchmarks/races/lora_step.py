@@ -45,7 +45,9 @@ def step_from_pixels() -> Run:
     weights = [w for w in (*rival.model.parameters(), *network.parameters()) if w.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=RATE, fused=True)
     place = np.vectorize(lambda row: NONE if row == NONE else rows.index(row))
-    examples = [torch.tensor(place(part), device=DEVICE) for part in vars(batch.examples).values()]
+    anchors, positives, negatives = (
+        torch.tensor(place(part), device=DEVICE) for part in vars(batch.examples).values()
+    )
     names, styles = zip(*(task.requests[row] for row in rows), strict=True)
 
     def losses() -> dict[str, torch.Tensor]:
@@ -57,14 +59,16 @@ def step_from_pixels() -> Run:
         logits = rival.model.lm_head(states[own])[..., : len(network.vocabulary)]
         each = F.cross_entropy(logits.flatten(0, 1), targets[own].flatten(), reduction="none")
         vectors = encoded[:, :-1].mean(dim=1), encoded[:, -1], network.triplet_vectors(states, mask)
-        visual, style, triplet = (contrast(v, *examples, saco.tau) for v in vectors)  # type: ignore[call-arg]
+        visual, style, triplet = (
+            contrast(v, anchors, positives, negatives, saco.tau) for v in vectors
+        )
         caption = (each.view_as(mask[own]) * mask[own]).sum(dim=1) / mask[own].sum(dim=1)
         return {"caption": caption.mean(), "svc": visual + style, "stc": triplet}
 
     def run() -> dict[str, float]:
         with autocast(DEVICE, DTYPE):
             terms = losses()
-        torch.stack([task.weights[name] * term for name, term in terms.items()]).sum().backward()  # type: ignore[no-untyped-call]
+        torch.stack([task.weights[name] * term for name, term in terms.items()]).sum().backward()
         torch.nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         optimizer.zero_grad()

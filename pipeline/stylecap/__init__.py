@@ -16,7 +16,7 @@ __all__ = ["Captioner", "__version__"]
 # By default, OpenMP's threads spin for milliseconds while they wait for one another. Beside another
 # busy process that makes small steps several times slower. This must be set before torch loads.
 if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "300")
+    os.environ.setdefault("GOMP_SPINCOUNT", "100")
 
 # For its telemetry, the Hub's client would go online even to load a model from the cache.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")

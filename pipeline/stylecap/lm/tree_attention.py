@@ -87,7 +87,8 @@ class PackedTree:
     def __init__(self, rows: Sequence[Sequence[int]], length: int, device: torch.device) -> None:
         """Equal numbers in `rows` stand for equal embeddings. No row is longer than `length`."""
         nodes: dict[tuple[int, int], int] = {}  # by parent and number
-        firsts, places = [], [[0] * length for _ in rows]
+        firsts: list[int] = []
+        places = [[0] * length for _ in rows]
         for row, numbers in enumerate(rows):
             node = -1
             for position, number in enumerate(numbers):
