@@ -92,7 +92,7 @@ saco:
   beta: 0.07  # Eq. 15: weight of the triplet contrast (STC); the paper's is 0.7
   tau: 0.08  # Eq. 5, 10: temperature
   theta: 0.9  # Eq. 14: objects weigh theta^epoch
-  phi: 0.5  # Eq. 14: the RoI's share of the remaining weight
+  phi: 0.5  # Eq. 14: the visual cosine's share of the remaining weight
   omega: 0.8  # a negative scores below max(0.1, P_max - omega^epoch)
   positives: same_style  # as the anchor's; or any_style, as in the paper
   negatives: hard  # or sampled, as in the paper, which is slower
@@ -138,7 +138,7 @@ saco_train:
   label_smoothing: 0.0
   factual_share: 0.25  # the most of an epoch that factual captions make up; null takes them all
   anchor_share: 0.25  # of a batch that is contrasted
-  contrast_weight: 1.0  # a factor on alpha and beta; an older file without it has anchor_share
+  contrast_weight: 1.0  # a factor on alpha and beta; if it is left out, anchor_share is used
 
 # Self-critical training: sampled captions are rewarded by how far their CIDEr beats a baseline.
 saco_finetune:

@@ -36,7 +36,7 @@ Table = Iterator[Sequence[str]]
 
 
 def headline(results: Path) -> Table:
-    yield "Model", "Good captions", "Good human captions", "CIDEr, humorous / romantic"
+    yield "Model", "Good captions", "Human captions on the same sheet", "CIDEr, humorous / romantic"
     for row in (row for sheet in SHEETS for row in sheet):
         sums, scores = (read_json(results / row / f"{n}.json") for n in ("reading", "metrics"))
         cider = _pair(scores, "cider") + _dagger(results / row, "cider")

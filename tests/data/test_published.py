@@ -10,7 +10,7 @@ from typing import get_args
 import pytest
 
 from stylecap.config import Source
-from stylecap.data.entries import Entry, Listing
+from stylecap.data.entries import Entry, Listing, PhotoRef, Uncaptioned
 from stylecap.data.prepare import read_dataset, recognise
 from stylecap.data.published import PUBLISHED, Published
 from stylecap.errors import InputError
@@ -265,3 +265,11 @@ def test_real_five_styles_leak_nothing(real_data, root):
     }
     split_of = splits(data)
     assert all(caption.split == split_of[caption.image] for caption in data.captions)
+
+
+@pytest.mark.parametrize("split", ["Test", "validation", ""])
+def test_a_reader_cannot_give_a_split_of_its_own_naming(split):
+    with pytest.raises(InputError, match=f"pets.list, line 3: .* split '{split}'"):
+        Entry("pets.list", "line 3", None, "romantic", "A dog waits.", split)
+    with pytest.raises(InputError, match=f"rex.jpg: .* split '{split}'"):
+        Uncaptioned(PhotoRef("pets:rex", "rex.jpg"), split)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stylecap.text.language import language_of, script_of
+from stylecap.text.language import language_of, other_language, script_of
 from stylecap.text.vocabulary import Vocabulary
 from stylecap.text.words import split_words
 
@@ -45,3 +45,10 @@ def test_one_kana_does_not_make_chinese_japanese():
 def test_text_without_marks_is_split_as_released_models_had_it(text):
     released = r"n't\b|'(?:s|re|ve|ll|d|m)\b|\w+?(?=n't\b)|\w+(?:-\w+|(?<=\d)[.,:]\d+)*|,"
     assert split_words(f"a {text} a") == re.findall(released, f"a {text} a")
+
+
+def test_repetitive_english_is_not_taken_for_another_language(monkeypatch):
+    monkeypatch.setattr("chardet.detect", lambda _: {"language": "es"})
+    things = [f"{colour}{n} square" for colour in ("yellow", "red") for n in range(10)]
+    assert other_language([f"There is a {thing}." for thing in things]) is None
+    assert "`es`" in other_language([f"Hay un {thing} a la derecha." for thing in things])

@@ -58,6 +58,9 @@ class Entry:
     text: str
     split: StatedSplit
 
+    def __post_init__(self) -> None:
+        _check_split(self.split, self.file, self.place)
+
 
 @dataclass(frozen=True, slots=True)
 class PhotoRef:
@@ -83,8 +86,18 @@ class Uncaptioned:
     photo: PhotoRef
     split: StatedSplit
 
+    def __post_init__(self) -> None:
+        _check_split(self.split, self.photo.path, None)
+
 
 Entries = Iterator[Entry | Uncaptioned | Skipped | Note]
+
+
+def _check_split(split: object, file: str, place: str | None) -> None:
+    """A split of another name would count as none, and its photos could then be trained on."""
+    if split not in ("train", "val", "test", "held_out", None):
+        cause = f'its reader gave the split {split!r}, which is not "train", "val" or "test"'
+        raise InputError(Path(file), cause, place=place)
 
 
 class Listing:

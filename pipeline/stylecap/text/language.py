@@ -16,6 +16,9 @@ _OTHER_WORD = re.compile(rf"(?:(?!{HAN})[^\W\d_])+")
 _UNSPACED = ("Thai", "Lao", "Khmer", "Myanmar", "Tibetan", JAPANESE)
 _SAMPLE = 500  # texts
 _ENOUGH = 20  # different words, to tell one language in Latin letters from another
+# chardet goes by letters, and takes some repetitive English for another language. A text is English
+# if a tenth of its words are among these.
+_ENGLISH = frozenset({"the", "is", "are", "with", "and", "of", "there", "this", "his", "its"})
 
 
 def is_chinese(text: str) -> bool:
@@ -55,7 +58,8 @@ def other_language(texts: Sequence[str]) -> str | None:
     if (script := main_script(sample)) != LATIN:
         return {CHINESE: None, JAPANESE: JAPANESE}.get(script, f"the {script} script")
     text = " ".join(dict.fromkeys(sample))
-    if len(set(text.split())) <= _ENOUGH:
+    words = text.lower().split()
+    if len(set(text.split())) <= _ENOUGH or 10 * sum(w in _ENGLISH for w in words) >= len(words):
         return None
     guess = chardet.detect(text.encode(errors="ignore"))["language"]
     return None if guess in (None, "en") else f"another language than English (perhaps `{guess}`)"
