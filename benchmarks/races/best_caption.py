@@ -21,7 +21,7 @@ from benchmarks.races.race import (
     prepared_data,
     within,
 )
-from benchmarks.races.untrained import DEVICE, PeftRival, scratch_folder, untrained_best
+from benchmarks.races.untrained import DEVICE, PeftBaseline, scratch_folder, untrained_best
 from stylecap import Captioner
 from stylecap.batching import in_batches
 from stylecap.config import WritingSettings
@@ -60,7 +60,7 @@ def save_model(folder: Path) -> list[str]:
 
 def generate_with_peft() -> Run:
     network, writing = set_up()
-    rival, vocabulary = PeftRival(network, writing.photo_size or 0), network.vocabulary
+    baseline, vocabulary = PeftBaseline(network, writing.photo_size or 0), network.vocabulary
     rules = LogitsMask(vocabulary, writing.max_words, DEVICE)
     batches = cycle(in_batches(photo_files(PHOTOS), BATCH))
 
@@ -73,8 +73,8 @@ def generate_with_peft() -> Run:
         files, captions = next(batches), {}
         start = torch.full((len(files), 1), vocabulary.start, device=DEVICE)
         for style in network.styles[-2:]:
-            written = rival.model.generate(
-                inputs_embeds=rival.embed(rival.encode(files, [style] * len(files)), start),
+            written = baseline.model.generate(
+                inputs_embeds=baseline.embed(baseline.encode(files, [style] * len(files)), start),
                 num_beams=writing.beam_size,
                 length_penalty=writing.length_penalty,
                 max_new_tokens=MAX_TOKENS - 1,

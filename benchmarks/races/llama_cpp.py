@@ -1,4 +1,4 @@
-"""llama.cpp as a rival: a Llama-like model as a Q8_0 file, and a server for it on loopback."""
+"""llama.cpp as a baseline: a Llama-like model as a Q8_0 file, and a server for it on loopback."""
 
 import atexit
 import json
@@ -48,6 +48,7 @@ class Server:
             "--ctx-size": sequences * context,
         }
         command = [SERVER, *(str(part) for option in options.items() for part in option)]
+        command.append("--kv-unified")  # which is faster when sequences end at different times
         log = model.with_suffix(".log")
         with log.open("w") as file:
             process = subprocess.Popen(command, stdout=file, stderr=file)

@@ -14,7 +14,7 @@ from PIL import Image
 from torch.nn import functional as F
 
 from benchmarks.races.race import Race, Run, params_with, photos, prepared_data, within
-from benchmarks.races.untrained import DEVICE, PeftRival, stored_grids, untrained_best
+from benchmarks.races.untrained import DEVICE, PeftBaseline, stored_grids, untrained_best
 from stylecap.hardware import autocast, compute_dtype, keep_freed_memory
 from stylecap.lm.decoder import teacher_forcing
 from stylecap.saco.batches import Batch
@@ -41,8 +41,8 @@ def set_up() -> tuple[SacoTraining, Batch, dict[str, Path]]:
 def step_from_pixels() -> Run:
     task, batch, files = set_up()
     network, rows, saco = task.network, batch.needed().tolist(), task.saco
-    rival = PeftRival(network, network.features["size"])
-    weights = [w for w in (*rival.model.parameters(), *network.parameters()) if w.requires_grad]
+    baseline = PeftBaseline(network, network.features["size"])
+    weights = [w for w in (*baseline.model.parameters(), *network.parameters()) if w.requires_grad]
     optimizer = torch.optim.AdamW(weights, lr=RATE, fused=True)
     place = np.vectorize(lambda row: NONE if row == NONE else rows.index(row))
     anchors, positives, negatives = (
@@ -51,12 +51,14 @@ def step_from_pixels() -> Run:
     names, styles = zip(*(task.requests[row] for row in rows), strict=True)
 
     def losses() -> dict[str, torch.Tensor]:
-        encoded = rival.encode([files[name] for name in names], styles)
+        encoded = baseline.encode([files[name] for name in names], styles)
         texts = [task.captions[row] for row in rows]
         tokens, targets, mask = teacher_forcing(texts, network.vocabulary.start, DEVICE)
-        read = rival.parts.text_model(inputs_embeds=rival.embed(encoded, tokens), use_cache=False)
+        read = baseline.parts.text_model(
+            inputs_embeds=baseline.embed(encoded, tokens), use_cache=False
+        )
         states, own = read.last_hidden_state[:, -tokens.shape[1] :], np.s_[: len(batch)]
-        logits = rival.model.lm_head(states[own])[..., : len(network.vocabulary)]
+        logits = baseline.model.lm_head(states[own])[..., : len(network.vocabulary)]
         each = F.cross_entropy(logits.flatten(0, 1), targets[own].flatten(), reduction="none")
         vectors = encoded[:, :-1].mean(dim=1), encoded[:, -1], network.triplet_vectors(states, mask)
         visual, style, triplet = (

@@ -74,7 +74,7 @@ def untrained_best(params: Params) -> SacoTraining:
     return task.eval()
 
 
-class PeftRival:
+class PeftBaseline:
     """The same SACO around transformers' own SmolVLM, with its adapter as peft applies it."""
 
     def __init__(self, network: Saco, side: int) -> None:
