@@ -46,7 +46,7 @@ def step_from_pixels() -> Run:
     optimizer = torch.optim.AdamW(weights, lr=RATE, fused=True)
     place = np.vectorize(lambda row: NONE if row == NONE else rows.index(row))
     anchors, positives, negatives = (
-        torch.tensor(place(part), device=DEVICE) for part in vars(batch.examples).values()
+        torch.tensor(place(part), device=DEVICE) for part in batch.examples or ()
     )
     names, styles = zip(*(task.requests[row] for row in rows), strict=True)
 
