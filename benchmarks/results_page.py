@@ -121,6 +121,7 @@ def speed(results: Path) -> Table:
     for name, row in read_json(results / "speed.json").items():
         seconds = f"{float(format(row['ours_seconds'], '.3g')):,g} s"
         spread = f"{min(row['ratios']):.1f} to {max(row['ratios']):.1f}"
+        spread = spread if len(row["ratios"]) > 1 else "one turn"
         ratio = f"**{row['ratio']:.1f}x** <sub>{spread}</sub>"
         yield f"`{name}`", row["work"], row["against"], seconds, ratio, _chip(row["hardware"])
 

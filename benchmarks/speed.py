@@ -25,7 +25,7 @@ from unittest.mock import patch
 from benchmarks import results_page
 from benchmarks.races.race import Race, Run, Sampled
 from stylecap.console import plain_errors, quieten_libraries
-from stylecap.errors import InputError
+from stylecap.errors import InputError, UnavailableError
 from stylecap.store.files import read_json, write_json
 
 RESULTS = Path(__file__).resolve().with_name("results") / "speed.json"
@@ -109,6 +109,19 @@ def measure(name: str, repeats: int) -> dict[str, Any]:
     }
 
 
+def _can_run(name: str, asked_for: bool) -> bool:
+    """A race that lacks another program is left out with a warning, unless it was asked for."""
+    try:
+        for require in find_race(name).needs:
+            require()
+    except UnavailableError as error:
+        if asked_for:
+            raise
+        print(f"warning: {name} is left out: {error}", file=sys.stderr)
+        return False
+    return True
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"among {', '.join(RACES)}")
@@ -122,10 +135,8 @@ def main() -> None:
     with plain_errors():
         if not args.workspace.is_dir():
             raise InputError(args.workspace, "there is no such workspace")
-        names = args.names or list(RACES)
         with chdir(args.workspace):
-            for require in dict.fromkeys(need for name in names for need in find_race(name).needs):
-                require()
+            names = [name for name in args.names or RACES if _can_run(name, bool(args.names))]
         for name in names:
             with chdir(args.workspace):
                 found = measure(name, args.repeats)
