@@ -48,10 +48,10 @@ def settings(name, rank, **training):
     return toy.params(saco__network=network, saco_train=training)
 
 
-def trained(data, grids, folder, params, seconds=60):
+def trained(data, grids, folder, params, seconds=60, **place):
     files = IndexFiles(*(folder / name for name in ("o", "rows", "last.faiss", "mining", "notes")))
     build_object_index(data.captions, data.objects, params.index, files.objects, files.rows)
-    run = toy.run(folder, seconds, val_size=2)
+    run = replace(toy.run(folder, seconds, val_size=2), **place)
     return train_saco(data.captions, grids, files, params.saco, params.saco_train, run)
 
 
@@ -84,6 +84,34 @@ def test_it_learns_a_voice_with_its_capitals_and_emoji(toy_data, grids, bases, t
     assert len(json.loads((tmp_path / "mining").read_text())) == 16
     width = 24 if kind == "gpt2" else tiny.WIDTH  # of the refreshed index's two learnt parts
     assert faiss.read_index(str(tmp_path / "last.faiss")).d == 7 + 16 + 2 * width
+
+
+@each_kind
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_an_adapter_learns_and_writes_in_bfloat16(
+    toy_data, grids, bases, tmp_path, kind, device, monkeypatch
+):
+    params = settings(bases[kind], 2, epochs=2, learning_rate=0.02, contrast_weight=0.01)
+    device, losses, forward = torch.device(device), [], SacoTraining.forward
+
+    def watched(task, batch):
+        terms = forward(task, batch)
+        assert torch.get_autocast_dtype(device.type) == torch.bfloat16
+        assert torch.is_autocast_enabled(device.type)
+        losses.append(terms["caption"].item())
+        return terms
+
+    monkeypatch.setattr(SacoTraining, "forward", watched)
+    network = trained(toy_data, grids, tmp_path, params, device=device, dtype=torch.bfloat16)
+    assert losses[-1] < losses[0]
+    network.save(tmp_path / "model")
+    exact = scores(Saco.load(tmp_path / "model"), grids)
+    monkeypatch.setattr("stylecap.saco.model.compute_dtype", lambda *_: torch.bfloat16)
+    merged = Saco.load(tmp_path / "model").to_write(device)
+    assert float(scores(merged, grids)) == pytest.approx(float(exact), rel=0.02)
+    assert all(
+        write_captions(lambda r: merged.read(r, grids.of(r)), REQUESTS, params.generate.saco)
+    )
 
 
 @each_kind
