@@ -12,13 +12,17 @@ from PIL import Image
 from benchmarks.races.race import Race, Run, cpu_params, photo_files, photos, prepared_data, within
 from stylecap.hardware import find_device, keep_freed_memory
 from stylecap.store.cache import Arrays
+from stylecap.store.media import Frames
 from stylecap.vision.per_photo import View, cached_results
+from stylecap.vision.pooling import pooled_detections, pooled_grids
 
 FOR_FEATURES, FOR_OBJECTS = 64, 24
 DEVICE = find_device("auto")
 
 
-def through_the_cache(compute: Callable[..., Sequence[Arrays]], count: int, size: int) -> Run:
+def through_the_cache(
+    compute: Callable[[Sequence[View], Sequence[Frames]], Sequence[Arrays]], count: int, size: int
+) -> Run:
     keep_freed_memory()
     views, root = [View(photo) for photo in photos()[:count]], Path(cpu_params().data.root)
 
@@ -60,8 +64,8 @@ def our_features() -> Run:
     settings = cpu_params().features
     backbone = Backbone(settings, DEVICE)
 
-    def compute(_: Any, images: Sequence[Image.Image]) -> list[Arrays]:
-        return [{"grid": grid} for grid in backbone([backbone.crop(image) for image in images])]
+    def compute(_: Sequence[View], media: Sequence[Frames]) -> list[Arrays]:
+        return [{"grid": grid} for grid in pooled_grids(backbone, media)]
 
     return through_the_cache(compute, FOR_FEATURES, settings.batch_size)
 
@@ -88,7 +92,11 @@ def our_objects() -> Run:
 
     settings = cpu_params().objects.model_copy(update={"precision": "fp32"})
     detector = Detr(settings, DEVICE)
-    return through_the_cache(lambda _, some: detector(some), FOR_OBJECTS, settings.batch_size)
+
+    def compute(_: Sequence[View], media: Sequence[Frames]) -> list[Arrays]:
+        return pooled_detections(detector, media, settings.max_objects)
+
+    return through_the_cache(compute, FOR_OBJECTS, settings.batch_size)
 
 
 def same_objects(expected: Any, found: Sequence[Arrays]) -> dict[str, float]:
