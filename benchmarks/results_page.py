@@ -126,6 +126,15 @@ def speed(results: Path) -> Table:
         yield f"`{name}`", row["work"], row["against"], seconds, ratio, _chip(row["hardware"])
 
 
+def cold_start(results: Path) -> Table:
+    yield "Model", "One photo", "Its peak memory", "A folder, for each photo", "Its peak memory"
+    found = read_json(results / "cold_start.json")
+    for name, title in (("voice", "A bundled voice"), ("saco_best", "SACO, `best`")):
+        runs = found[name]["one_photo"], found[name]["folder"]
+        cells = ((f"{r['seconds_a_photo']:.1f} s", f"{r['peak_mb'] / 1000:.1f} GB") for r in runs)
+        yield title, *(cell for pair in cells for cell in pair)
+
+
 def scale(results: Path) -> Table:
     yield "Stage", "CPU seconds", "Peak MB"
     for stage, size in read_json(results / "scale.json")["full"].items():
@@ -162,8 +171,9 @@ def _chip(hardware: str) -> str:
 
 def fill(page: str, results: Path) -> str:
     """The page, with each of its tables written afresh."""
-    plain = headline, reading, examples, scores, runs, voices, senticap, chinese, speed, scale
-    tables: dict[str, Callable[[Path], Table]] = {table.__name__: table for table in plain}
+    quality = headline, reading, examples, scores, voices, senticap, chinese
+    cost = runs, speed, cold_start, scale
+    tables: dict[str, Callable[[Path], Table]] = {t.__name__: t for t in quality + cost}
     tables |= {f"{name} claims": partial(claims, name, s) for name, s in read_studies().items()}
 
     def written(block: re.Match[str]) -> str:

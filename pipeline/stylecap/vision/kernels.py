@@ -1,6 +1,7 @@
 """Inference on an x86 CPU through oneDNN's fused kernels, as torch's own compiler calls them.
 
-The calls are private: public ones took a fifth longer, and `features` is only 7% over its must.
+The calls are private: public ones took a fifth longer, which would put the `features` benchmark
+below its required 1.7x.
 
 Weights are laid out for the kernel once instead of at every call, batch norms are folded into their
 convolutions, and a ResNet block's sum and ReLUs happen while the result is still in the cache. The
