@@ -151,8 +151,7 @@ def read_values(path: Path) -> list[tuple[int, Any]]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
-            raise InputError(path, f"not valid JSON ({_explain(error)})", place=place) from error
+            raise _invalid_json(path, error) from error
         except (RecursionError, ValueError) as error:
             cause = "the JSON is nested too deep, or a number too long"
             raise InputError(path, cause, place=f"line {line}") from error
@@ -175,6 +174,15 @@ def published_json(path: Path, kind: str) -> Iterator[Any]:
         raise InputError(path, f"not in the format of {kind}: {error} was not found") from error
     except (TypeError, AttributeError, ValueError) as error:
         raise InputError(path, f"not in the format of {kind} ({error})") from error
+
+
+def _invalid_json(path: Path, error: json.JSONDecodeError) -> InputError:
+    # From 3.13, Python points at a trailing comma, and before that at the bracket after it.
+    if error.msg.startswith("Illegal trailing comma"):
+        bracket = len(error.doc) - len(error.doc[error.pos + 1 :].lstrip())
+        error = json.JSONDecodeError(error.msg, error.doc, bracket)
+    place = f"line {error.lineno}, column {error.colno}"
+    return InputError(path, f"not valid JSON ({_explain(error)})", place=place)
 
 
 def _explain(error: json.JSONDecodeError) -> str:
