@@ -89,6 +89,8 @@ def same_weights(one, other) -> bool:
 
 def log_probability(decoder, row, caption) -> torch.Tensor:
     """Of each of a caption's tokens, read with no other row and no padding beside it."""
-    tokens = torch.tensor([[decoder.vocabulary.start, *caption[:-1]]])
-    logits = decoder.logits(torch.tensor([row]), tokens, torch.ones_like(tokens, dtype=torch.bool))
+    tokens = torch.tensor([[decoder.vocabulary.start, *caption[:-1]]], device=decoder.device)
+    logits = decoder.logits(
+        tokens.new_tensor([row]), tokens, torch.ones_like(tokens, dtype=torch.bool)
+    )
     return logits.log_softmax(dim=1)[range(len(caption)), caption]

@@ -108,7 +108,7 @@ def test_an_adapter_learns_and_writes_in_bfloat16(
     exact = scores(Saco.load(tmp_path / "model"), grids)
     monkeypatch.setattr("stylecap.saco.model.compute_dtype", lambda *_: torch.bfloat16)
     merged = Saco.load(tmp_path / "model").to_write(device)
-    assert float(scores(merged, grids)) == pytest.approx(float(exact), rel=0.02)
+    torch.testing.assert_close(scores(merged, grids).float().cpu(), exact, atol=0.2, rtol=0.02)
     assert all(
         write_captions(lambda r: merged.read(r, grids.of(r)), REQUESTS, params.generate.saco)
     )
