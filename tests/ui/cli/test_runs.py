@@ -143,7 +143,7 @@ def test_the_documented_way_back_keeps_edits_and_new_files(clone, stylecap):
     experiment("own", "+saco.losses.mine=0.1", "saco.alpha=0.3")
     clone.run(back)
     assert "mine" not in (clone.folder / "params.yaml").read_text()
-    clone.run(adopt.replace("no-memory", "own"))
+    clone.run(adopt.replace("--rev paper", "--rev own"))
     assert stages_run(clone.run("dvc repro")) == []
     clone.run(back)
     assert {path: path.read_text() for path in work} == work
