@@ -41,11 +41,12 @@ def run_stage(*functions: Callable[..., None], multiprocess: bool = False) -> No
     with plain_errors():
         params = load_params()  # checked whole, so that a slip for a later stage wastes no work
         if multiprocess and launch.is_worker():
-            launch.start_worker(params.device)
+            with launch.as_worker(params.device):
+                function(params, *arguments)
         elif multiprocess and params.launcher:
             launch.launch(params.launcher, f"stages.{Path(sys.argv[0]).stem}", sys.argv[1:])
-            return
-        function(params, *arguments)
+        else:
+            function(params, *arguments)
 
 
 def skip(reason: str, *outputs: Path) -> None:

@@ -1,8 +1,10 @@
 """Training in two processes, against the same training in one."""
 
 import json
+import os
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -41,18 +43,51 @@ def fit(folder):
     return [task.slope.item(), task.rare.item()]
 
 
-@pytest.mark.slow
-def test_two_processes_learn_what_one_does_and_both_return(tmp_path):
+def in_two_processes(script, folder):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", *LOOPBACK]
-    subprocess.run([*launcher, "-m", "tests.test_distributed", tmp_path], cwd=toy.ROOT, check=True)
-    expected = pytest.approx(fit(tmp_path / "alone"), abs=1e-6)
-    results = [json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2)]
-    assert results == [[True, 1, expected], [False, 1, expected]]
+    command = [*launcher, "-m", "tests.test_distributed", script, folder]
+    subprocess.run(command, cwd=toy.ROOT, check=True)
+    return [json.loads((folder / f"{rank}.json").read_text()) for rank in range(2)]
+
+
+@pytest.mark.slow
+def test_two_processes_learn_what_one_does_and_both_leave_their_group(tmp_path):
+    expected = {"weights": pytest.approx(fit(tmp_path / "alone"), abs=1e-6), "processes": 1}
+    assert in_two_processes("training", tmp_path) == [
+        {**expected, "main": True, "group_freed": True},
+        {**expected, "main": False, "group_freed": True},
+    ]
+
+
+@pytest.mark.slow
+def test_a_stage_that_has_no_work_leaves_its_group_too(tmp_path):
+    assert in_two_processes("idle_stage", tmp_path) == [{"group_freed": True}] * 2
+
+
+# A group that is not freed keeps gloo's threads, which now and then abort a process as it exits.
+def training(folder):
+    distributed.initialize("cpu")
+    group = weakref.ref(torch.distributed.group.WORLD)
+    return {
+        "weights": fit(folder),
+        "processes": distributed.world_size(),
+        "main": distributed.is_main_process(),
+        "group_freed": group() is None,
+    }
+
+
+def idle_stage(folder):
+    from stages import run_stage
+
+    groups = []
+
+    def stage(params, *arguments):
+        groups.append(weakref.ref(torch.distributed.group.WORLD))
+
+    run_stage(stage, multiprocess=True)
+    return {"group_freed": groups[0]() is None}
 
 
 if __name__ == "__main__":
-    distributed.initialize("cpu")
-    folder, rank = Path(sys.argv[1]), distributed.rank()
-    weights = fit(folder)
-    result = [distributed.is_main_process(), distributed.world_size(), weights]
-    (folder / f"{rank}.json").write_text(json.dumps(result))
+    script, folder = globals()[sys.argv[1]], Path(sys.argv[2])
+    (folder / f"{os.environ['RANK']}.json").write_text(json.dumps(script(folder)))

@@ -28,6 +28,9 @@ _is_main = True
 def initialize(wanted: Device) -> None:
     """Joins the process group that the launcher's environment describes."""
     global _group, _is_main
+    # This module, which any optimiser imports, keeps the current group in its default arguments.
+    # Imported later, it would keep gloo's threads alive, and they can abort a process as it exits.
+    import torch.distributed.nn  # noqa: F401
     from accelerate import PartialState
 
     from stylecap.hardware import find_device

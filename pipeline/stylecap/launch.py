@@ -7,7 +7,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from stylecap import distributed
 from stylecap.config import Device
@@ -45,14 +46,17 @@ def launch(launcher: str, module: str, arguments: Sequence[str]) -> None:
     log.unlink()
 
 
-def start_worker(device: Device) -> None:
-    """Joins the other workers. Its errors go to standard output, which `launch` shows."""
+@contextmanager
+def as_worker(device: Device) -> Iterator[None]:
+    """Joins the other workers for a block. Errors go to standard output, which `launch` shows."""
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         distributed.initialize(device)
     if not distributed.is_main_process():
         logging.getLogger("stylecap").setLevel(logging.ERROR)
+    yield
+    distributed.shutdown()  # not after an error, since it would wait for the others
 
 
 def _exit_with_parent(parent: int) -> None:
