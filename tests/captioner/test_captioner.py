@@ -16,11 +16,12 @@ from typer.testing import CliRunner
 import stylecap
 from stylecap.baselines.updown import FeatureReader, UpDown
 from stylecap.decode.search import write_captions
+from stylecap.decode.writer import Writer
 from stylecap.errors import InputError, StylecapError, UnreadablePhotoError
 from stylecap.memcap.describe import UpDownDescriber
 from stylecap.memcap.model import Memcap
 from stylecap.memcap.photo_reader import PhotoReader
-from stylecap.packing import pack_model
+from stylecap.packing import pack_model, write_writing
 from stylecap.saco.model import Saco
 from stylecap.store.cache import file_digest
 from stylecap.store.grids import Grids
@@ -145,6 +146,24 @@ def test_folders_and_several_styles_give_lists_and_dicts(made, saco, tmp_path):
     assert saco.caption(folder / "a.png", "all") == both
     streamed = saco.stream([folder / name for name in NAMES], "romantic", batch_size=2)
     assert [found.captions["romantic"][0] for found in streamed] == expected["saco"]
+
+
+@pytest.mark.parametrize(("limit", "searches"), [(6, [6]), (5, [3, 3]), (2, [3, 3])])
+def test_styles_share_a_search_only_within_the_models_batch_size(
+    made, tmp_path, monkeypatch, limit, searches
+):
+    folder, expected = made
+    model, sizes, write = shutil.copytree(folder / "saco", tmp_path / "copy"), [], Writer.write
+    write_writing(model, toy.params(generate__saco={"batch_size": limit}).generate.saco, [])
+
+    def counted(writer, read, requests, *options):
+        sizes.append(len(requests))
+        return write(writer, read, requests, *options)
+
+    monkeypatch.setattr(Writer, "write", counted)
+    written = stylecap.Captioner.load(model).caption([folder / name for name in NAMES])
+    assert sizes == searches
+    assert [by_style["romantic"] for by_style in written] == expected["saco"]
 
 
 def test_a_bad_photo_raises_only_once_the_others_are_captioned(made, saco):

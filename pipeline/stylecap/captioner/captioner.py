@@ -56,7 +56,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Photos = PhotoSource | Iterable[PhotoSource]
 
-STYLES_AT_ONCE = 3  # in one search, since a step on few rows mostly waits for the weights
+STYLES_AT_ONCE = 3  # at most, in one search, since a step on few rows waits for the weights
 DEMO_WARNING = (
     "this model was trained on the drawn demo, and knows only its drawings: what it says of any "
     "other photo is made up. A voice captions real photos, as in `stylecap caption PHOTO --voice "
@@ -260,15 +260,13 @@ class Captioner:
         styles = known_styles(style, self.styles)
         writer = _with_settings(self._writer, strength=strength)
         check_count(count)
-        # A voice's writer cuts its own batches, and its captions depend on where they are cut.
-        together = STYLES_AT_ONCE if isinstance(writer, Writer) else 1
 
         def write(
             entries: Mapping[str, Captioned], encode: Callable[[], Any]
         ) -> dict[str, Captioned]:
             with torch.no_grad(), within_memory("lower the batch size"):
                 read = encode()
-                for some in in_batches(styles, together):
+                for some in in_batches(styles, _styles_at_once(writer, len(entries))):
                     requests = [Request(name, each) for each in some for name in entries]
                     written = writer.write(read, requests, count, seed, constraints)
                     for (name, each), captions in zip(requests, written, strict=True):
@@ -303,6 +301,13 @@ class Captioner:
         digest = hashlib.sha256(photo).hexdigest() if isinstance(photo, bytes) else ""
         digest = media_digest(Path(photo)) if isinstance(photo, str | os.PathLike) else digest
         return None if digest[:DIGITS] in self._demo_digests else DEMO_WARNING
+
+
+def _styles_at_once(writer: "Writer | VoiceWriter", photos: int) -> int:
+    """Styles share a search only within the model's own `batch_size`, which bounds its memory."""
+    if not isinstance(writer, Writer):
+        return 1  # a voice's writer cuts its own batches, and its captions depend on where
+    return max(1, min(STYLES_AT_ONCE, writer.settings.batch_size // photos))
 
 
 def _batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
