@@ -5,8 +5,6 @@ from zlib import crc32
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from stylecap.store.models import add_checksums
-
 
 def weight_files(folder):
     return [*folder.rglob("model.safetensors"), *folder.rglob("classifier.safetensors")]
@@ -20,5 +18,3 @@ def drawn(name, like):
 def redraw(folder):
     for file in weight_files(folder):
         save_file({name: drawn(name, like) for name, like in load_file(file).items()}, file)
-    for config in sorted(folder.rglob("config.json"), key=lambda path: -len(path.parts)):
-        add_checksums(config.parent)
