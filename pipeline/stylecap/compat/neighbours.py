@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from stylecap.batching import in_batches
 from stylecap.eval.cider import AT_ONCE, CiderD, Hashes, Tokens
 from stylecap.store.arrays import read_arrays, write_arrays
 from stylecap.store.cache import fixed_subset
@@ -48,7 +49,7 @@ class Neighbours:
             if caption.split == "train" and caption.image:
                 texts[caption.image].append(caption.text)
         names = fixed_subset(texts, MAX_PHOTOS)
-        batches = (names[i : i + READ_AT_ONCE] for i in range(0, len(names), READ_AT_ONCE))
+        batches = in_batches(names, READ_AT_ONCE)
         vectors = np.concatenate([photo_vectors(grids.read(b), grids.settings) for b in batches])
         centre = vectors.mean(axis=0)
         photos = _units(vectors - centre).astype(np.float16).astype(np.float32)

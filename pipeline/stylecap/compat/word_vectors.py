@@ -11,6 +11,7 @@ from torch import Tensor
 from transformers import SiglipTextModel
 
 from stylecap import distributed
+from stylecap.batching import in_batches
 from stylecap.config import FeatureSettings
 from stylecap.hardware import compute_dtype
 from stylecap.hub import from_hub, load_tokenizer, load_whole, weights_digest
@@ -46,7 +47,7 @@ def word_vectors(settings: FeatureSettings, device: torch.device, words: Sequenc
         return network(tokens.to(device)).pooler_output.float().cpu().numpy()
 
     network.eval().to(device, dtype)
-    batches = [words[start : start + BATCH] for start in range(0, len(words), BATCH)]
+    batches = in_batches(words, BATCH)
     vectors = np.concatenate(distributed.map_sharded(encode, batches, "word vectors"))
     write_cached(entry, {"vectors": vectors})
     return torch.from_numpy(vectors)

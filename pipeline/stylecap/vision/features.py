@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from stylecap import distributed
+from stylecap.batching import in_batches
 from stylecap.config import Device, FeatureSettings
 from stylecap.hardware import device_key, find_device, keep_freed_memory, within_memory
 from stylecap.hub import weights_digest
@@ -70,7 +71,7 @@ class FreshGrids:
     def of(self, requests: Sequence[Request]) -> GridBatch:
         names, size = list(dict.fromkeys(request.photo for request in requests)), self.batch_size
         if names != self.last.photos:
-            batches = (names[start : start + size] for start in range(0, len(names), size))
+            batches = in_batches(names, size)
             media = ([open_prepared(self.photos[n], self.root) for n in some] for some in batches)
             grids = [pooled_grids(self.backbone, some) for some in media]
             self.last = GridBatch(names, np.concatenate(grids))

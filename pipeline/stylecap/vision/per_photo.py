@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from stylecap import distributed
-from stylecap.batching import prefetch
+from stylecap.batching import in_batches, prefetch
 from stylecap.errors import InputError
 from stylecap.progress import bar, track
 from stylecap.store.cache import Arrays, code_digest, read_cached, sources_of, write_cached
@@ -70,9 +70,7 @@ def cached_results(
 
     missing = distributed.on_main_process(absent)
     log.info("%s: %d to compute, %d in the cache", label, len(missing), len(views) - len(missing))
-    batches = distributed.shard(
-        [missing[i : i + batch_size] for i in range(0, len(missing), batch_size)]
-    )
+    batches = distributed.shard(in_batches(missing, batch_size))
     with bar(label, sum(map(len, batches)), "photos") as shown, _workers(device) as workers:
         for results in prefetch(compute_and_keep, batches, workers):
             shown.update(len(results))
